@@ -1,0 +1,26 @@
+/// @file
+/// Keys of the argument map that `primitive::execute` takes.
+#pragma once
+
+#define EPIFUSE_ARG_SRC_0 1                 ///< The source.
+#define EPIFUSE_ARG_SRC EPIFUSE_ARG_SRC_0   ///< The source.
+#define EPIFUSE_ARG_FROM EPIFUSE_ARG_SRC_0  ///< The source of a reorder.
+#define EPIFUSE_ARG_SRC_1 2                 ///< With a post-op's key: its operand.
+#define EPIFUSE_ARG_SRC_2 3                 ///< With a post-op's key: the condition of a select.
+
+#define EPIFUSE_ARG_DST_0 17               ///< The destination.
+#define EPIFUSE_ARG_DST EPIFUSE_ARG_DST_0  ///< The destination.
+#define EPIFUSE_ARG_TO EPIFUSE_ARG_DST_0   ///< The destination of a reorder.
+
+#define EPIFUSE_ARG_WEIGHTS_0 33                   ///< The weights.
+#define EPIFUSE_ARG_WEIGHTS EPIFUSE_ARG_WEIGHTS_0  ///< The weights; with a post-op's key, a prelu's slopes.
+#define EPIFUSE_ARG_BIAS 41                        ///< The bias.
+#define EPIFUSE_ARG_SCRATCHPAD 80                  ///< Accepted and unused: scratch memory is the library's.
+
+#define EPIFUSE_ARG_ATTR_SCALES 4096       ///< Or-ed with a tensor's key: its scales.
+#define EPIFUSE_ARG_ATTR_ZERO_POINTS 8192  ///< Or-ed with a tensor's key: its zero points.
+
+/// The key of post-op 0.
+#define EPIFUSE_ARG_ATTR_MULTIPLE_POST_OP_BASE 32768
+/// The key of post-op `idx`, to be or-ed with `EPIFUSE_ARG_SRC_1`, `_SRC_2` or `_WEIGHTS`.
+#define EPIFUSE_ARG_ATTR_MULTIPLE_POST_OP(idx) (EPIFUSE_ARG_ATTR_MULTIPLE_POST_OP_BASE * ((idx) + 1))

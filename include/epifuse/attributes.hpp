@@ -1,0 +1,103 @@
+/// @file
+/// What follows a primitive's sum: scales, zero points and post-ops.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include <epifuse/algorithm.hpp>
+#include <epifuse/memory.hpp>
+#include <epifuse/primitive.hpp>
+
+namespace epifuse {
+
+namespace detail {
+struct post_ops_state;
+struct attr_state;
+}  // namespace detail
+
+/// The narrowest type that f32 arithmetic may be done in. A permission that Epifuse does not use.
+enum class fpmath_mode { strict, bf16, f16, any, tf32 };
+
+/// The type of the sum. Epifuse sums integers in s32 and all else in f32, and refuses a mode that
+/// demands another type.
+enum class accumulation_mode { strict, relaxed, any, s32, f32, f16 };
+
+/// Who provides scratch memory. Either way `scratchpad_desc()` is empty and the library keeps its own.
+enum class scratchpad_mode { library, user };
+
+/// A chain of up to 256 operations, applied in order after scales and bias. Copies share the chain.
+class EPIFUSE_API post_ops {
+public:
+    /// An empty chain.
+    post_ops();
+
+    /// The number of post-ops.
+    int len() const;
+    /// The kind of post-op `index`: `sum`, `eltwise`, `binary` or `prelu`.
+    primitive::kind kind(int index) const;
+
+    /// x + scale * (old dst - zero_point). Old dst is read as `data_type`, by default its own.
+    void append_sum(float scale = 1.f, std::int32_t zero_point = 0,
+                    memory::data_type data_type = memory::data_type::undef);
+    /// An `eltwise_` function of x.
+    void append_eltwise(algorithm aalgorithm, float alpha, float beta);
+    /// A `binary_` function of x and an operand of any type and layout that broadcasts to dst.
+    void append_binary(algorithm aalgorithm, const memory::desc& src1_desc);
+    /// As above, with the condition that `binary_select` needs. Other algorithms ignore it.
+    void append_binary(algorithm aalgorithm, const memory::desc& src1_desc, const memory::desc& src2_desc);
+    /// x >= 0 ? x : x * w. The f32 slopes w vary along the axes in `mask`, and have axis 1 innermost.
+    void append_prelu(int mask);
+
+    /// @name What post-op `index` was appended with.
+    /// @{
+    void get_params_sum(int index, float& scale) const;
+    void get_params_sum(int index, float& scale, memory::data_type& data_type) const;
+    void get_params_sum(int index, float& scale, std::int32_t& zero_point,
+                        memory::data_type& data_type) const;
+    void get_params_eltwise(int index, algorithm& aalgorithm, float& alpha, float& beta) const;
+    void get_params_binary(int index, algorithm& aalgorithm, memory::desc& src1_desc) const;
+    void get_params_binary(int index, algorithm& aalgorithm, memory::desc& src1_desc,
+                           memory::desc& src2_desc) const;
+    void get_params_prelu(int index, int& mask) const;
+    /// @}
+
+private:
+    friend detail::access;
+    std::shared_ptr<detail::post_ops_state> state_;
+};
+
+/// The attributes of a request. Copies share them; a primitive descriptor takes its own copy.
+class EPIFUSE_API primitive_attr {
+public:
+    /// No scales, zero points or post-ops.
+    primitive_attr();
+
+    /// Gives `arg` (src, weights or dst) f32 scales that vary along the axes in `mask`. They arrive at
+    /// execution, dense and row-major, under `EPIFUSE_ARG_ATTR_SCALES | arg`.
+    void set_scales_mask(int arg, int mask);
+    /// The same for s32 zero points, under `EPIFUSE_ARG_ATTR_ZERO_POINTS | arg`.
+    void set_zero_points_mask(int arg, int mask);
+
+    void set_post_ops(const post_ops& ops);  ///< Takes a copy of the chain.
+    post_ops get_post_ops() const;           ///< A copy of the chain.
+
+    /// @name Modes. Results are deterministic whatever is set here.
+    /// @{
+    void set_fpmath_mode(fpmath_mode mode, bool apply_to_int = false);
+    fpmath_mode get_fpmath_mode() const;
+    void get_fpmath_mode(fpmath_mode& mode, bool& apply_to_int) const;
+    void set_accumulation_mode(accumulation_mode mode);
+    accumulation_mode get_accumulation_mode() const;
+    void set_deterministic(bool value);
+    bool get_deterministic() const;
+    void set_scratchpad_mode(scratchpad_mode mode);
+    scratchpad_mode get_scratchpad_mode() const;
+    /// @}
+
+private:
+    friend detail::access;
+    std::shared_ptr<detail::attr_state> state_;
+};
+
+}  // namespace epifuse

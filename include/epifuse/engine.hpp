@@ -1,0 +1,60 @@
+/// @file
+/// Where primitives run.
+#pragma once
+
+#include <cstddef>
+
+#include <epifuse/error.hpp>
+
+namespace epifuse {
+
+/// A device.
+class EPIFUSE_API engine {
+public:
+    /// The kind of a device. `any` is the kind of an empty engine.
+    enum class kind { any, cpu, gpu };
+
+    /// An empty engine.
+    engine() = default;
+    /// Device number `index` of a kind. The CPU engine throws on a processor without AVX2.
+    engine(kind akind, std::size_t index);
+
+    /// How many devices of a kind there are.
+    static std::size_t get_count(kind akind);
+    /// The kind of this device.
+    kind get_kind() const { return kind_; }
+
+    /// False if empty.
+    explicit operator bool() const { return kind_ != kind::any; }
+    /// Whether both are the same device.
+    bool operator==(const engine& other) const { return kind_ == other.kind_; }
+    bool operator!=(const engine& other) const { return !(*this == other); }
+
+private:
+    kind kind_ = kind::any;
+};
+
+/// A queue of work on an engine. On the CPU, work is finished when `execute` returns.
+class EPIFUSE_API stream {
+public:
+    /// Whether work may be reordered. The CPU engine never does.
+    enum class flags : unsigned { in_order = 1, out_of_order = 2, default_flags = in_order };
+
+    /// An empty stream.
+    stream() = default;
+    /// A stream on `aengine`.
+    explicit stream(const engine& aengine, flags aflags = flags::default_flags);
+
+    /// The engine that this stream runs on.
+    engine get_engine() const { return engine_; }
+    /// Returns when all the work given to this stream is finished.
+    stream& wait();
+
+    /// False if empty.
+    explicit operator bool() const { return static_cast<bool>(engine_); }
+
+private:
+    engine engine_;
+};
+
+}  // namespace epifuse

@@ -1,0 +1,14 @@
+/// @file
+/// The whole CPU-side API. Names, argument order and argument ids are those of oneDNN 3.
+#pragma once
+
+#include <epifuse/arguments.hpp>
+#include <epifuse/attributes.hpp>
+#include <epifuse/convolution.hpp>
+#include <epifuse/engine.hpp>
+#include <epifuse/error.hpp>
+#include <epifuse/inner_product.hpp>
+#include <epifuse/matmul.hpp>
+#include <epifuse/memory.hpp>
+#include <epifuse/primitive.hpp>
+#include <epifuse/reorder.hpp>

@@ -1,0 +1,118 @@
+/// @file
+/// Tensors and their descriptions.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include <epifuse/engine.hpp>
+#include <epifuse/format_tag.hpp>
+
+/// The largest rank of a tensor.
+#define EPIFUSE_MAX_NDIMS 12
+/// As a memory's handle: no buffer yet.
+#define EPIFUSE_MEMORY_NONE (nullptr)
+/// As a memory's handle: the library allocates the buffer and owns it.
+#define EPIFUSE_MEMORY_ALLOCATE (reinterpret_cast<void*>(~std::uintptr_t{0}))  // NOLINT(*-no-int-to-ptr)
+
+namespace epifuse {
+
+namespace detail {
+struct access;
+struct desc_state;
+struct memory_state;
+}  // namespace detail
+
+/// A buffer with a description. Copies share the buffer.
+class EPIFUSE_API memory {
+public:
+    using dim = std::int64_t;       ///< A size, or a stride in elements.
+    using dims = std::vector<dim>;  ///< One `dim` for each axis.
+    using format_tag = detail::format_tag;
+
+    /// The type of an element.
+    enum class data_type { undef = 0, bf16 = 2, f32 = 3, s32 = 4, s8 = 5, u8 = 6 };
+
+    /// How much a descriptor says about its layout.
+    enum class format_kind {
+        undef,    ///< An empty descriptor.
+        any,      ///< Left to the primitive.
+        blocked,  ///< Strides, and perhaps blocks.
+        opaque,   ///< Packed weights: only `reorder` fills them, and they are valid only in this process.
+    };
+
+    /// The bytes in one element.
+    static std::size_t data_type_size(data_type adata_type);
+
+    /// Sizes, element type and layout. An immutable value. Where a function takes `allow_empty`, true makes
+    /// it give an empty descriptor in place of an error.
+    class EPIFUSE_API desc {
+    public:
+        /// An empty descriptor, as for a missing bias.
+        desc() = default;
+        /// A dense tensor in a named layout.
+        desc(const dims& adims, data_type adata_type, format_tag aformat_tag, bool allow_empty = false);
+        /// A tensor with strides, in elements. No strides means dense and row-major.
+        desc(const dims& adims, data_type adata_type, const dims& strides, bool allow_empty = false);
+        /// A dense tensor in the layout that a letter tag spells, such as "acdb" or "ABcd4b16a4b", or "any".
+        static desc from_tag(const dims& adims, data_type adata_type, std::string_view tag);
+
+        /// The same bytes under other sizes. Axes that are joined or split must be dense and unpadded.
+        desc reshape(const dims& adims, bool allow_empty = false) const;
+        /// The same bytes with axis `i` renamed to `permutation[i]`.
+        desc permute_axes(const std::vector<int>& permutation, bool allow_empty = false) const;
+
+        int get_ndims() const;                ///< The rank.
+        dims get_dims() const;                ///< The sizes.
+        dims get_padded_dims() const;         ///< The sizes, rounded up to whole blocks.
+        dims get_padded_offsets() const;      ///< Zeros: padding is always at an axis's end.
+        dim get_submemory_offset() const;     ///< Zero: a tensor starts at its handle.
+        data_type get_data_type() const;      ///< The element type.
+        format_kind get_format_kind() const;  ///< The kind of layout.
+        dims get_strides() const;             ///< Strides between outermost blocks; empty unless `blocked`.
+        int get_inner_nblks() const;          ///< The number of blocks.
+        dims get_inner_blks() const;          ///< The size of each block, outermost first.
+        dims get_inner_idxs() const;          ///< The axis of each block, outermost first.
+        std::size_t get_size() const;         ///< The bytes that a buffer needs, padding included.
+
+        /// True if empty.
+        bool is_zero() const { return !state_; }
+        /// False if empty.
+        explicit operator bool() const { return !is_zero(); }
+        /// Whether both describe the same elements at the same places.
+        bool operator==(const desc& other) const;
+        bool operator!=(const desc& other) const { return !(*this == other); }
+
+    private:
+        friend detail::access;
+        std::shared_ptr<const detail::desc_state> state_;
+    };
+
+    /// An empty memory.
+    memory() = default;
+    /// A tensor in a new buffer, whose content is undefined.
+    memory(const desc& md, const engine& aengine);
+    /// A tensor in the caller's buffer, which needs only the alignment of its elements.
+    /// `handle` may also be `EPIFUSE_MEMORY_NONE` or `EPIFUSE_MEMORY_ALLOCATE`.
+    memory(const desc& md, const engine& aengine, void* handle);
+
+    desc get_desc() const;                     ///< The description.
+    engine get_engine() const;                 ///< The engine that holds the buffer.
+    void* get_data_handle() const;             ///< The buffer.
+    void set_data_handle(void* handle) const;  ///< Points this memory, and its copies, at another buffer.
+
+    /// False if empty.
+    explicit operator bool() const { return static_cast<bool>(state_); }
+    /// Whether one is a copy of the other.
+    bool operator==(const memory& other) const { return state_ == other.state_; }
+    bool operator!=(const memory& other) const { return !(*this == other); }
+
+private:
+    friend detail::access;
+    std::shared_ptr<detail::memory_state> state_;
+};
+
+}  // namespace epifuse
