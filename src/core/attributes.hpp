@@ -1,0 +1,64 @@
+// What the attribute API collects.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include <epifuse/algorithm.hpp>
+
+#include "core/layout.hpp"
+
+namespace epifuse {
+
+inline constexpr int max_post_ops = 256;
+
+struct SumOp {
+    float scale;
+    std::int32_t zero_point;
+    DataType type;  ///< `undef` means dst's own.
+};
+
+struct EltwiseOp {
+    algorithm function;
+    float alpha;
+    float beta;
+};
+
+struct BinaryOp {
+    algorithm function;
+    Layout operand;
+    std::optional<Layout> condition;  ///< Only select has one.
+};
+
+struct PreluOp {
+    AxisSet mask;
+};
+
+using PostOp = std::variant<SumOp, EltwiseOp, BinaryOp, PreluOp>;
+
+/// The axes along which a tensor's scales and zero points vary, if it has them.
+struct Quantization {
+    std::optional<AxisSet> scales;
+    std::optional<AxisSet> zero_points;
+};
+
+struct Attributes {
+    Quantization src;
+    Quantization weights;
+    Quantization dst;
+    std::vector<PostOp> post_ops;
+};
+
+/// Such as "eltwise_relu"; empty for a value that is no algorithm.
+std::string_view name_of(algorithm function);
+
+inline bool is_eltwise(algorithm function) { return name_of(function).starts_with("eltwise_"); }
+inline bool is_binary(algorithm function) { return name_of(function).starts_with("binary_"); }
+
+/// Such as "post-op 2 (binary_div)".
+std::string describe(const PostOp& op, int index);
+
+}  // namespace epifuse

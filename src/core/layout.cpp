@@ -1,0 +1,205 @@
+#include "core/layout.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "core/error.hpp"
+
+namespace epifuse {
+namespace {
+
+/// Stops just past the limit, so that no size overflows on the way to its refusal.
+Dim capped_product(Dim a, Dim b) {
+    Dim result = 0;
+    return __builtin_mul_overflow(a, b, &result) ? max_tensor_bytes + 1
+                                                 : std::min(result, max_tensor_bytes + 1);
+}
+
+void check_bytes(const Layout& layout, Dim elements) {
+    if (capped_product(elements, bytes_of(layout.type)) > max_tensor_bytes)
+        refuse_invalid("tensor {} of {} is past the limit of 2^48 bytes", to_string(layout.dims()),
+                       name_of(layout.type));
+}
+
+Layout sized_layout(const Dims& dims, DataType type) {
+    if (std::ssize(dims) > max_rank) refuse_invalid("rank {} is past the limit of {}", dims.size(), max_rank);
+    if (bytes_of(type) == 0)
+        refuse_invalid("tensor {}: data type {} is none of f32, bf16, s32, s8 and u8", to_string(dims),
+                       static_cast<int>(type));
+    Layout layout{.type = type};
+    Dim elements = 1;
+    for (const Dim size : dims) {
+        if (size < 0)
+            refuse_invalid("tensor {}: axis {} has a negative size", to_string(dims), layout.rank());
+        layout.axes.push_back({.size = size});
+        elements = capped_product(elements, std::max<Dim>(size, 1));
+    }
+    check_bytes(layout, elements);
+    return layout;
+}
+
+std::vector<int> identity_order(const Dims& dims) {
+    std::vector<int> order(dims.size());
+    std::iota(order.begin(), order.end(), 0);
+    return order;
+}
+
+bool is_unit(const Axis& axis) { return axis.padded_size() == 1; }
+
+}  // namespace
+
+Dim Axis::block_size() const {
+    Dim whole = 1;
+    for (const Block& block : blocks) whole *= block.size;
+    return whole;
+}
+
+Axis Axis::simplified() const {
+    Axis simple{.size = size, .stride = stride};
+    for (const Block& block : blocks) {
+        if (block.size == 1) continue;
+        if (!simple.blocks.empty() && simple.blocks.back().size * simple.blocks.back().stride == block.stride)
+            simple.blocks.back().size *= block.size;
+        else
+            simple.blocks.push_back(block);
+    }
+    if (simple.blocks.empty()) return simple;
+    const Block outermost = simple.blocks.back();
+    if (size <= block_size() || outermost.size * outermost.stride == stride) {
+        simple.stride = outermost.stride;
+        simple.blocks.pop_back();
+    }
+    return simple;
+}
+
+bool Axis::operator==(const Axis& other) const {
+    const bool stride_is_unused = size <= block_size();
+    return size == other.size && blocks == other.blocks && (stride_is_unused || stride == other.stride);
+}
+
+Dims Layout::dims() const {
+    Dims sizes;
+    sizes.reserve(axes.size());
+    for (const Axis& axis : axes) sizes.push_back(axis.size);
+    return sizes;
+}
+
+bool Layout::has_elements() const {
+    return std::all_of(axes.begin(), axes.end(), [](const Axis& axis) { return axis.size > 0; });
+}
+
+bool Layout::is_padded() const {
+    return std::any_of(axes.begin(), axes.end(),
+                       [](const Axis& axis) { return axis.padded_size() != axis.size; });
+}
+
+Dim Layout::span_bytes() const {
+    if (is_any || !has_elements()) return 0;
+    Dim last = 0;
+    for (const Axis& axis : axes) last += axis.offset(axis.padded_size() - 1);
+    return (last + 1) * bytes_of(type);
+}
+
+Dim Layout::buffer_bytes() const {
+    Dim bytes = span_bytes();
+    if (bytes == 0) return 0;
+    if (packing && is_integer(type)) {
+        const Dim columns = bytes / bytes_of(type) / axes[packing->k_axis].padded_size();
+        return column_sums_offset() + columns * bytes_of(DataType::s32);
+    }
+    for (const Axis& axis : axes) {
+        const Dim count = axis.padded_size() / axis.block_size();
+        if (count > 1) bytes = std::max(bytes, count * axis.stride * bytes_of(type));
+    }
+    return bytes;
+}
+
+Layout any_layout(const Dims& dims, DataType type) {
+    Layout layout = sized_layout(dims, type);
+    layout.is_any = true;
+    return layout;
+}
+
+Layout strided_layout(const Dims& dims, DataType type, const Dims& strides) {
+    Layout layout = sized_layout(dims, type);
+    if (strides.size() != dims.size())
+        refuse_invalid("tensor {} has {} axes, but {} strides", to_string(dims), dims.size(), strides.size());
+    Dim last = 0;
+    for (int axis = 0; axis < layout.rank(); ++axis) {
+        if (strides[axis] < 0)
+            refuse_invalid("tensor {}: axis {} has the negative stride {}", to_string(dims), axis,
+                           strides[axis]);
+        layout.axes[axis].stride = strides[axis];
+        last += capped_product(std::max<Dim>(dims[axis] - 1, 0), strides[axis]);
+    }
+    check_bytes(layout, last + 1);
+    return layout;
+}
+
+Layout dense_layout(const Dims& dims, DataType type, std::span<const int> order,
+                    std::span<const AxisBlock> blocks) {
+    Layout layout = sized_layout(dims, type);
+    Dim stride = 1;
+    for (auto block = blocks.rbegin(); block != blocks.rend(); ++block) {
+        layout.axes[block->axis].blocks.push_back({block->size, stride});
+        stride = capped_product(stride, block->size);
+    }
+    check_bytes(layout, stride);
+    for (auto index = order.rbegin(); index != order.rend(); ++index) {
+        Axis& axis = layout.axes[*index];
+        axis.stride = stride;
+        stride = capped_product(stride, std::max<Dim>(ceil_div(axis.size, axis.block_size()), 1));
+    }
+    check_bytes(layout, stride);
+    return layout;
+}
+
+Layout row_major_layout(const Dims& dims, DataType type) {
+    return dense_layout(dims, type, identity_order(dims));
+}
+
+Layout channels_last_layout(const Dims& dims, DataType type) {
+    std::vector<int> order = identity_order(dims);
+    if (order.size() > 2) std::rotate(order.begin() + 1, order.begin() + 2, order.end());
+    return dense_layout(dims, type, order);
+}
+
+std::vector<AxisBlock> blocks_of(const Layout& layout) {
+    std::vector<std::pair<Dim, AxisBlock>> by_extent;
+    for (int axis = 0; axis < layout.rank(); ++axis)
+        for (const Block& block : layout.axes[axis].blocks)
+            by_extent.push_back({block.stride * (block.size + 1), {axis, block.size}});
+    std::sort(by_extent.begin(), by_extent.end(),
+              [](const auto& a, const auto& b) { return a.first > b.first; });
+    std::vector<AxisBlock> blocks;
+    blocks.reserve(by_extent.size());
+    for (const auto& entry : by_extent) blocks.push_back(entry.second);
+    return blocks;
+}
+
+bool same_elements(const Layout& a, const Layout& b) {
+    if (a.type != b.type || a.is_any != b.is_any || a.packing != b.packing) return false;
+    auto in_a = a.axes.begin();
+    auto in_b = b.axes.begin();
+    while (true) {
+        in_a = std::find_if_not(in_a, a.axes.end(), is_unit);
+        in_b = std::find_if_not(in_b, b.axes.end(), is_unit);
+        if (in_a == a.axes.end() || in_b == b.axes.end()) return in_a == a.axes.end() && in_b == b.axes.end();
+        if (*in_a++ != *in_b++) return false;
+    }
+}
+
+std::string to_string(const Layout& layout) {
+    const std::string sizes = fmt::format("{} {}", name_of(layout.type), to_string(layout.dims()));
+    if (layout.is_any) return sizes + " (any layout)";
+    std::string blocks;
+    for (const AxisBlock& block : blocks_of(layout))
+        blocks += fmt::format("{}{}", block.size, static_cast<char>('a' + block.axis));
+    if (layout.packing) return fmt::format("{} (packed {})", sizes, blocks);
+    Dims strides;
+    for (const Axis& axis : layout.axes) strides.push_back(axis.stride);
+    return fmt::format("{} (strides {}{}{})", sizes, to_string(strides), blocks.empty() ? "" : ", blocks ",
+                       blocks);
+}
+
+}  // namespace epifuse

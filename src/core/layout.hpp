@@ -1,0 +1,115 @@
+// The one model of memory layout: each axis is split into blocks, and an element's offset is the sum of
+// what each of its coordinates contributes. Offsets and strides count elements.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/data_type.hpp"
+#include "core/dims.hpp"
+
+namespace epifuse {
+
+inline constexpr Dim max_tensor_bytes = Dim{1} << 48;
+
+struct Block {
+    Dim size;
+    Dim stride;
+
+    bool operator==(const Block&) const = default;
+};
+
+struct Axis {
+    Dim size = 1;
+    Dim stride = 0;               ///< Between outermost blocks, or between elements if there are no blocks.
+    std::vector<Block> blocks{};  ///< Innermost first.
+
+    Dim offset(Dim index) const {
+        Dim sum = 0;
+        for (const Block& block : blocks) {
+            sum += index % block.size * block.stride;
+            index /= block.size;
+        }
+        return sum + index * stride;
+    }
+
+    /// The distance between neighbours within a run.
+    Dim step() const { return blocks.empty() ? stride : blocks.front().stride; }
+    /// Where the evenly spaced run of elements that holds `index` ends, or `limit` if that comes first.
+    Dim run_end(Dim index, Dim limit) const {
+        return blocks.empty() ? limit : std::min(limit, round_up(index + 1, blocks.front().size));
+    }
+
+    Dim block_size() const;
+    Dim padded_size() const { return round_up(size, block_size()); }
+    /// The same offsets, padding's included, without the blocks that make no difference to them.
+    Axis simplified() const;
+
+    bool operator==(const Axis& other) const;
+};
+
+/// Marks weights in the form that the kernels stream: strips of `k_axis` by one block of `n_axis`.
+/// Integer weights are followed by the s32 column sums of each strip.
+struct Packing {
+    int k_axis;
+    int n_axis;
+
+    bool operator==(const Packing&) const = default;
+};
+
+struct Layout {
+    DataType type = DataType::undef;
+    std::vector<Axis> axes{};
+    bool is_any = false;  ///< Only type and sizes are known yet.
+    std::optional<Packing> packing{};
+
+    int rank() const { return static_cast<int>(axes.size()); }
+    Dims dims() const;
+    bool has_elements() const;
+    bool is_padded() const;
+
+    /// The offset of the element whose first coordinates are these, and whose others are 0.
+    Dim offset(std::span<const Dim> coordinates) const {
+        Dim sum = 0;
+        for (std::size_t axis = 0; axis < coordinates.size(); ++axis)
+            sum += axes[axis].offset(coordinates[axis]);
+        return sum;
+    }
+
+    /// From the first element to just past the last, padding included.
+    Dim span_bytes() const;
+    /// What a buffer must hold: also the gap after the last row, and a packing's column sums.
+    Dim buffer_bytes() const;
+    Dim column_sums_offset() const { return round_up(span_bytes(), cache_line); }
+
+    bool operator==(const Layout&) const = default;
+};
+
+/// A block of an axis, as a tag lists them.
+struct AxisBlock {
+    int axis;
+    Dim size;
+};
+
+/// These check their arguments against the limits.
+Layout any_layout(const Dims& dims, DataType type);
+Layout strided_layout(const Dims& dims, DataType type, const Dims& strides);
+/// `order` and `blocks` go from outermost to innermost.
+Layout dense_layout(const Dims& dims, DataType type, std::span<const int> order,
+                    std::span<const AxisBlock> blocks = {});
+Layout row_major_layout(const Dims& dims, DataType type);
+/// Row-major, except that axis 1 is innermost.
+Layout channels_last_layout(const Dims& dims, DataType type);
+
+/// Outermost first.
+std::vector<AxisBlock> blocks_of(const Layout& layout);
+
+/// Whether both put the same elements at the same places, whatever axes of size 1 they have.
+bool same_elements(const Layout& a, const Layout& b);
+
+/// Such as "f32 2x19 (strides 16x32, blocks 16b)".
+std::string to_string(const Layout& layout);
+
+}  // namespace epifuse

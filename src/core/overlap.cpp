@@ -1,0 +1,56 @@
+#include "core/overlap.hpp"
+
+#include <algorithm>
+
+namespace epifuse {
+namespace {
+
+/// Taken as rows `pitch` bytes apart, how many bytes of a row the tensor covers.
+Dim width_within(const Layout& layout, Dim pitch) {
+    const Dim element = bytes_of(layout.type);
+    Dim last = 0;
+    for (const Axis& axis : layout.axes) {
+        const bool walks_rows = axis.size > axis.block_size() && axis.stride * element % pitch == 0;
+        last += axis.offset((walks_rows ? axis.block_size() : axis.padded_size()) - 1);
+    }
+    return (last + 1) * element;
+}
+
+}  // namespace
+
+bool has_distinct_elements(const Layout& layout) {
+    if (!layout.has_elements()) return true;
+    std::vector<Block> digits;
+    for (const Axis& axis : layout.axes) {
+        digits.insert(digits.end(), axis.blocks.begin(), axis.blocks.end());
+        digits.push_back({axis.padded_size() / axis.block_size(), axis.stride});
+    }
+    std::sort(digits.begin(), digits.end(),
+              [](const Block& a, const Block& b) { return a.stride < b.stride; });
+    Dim reach = 0;
+    for (const Block& digit : digits) {
+        if (digit.size > 1 && digit.stride <= reach) return false;
+        reach += (digit.size - 1) * digit.stride;
+    }
+    return true;
+}
+
+bool may_overlap(const void* a_data, const Layout& a, const void* b_data, const Layout& b) {
+    const auto distance =
+        static_cast<Dim>(reinterpret_cast<std::uintptr_t>(b_data) - reinterpret_cast<std::uintptr_t>(a_data));
+    if (distance >= 0 ? distance >= a.span_bytes() : -distance >= b.span_bytes()) return false;
+    if (!a.has_elements() || !b.has_elements()) return false;
+    for (const Layout* layout : {&a, &b}) {
+        if (layout->packing) return true;
+        for (const Axis& axis : layout->axes) {
+            if (axis.size <= axis.block_size() || axis.stride == 0) continue;
+            const Dim pitch = axis.stride * bytes_of(layout->type);
+            const Dim b_column = (distance % pitch + pitch) % pitch;
+            if (width_within(a, pitch) <= b_column && b_column + width_within(b, pitch) <= pitch)
+                return false;
+        }
+    }
+    return true;
+}
+
+}  // namespace epifuse

@@ -1,0 +1,107 @@
+#include "core/views.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "core/error.hpp"
+
+namespace epifuse {
+namespace {
+
+/// Gives the axes in `target` the bytes of `whole`. Only the innermost can keep its blocks.
+bool split(const Axis& whole, std::span<Axis> target) {
+    Axis& innermost = target.back();
+    if (target.size() > 1 && innermost.size % whole.block_size() != 0) return false;
+    innermost = {innermost.size, whole.stride, whole.blocks};
+    Dim stride = whole.stride * ceil_div(innermost.size, whole.block_size());
+    for (auto axis = target.rbegin() + 1; axis != target.rend(); ++axis) {
+        axis->stride = stride;
+        stride *= axis->size;
+    }
+    return true;
+}
+
+}  // namespace
+
+std::optional<Axis> joined(const Axis& outer, const Axis& inner) {
+    if (outer.padded_size() == 1) return inner;
+    if (inner.padded_size() == 1) return outer;
+    if (!outer.blocks.empty() || inner.padded_size() != inner.size) return std::nullopt;
+    const Dim inner_count = inner.size / inner.block_size();
+    if (inner_count > 1 && outer.stride != inner_count * inner.stride) return std::nullopt;
+    return Axis{outer.size * inner.size, inner_count > 1 ? inner.stride : outer.stride, inner.blocks};
+}
+
+Layout reshaped(const Layout& layout, const Dims& dims) {
+    const auto refuse = [&](const char* reason) {
+        refuse_invalid("cannot reshape {} to {}: {}", to_string(layout), to_string(dims), reason);
+    };
+    Layout result = row_major_layout(dims, layout.type);
+    if (product(dims) != product(layout.dims())) refuse("the numbers of elements differ");
+    if (dims == layout.dims()) return layout;
+    if (layout.is_any) return any_layout(dims, layout.type);
+    if (layout.packing) refuse("packed weights are opaque");
+    if (!layout.has_elements()) return result;
+
+    // Take the shortest runs of old and of new axes that hold equally many elements, join one, split the
+    // other.
+    auto source = layout.axes.begin();
+    auto target = result.axes.begin();
+    while (true) {
+        while (source != layout.axes.end() && source->padded_size() == 1) ++source;
+        const bool is_padded_unit = source != layout.axes.end() && source->size == 1;
+        while (!is_padded_unit && target != result.axes.end() && target->size == 1) ++target;
+        if (source == layout.axes.end()) return result;
+        if (target == result.axes.end()) refuse("a padded axis cannot be dropped");
+
+        std::optional<Axis> whole = *source++;
+        const auto first = target;
+        for (Dim covered = (target++)->size; covered != whole->size;) {
+            if (covered < whole->size)
+                covered *= (target++)->size;
+            else if (!(whole = joined(*whole, *source++)))
+                refuse("axes that are joined must be dense and unpadded");
+        }
+        if (!split(*whole, {first, target})) refuse("an axis cannot be split within a block");
+    }
+}
+
+Layout permuted(const Layout& layout, const std::vector<int>& permutation) {
+    std::vector<int> axes(layout.axes.size());
+    std::iota(axes.begin(), axes.end(), 0);
+    if (!std::is_permutation(permutation.begin(), permutation.end(), axes.begin(), axes.end()))
+        refuse_invalid("({}) is no permutation of the {} axes of {}", fmt::join(permutation, ", "),
+                       axes.size(), to_string(layout));
+    Layout result = layout;
+    for (const int axis : axes) result.axes[permutation[axis]] = layout.axes[axis];
+    if (layout.packing)
+        result.packing = {permutation[layout.packing->k_axis], permutation[layout.packing->n_axis]};
+    return result;
+}
+
+void check_broadcast(const std::string& what, const Dims& operand, const Dims& dims) {
+    const auto refuse = [&](const std::string& reason) {
+        refuse_invalid("{} {} does not broadcast to dst {}: {}", what, to_string(operand), to_string(dims),
+                       reason);
+    };
+    if (operand.size() > dims.size())
+        refuse(fmt::format("its rank is {}, expected at most {}", operand.size(), dims.size()));
+    for (std::size_t axis = 0; axis < operand.size(); ++axis) {
+        const Dim expected = dims[axis + dims.size() - operand.size()];
+        if (operand[axis] != expected && operand[axis] != 1)
+            refuse(fmt::format("axis {} is {}, expected {}{}", axis, operand[axis], expected,
+                               expected == 1 ? "" : " or 1"));
+    }
+}
+
+Layout broadcast(const Layout& operand, const Dims& dims) {
+    Layout result{.type = operand.type, .axes = operand.axes};
+    result.axes.insert(result.axes.begin(), dims.size() - operand.axes.size(), Axis{});
+    for (int axis = 0; axis < result.rank(); ++axis)
+        if (result.axes[axis].size == 1) result.axes[axis] = {.size = dims[axis]};
+    return result;
+}
+
+}  // namespace epifuse

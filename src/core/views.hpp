@@ -1,0 +1,24 @@
+// Other ways to look at the same bytes.
+#pragma once
+
+#include <optional>
+
+#include "core/layout.hpp"
+
+namespace epifuse {
+
+/// One axis that walks `outer` and `inner` together, if their elements are spaced to allow it.
+std::optional<Axis> joined(const Axis& outer, const Axis& inner);
+
+Layout reshaped(const Layout& layout, const Dims& dims);
+
+/// Axis i becomes axis `permutation[i]`.
+Layout permuted(const Layout& layout, const std::vector<int>& permutation);
+
+/// Refuses an operand that does not broadcast to `dims`. `what` names it in the message.
+void check_broadcast(const std::string& what, const Dims& operand, const Dims& dims);
+
+/// The operand with the sizes `dims`: new and stretched axes have stride 0.
+Layout broadcast(const Layout& operand, const Dims& dims);
+
+}  // namespace epifuse

@@ -1,0 +1,31 @@
+#include "ir/graph.hpp"
+
+#include <algorithm>
+
+namespace epifuse::ir {
+
+std::span<const Id> Node::arguments() const {
+    return {args.begin(), std::find(args.begin(), args.end(), no_id)};
+}
+
+const OpInfo& info(Op op) {
+    // In the order of `Op`.
+    static constexpr auto table = std::to_array<OpInfo>({
+        {"constant", "*"},      {"accumulator", "T"}, {"load", "T"},          {"store", "-T"},
+        {"load_bits", "i"},     {"load_pairs", "i"},  {"add_axes", "TT"},     {"stretch", "**"},
+        {"zero_padding", "TT"}, {"bitcast", "**"},    {"add", "fff"},         {"sub", "fff"},
+        {"mul", "fff"},         {"div", "fff"},       {"fma", "ffff"},        {"fms", "ffff"},
+        {"fnma", "ffff"},       {"min", "fff"},       {"max", "fff"},         {"sqrt", "ff"},
+        {"round", "ff"},        {"compare", "mff"},   {"int_equal", "mii"},   {"int_greater", "mii"},
+        {"select", "TmTT"},     {"int_add", "iii"},   {"int_sub", "iii"},     {"int_mul", "iii"},
+        {"int_min", "iii"},     {"int_max", "iii"},   {"bit_and", "TTT"},     {"bit_or", "TTT"},
+        {"bit_xor", "TTT"},     {"shift_left", "ii"}, {"shift_right", "ii"},  {"shift_right_signed", "ii"},
+        {"to_float", "fi"},     {"to_int", "if"},     {"bit_select", "TTTT"}, {"fraction", "ff"},
+        {"scale", "fff"},       {"exponent", "ff"},   {"mantissa", "ff"},     {"reciprocal", "ff"},
+        {"lookup", "fi"},
+    });
+    static_assert(table.size() == static_cast<std::size_t>(Op::lookup) + 1);
+    return table[static_cast<std::size_t>(op)];
+}
+
+}  // namespace epifuse::ir

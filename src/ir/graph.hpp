@@ -1,0 +1,131 @@
+// The IR: flat SSA over 32-bit values. A value is the index of its node, and nodes come after their
+// arguments.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/data_type.hpp"
+#include "core/dims.hpp"
+
+namespace epifuse::ir {
+
+using Id = std::int32_t;
+inline constexpr Id no_id = -1;
+
+enum class Type : std::uint8_t { none, f32, i32, mask };
+
+/// a, b and c are a node's arguments.
+enum class Op : std::uint8_t {
+    constant,      // The bits in `imm`. A literal has no shape, and fits any.
+    accumulator,   // The finished sum.
+    load,          // An element of tensor `imm`: integers as i32, the others as f32.
+    store,         // Rounds f32, or keeps the low bits of i32, for tensor `imm`.
+    load_bits,     // The same element undecoded and zero-extended.
+    load_pairs,    // Two neighbouring 8-bit elements as the 16-bit halves of an i32.
+    add_axes,      // Gives a leading axes of size 1.
+    stretch,       // Repeats a along axes where its size is 1.
+    zero_padding,  // a, or 0 in dst's padding.
+    bitcast,
+
+    add,
+    sub,
+    mul,
+    div,
+    fma,   // a * b + c, rounded once.
+    fms,   // a * b - c
+    fnma,  // c - a * b
+    min,   // a < b ? a : b, so b if either is NaN.
+    max,   // a > b ? a : b
+    sqrt,
+    round,  // To a whole number, by the `Rounding` in `imm`.
+
+    compare,  // By the `Relation` in `imm`.
+    int_equal,
+    int_greater,
+    select,  // a ? b : c
+
+    int_add,
+    int_sub,
+    int_mul,
+    int_min,
+    int_max,
+    bit_and,  // These three take two f32 or two i32.
+    bit_or,
+    bit_xor,
+    shift_left,  // By `imm` bits.
+    shift_right,
+    shift_right_signed,
+    to_float,
+    to_int,  // To nearest even. NaN and values out of range give INT32_MIN.
+
+    // Rich ops: single instructions somewhere, and rewritten by `expand` for everywhere else.
+    bit_select,  // The bits of b where those of a are set, and of c elsewhere.
+    fraction,    // a - round(a), by the `Rounding` in `imm`, and 0 for an infinity.
+    scale,       // a * 2^floor(b)
+    exponent,    // floor(log2 |a|) as f32: -inf for 0, +inf for an infinity.
+    mantissa,    // a's significand in the `Interval` in `imm`: NaN if a < 0; 1 for +0 and +inf, -1 for -0.
+    reciprocal,  // 1 / a within 2^-14, relatively.
+    lookup,      // Entry a of table `imm`, modulo its size: 8 (a basic op), 16 or 32.
+};
+
+enum class Rounding : std::uint8_t { nearest_even, down, up };
+/// `not_equal` and `not_less` hold if either side is NaN; the others do not.
+enum class Relation : std::uint8_t { equal, not_equal, less, less_equal, not_less };
+enum class Interval : std::uint8_t { one_to_two, three_quarters_to_three_halves };
+
+struct Node {
+    Op op;
+    Type type;
+    std::uint8_t rank = 0;
+    AxisSet axes = 0;  ///< The axes along which the value has dst's size. Along the others its size is 1.
+    std::array<Id, 3> args = {no_id, no_id, no_id};
+    std::uint32_t imm = 0;
+
+    std::span<const Id> arguments() const;
+    bool operator==(const Node&) const = default;
+};
+
+/// What the graph knows of a tensor. Where its elements lie is a back end's business.
+struct Tensor {
+    std::string name;
+    DataType type;
+    int rank;
+    AxisSet axes;  ///< Its own axes that have dst's size.
+};
+
+using Table = std::vector<float>;
+
+/// The stores are the roots. No load sees what a store of the same graph wrote.
+struct Graph {
+    int rank = 0;      ///< dst's rank.
+    AxisSet axes = 0;  ///< dst's axes whose size is not 1.
+    std::vector<Node> nodes{};
+    std::vector<Tensor> tensors{};
+    std::vector<Table> tables{};
+
+    std::vector<std::string> origins{""};  ///< The parts of the request, such as "post-op 2 (binary_div)".
+    std::vector<int> origin_of{};          ///< For each node, the part that first needed it.
+
+    const Node& operator[](Id id) const { return nodes[id]; }
+    Id size() const { return static_cast<Id>(nodes.size()); }
+};
+
+/// What all nodes of an op have in common. In `signature`, the result comes first and then the arguments:
+/// f, i and m are the types, T is one type of f32 and i32 throughout, * is any type, and - is none.
+struct OpInfo {
+    std::string_view name;
+    std::string_view signature;
+};
+const OpInfo& info(Op op);
+
+constexpr bool is_load(Op op) { return op == Op::load || op == Op::load_bits || op == Op::load_pairs; }
+constexpr bool is_broadcast(Op op) { return op == Op::add_axes || op == Op::stretch; }
+/// Whether the result follows from the arguments' values alone.
+constexpr bool is_arithmetic(Op op) { return op >= Op::bitcast; }
+
+}  // namespace epifuse::ir
