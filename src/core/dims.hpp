@@ -19,6 +19,7 @@ inline constexpr int max_rank = EPIFUSE_MAX_NDIMS;
 inline constexpr Dim cache_line = 64;
 
 constexpr AxisSet axis_bit(int axis) { return AxisSet{1} << axis; }
+constexpr AxisSet all_axes(int rank) { return axis_bit(rank) - 1; }
 constexpr bool contains(AxisSet axes, int axis) { return (axes & axis_bit(axis)) != 0; }
 
 constexpr Dim ceil_div(Dim value, Dim divisor) { return (value + divisor - 1) / divisor; }

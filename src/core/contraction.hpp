@@ -1,0 +1,69 @@
+// The one description of matmul, inner product and convolution:
+//     acc[position, group, n] = sum over taps and k of src[position's window, group, k] * weights[tap, group, k, n]
+#pragma once
+
+#include "core/layout.hpp"
+
+namespace epifuse {
+
+/// How an output position along one axis reads the input.
+struct Window {
+    Dim taps = 1;
+    Dim stride = 1;
+    Dim spacing = 1;  ///< Between taps.
+    Dim padding = 0;  ///< Before the input.
+
+    Dim input(Dim output, Dim tap) const { return output * stride - padding + tap * spacing; }
+    /// What these outputs read, padding included.
+    Range inputs(Range outputs) const { return {input(outputs.begin, 0), input(outputs.end - 1, taps - 1) + 1}; }
+    /// The taps of `output` that fall inside an input of that size.
+    Range taps_inside(Dim output, Dim input_size) const {
+        const Dim first = input(output, 0);
+        if (first >= 0 && input(output, taps - 1) < input_size) return {0, taps};
+        const Dim end = std::min(taps, ceil_div(std::max<Dim>(input_size - first, 0), spacing));
+        return {std::min(end, ceil_div(std::max<Dim>(-first, 0), spacing)), end};
+    }
+
+    bool operator==(const Window&) const = default;
+};
+
+/// One axis of output positions: a batch axis, M, or a spatial axis.
+struct Position {
+    Dim size;
+    AxisSet dst_axes;  ///< The axes of dst that it walks: none for an inner product's spatial axes.
+    Axis src;
+    /// Walks the taps if there are several. Otherwise it walks the outputs, with stride 0 unless it is a batch axis.
+    Axis weights;
+    Window window{};
+
+    bool has_borders() const {
+        const Range read = window.inputs({0, size});
+        return read.begin < 0 || read.end > src.size;
+    }
+    bool weights_vary() const { return window.taps == 1 && size > 1 && weights.step() != 0; }
+};
+
+struct Contraction {
+    DataType src_type;
+    DataType weights_type;
+    /// Outermost first. The last one gives a tile its rows, and weights never vary along it.
+    std::vector<Position> positions{};
+    int dst_channel_axis = 0;
+
+    Axis src_channels{};  ///< Of all groups.
+    Axis groups{};        ///< These three are axes of the weights.
+    Axis k{};
+    Axis n{};
+    /// Each channel is its own group. Then `groups` and `k` have size 1, and `n` walks the channels.
+    bool is_depthwise = false;
+    /// src has a zero point for each channel, so it belongs inside the sum.
+    bool has_zero_point_per_k = false;
+
+    Dim taps() const {
+        Dim count = 1;
+        for (const Position& position : positions) count *= position.window.taps;
+        return count;
+    }
+};
+
+}  // namespace epifuse

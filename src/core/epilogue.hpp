@@ -1,0 +1,32 @@
+// Everything that follows a primitive's sum, with each operand lined up against dst.
+#pragma once
+
+#include "core/attributes.hpp"
+
+namespace epifuse {
+
+/// A tensor that arrives at execution.
+struct Operand {
+    std::string name;
+    int argument;   ///< Its key in the argument map.
+    Layout layout;  ///< Broadcasts to dst.
+};
+
+struct Epilogue {
+    Layout dst;
+    /// A reorder's src, which stands in for the accumulator.
+    std::optional<Operand> source{};
+    std::optional<Operand> src_zero_point{};
+    std::optional<Operand> weights_zero_point{};
+    std::optional<Operand> src_scale{};
+    std::optional<Operand> weights_scale{};
+    std::optional<Operand> bias{};
+    std::vector<PostOp> post_ops{};
+    std::optional<Operand> dst_scale{};
+    std::optional<Operand> dst_zero_point{};
+};
+
+/// The operands that post-op `index` reads, in the order of their argument keys. A sum reads dst.
+std::vector<Operand> operands_of(const PostOp& op, int index, const Layout& dst);
+
+}  // namespace epifuse
