@@ -36,11 +36,10 @@ float scale(float a, float b) {
     return std::ldexp(a, static_cast<int>(std::clamp(std::floor(b), -1000.f, 1000.f)));
 }
 
-float mantissa(float x, Interval interval) {
+float mantissa(float x) {
     if (std::isnan(x) || x < 0) return quiet_nan;
     if (x == 0 || std::isinf(x)) return std::copysign(1.f, x);
-    const float significand = std::scalbn(x, -std::ilogb(x));
-    return interval == Interval::one_to_two || significand < 1.5f ? significand : significand / 2;
+    return std::scalbn(x, -std::ilogb(x));
 }
 
 /// As coarse as the op may be, so that math which passes here passes on every processor.
@@ -84,10 +83,11 @@ std::uint32_t evaluate(const Graph& graph, const Node& node, const std::array<st
         case Op::to_float: return bits(static_cast<float>(i));
         case Op::to_int:
             return std::abs(a) < 0x1p31f ? static_cast<std::int32_t>(std::nearbyint(a)) : INT32_MIN;
-        case Op::fraction: return std::isinf(a) ? 0 : bits(a - round(a, static_cast<Rounding>(node.imm)));
+        case Op::min_magnitude: return std::abs(a) < b ? bits(std::abs(a)) : args[1];
+        case Op::fraction: return std::isinf(a) ? 0 : bits(a - std::floor(a));
         case Op::scale: return bits(scale(a, b));
         case Op::exponent: return bits(std::logb(a));
-        case Op::mantissa: return bits(mantissa(a, static_cast<Interval>(node.imm)));
+        case Op::mantissa: return bits(mantissa(a));
         case Op::reciprocal: return bits(std::isnan(a) ? a : reciprocal(a));
         case Op::lookup: return bits(graph.tables[node.imm][args[0] % graph.tables[node.imm].size()]);
         default: ensure(false, "only arithmetic can be evaluated");

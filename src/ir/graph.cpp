@@ -20,9 +20,9 @@ const OpInfo& info(Op op) {
         {"select", "TmTT"},     {"int_add", "iii"},   {"int_sub", "iii"},     {"int_mul", "iii"},
         {"int_min", "iii"},     {"int_max", "iii"},   {"bit_and", "TTT"},     {"bit_or", "TTT"},
         {"bit_xor", "TTT"},     {"shift_left", "ii"}, {"shift_right", "ii"},  {"shift_right_signed", "ii"},
-        {"to_float", "fi"},     {"to_int", "if"},     {"bit_select", "TTTT"}, {"fraction", "ff"},
-        {"scale", "fff"},       {"exponent", "ff"},   {"mantissa", "ff"},     {"reciprocal", "ff"},
-        {"lookup", "fi"},
+        {"to_float", "fi"},     {"to_int", "if"},     {"bit_select", "TTTT"}, {"min_magnitude", "fff"},
+        {"fraction", "ff"},     {"scale", "fff"},     {"exponent", "ff"},     {"mantissa", "ff"},
+        {"reciprocal", "ff"},   {"lookup", "fi"},
     });
     static_assert(table.size() == static_cast<std::size_t>(Op::lookup) + 1);
     return table[static_cast<std::size_t>(op)];

@@ -64,19 +64,24 @@ enum class Op : std::uint8_t {
     to_int,  // To nearest even. NaN and values out of range give INT32_MIN.
 
     // Rich ops: single instructions somewhere, and rewritten by `expand` for everywhere else.
-    bit_select,  // The bits of b where those of a are set, and of c elsewhere.
-    fraction,    // a - round(a), by the `Rounding` in `imm`, and 0 for an infinity.
-    scale,       // a * 2^floor(b)
-    exponent,    // floor(log2 |a|) as f32: -inf for 0, +inf for an infinity.
-    mantissa,    // a's significand in the `Interval` in `imm`: NaN if a < 0; 1 for +0 and +inf, -1 for -0.
-    reciprocal,  // 1 / a within 2^-14, relatively.
-    lookup,      // Entry a of table `imm`, modulo its size: 8 (a basic op), 16 or 32.
+    bit_select,     // The bits of b where those of a are set, and of c elsewhere.
+    min_magnitude,  // min(|a|, b) for b > 0, so b if a is a quiet NaN.
+    fraction,       // a - floor(a) within 2^-24, and 0 for +inf. From 128 up it may always be 0.
+    scale,          // a * 2^floor(b), for |a| in [2^-64, 2^64] and the `Powers` in `imm`.
+    exponent,       // floor(log2 a) as f32: -inf for a zero, +inf for +inf, and anything if a < 0.
+    mantissa,       // a's significand in [1, 2): NaN if a < 0; 1 for +0 and +inf; 1 or -1 for -0.
+    reciprocal,     // 1 / a within 2^-14, relatively, and exact for a power of two.
+    lookup,         // Entry a of table `imm`, modulo its size: 8 (a basic op), 16 or 32.
 };
 
 enum class Rounding : std::uint8_t { nearest_even, down, up };
 /// `not_equal` and `not_less` hold if either side is NaN; the others do not.
 enum class Relation : std::uint8_t { equal, not_equal, less, less_equal, not_less };
-enum class Interval : std::uint8_t { one_to_two, three_quarters_to_three_halves };
+/// What `scale` may assume of its power, which keeps its expansion short. If the power is NaN, so must a be.
+enum class Powers : std::uint8_t {
+    normal,  ///< At least -126. From 128 up, |a| >= 1.
+    whole,   ///< A whole number, 254 at most.
+};
 
 struct Node {
     Op op;

@@ -36,6 +36,9 @@ inline Value max(Arg a, Arg b) { return apply(is_float(a) ? Op::max : Op::int_ma
 /// NaN passes.
 inline Value clamp(Value x, Arg low, Arg high) { return min(high, max(low, x)); }
 
+/// Adding this to a number under 2^22 rounds it to a whole one, which the low bits of the sum then hold.
+inline constexpr float rounding_shift = 0x1.8p23f;
+
 inline Value round(Value x, Rounding rounding = Rounding::nearest_even) {
     return apply(Op::round, {x}, static_cast<std::uint32_t>(rounding));
 }
@@ -74,17 +77,16 @@ inline Value abs(Value x) { return as_float(as_int(x) & INT32_MAX); }
 inline Value operator-(Value x) { return x ^ -0.f; }
 inline Value copy_sign(Arg magnitude, Value sign) { return bit_select(-0.f, sign, magnitude); }
 
-inline Value fraction(Value x, Rounding rounding) {
-    return apply(Op::fraction, {x}, static_cast<std::uint32_t>(rounding));
+inline Value min_magnitude(Value x, float limit) { return apply(Op::min_magnitude, {x, limit}); }
+inline Value fraction(Value x) { return apply(Op::fraction, {x}); }
+inline Value scale(Arg x, Arg power, Powers powers) {
+    return apply(Op::scale, {x, power}, static_cast<std::uint32_t>(powers));
 }
-inline Value scale(Arg x, Arg power) { return apply(Op::scale, {x, power}); }
 inline Value exponent(Value x) { return apply(Op::exponent, {x}); }
-inline Value mantissa(Value x, Interval interval) {
-    return apply(Op::mantissa, {x}, static_cast<std::uint32_t>(interval));
-}
+inline Value mantissa(Value x) { return apply(Op::mantissa, {x}); }
 inline Value reciprocal(Value x) { return apply(Op::reciprocal, {x}); }
-inline Value lookup(const Table& table, Value index) {
-    return apply(Op::lookup, {index}, index.builder->declare(table));
+inline Value lookup(std::span<const float> table, Value index) {
+    return apply(Op::lookup, {index}, index.builder->declare(Table(table.begin(), table.end())));
 }
 
 }  // namespace epifuse::ir

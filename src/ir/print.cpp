@@ -22,10 +22,9 @@ std::string print_immediate(const Graph& graph, const Node& node) {
         return fmt::format("{} \"{}\"", name_of(tensor.type), tensor.name);
     }
     switch (node.op) {
-        case Op::round:
-        case Op::fraction: return std::array{"nearest", "down", "up"}.at(node.imm);
+        case Op::round: return std::array{"nearest", "down", "up"}.at(node.imm);
         case Op::compare: return std::array{"==", "!=", "<", "<=", "!<"}.at(node.imm);
-        case Op::mantissa: return std::array{"[1, 2)", "[0.75, 1.5)"}.at(node.imm);
+        case Op::scale: return std::array{"normal", "whole"}.at(node.imm);
         case Op::lookup: return fmt::format("table {} of {}", node.imm, graph.tables[node.imm].size());
         case Op::shift_left:
         case Op::shift_right:
