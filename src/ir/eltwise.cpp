@@ -21,8 +21,7 @@ Value linear(Value x, float alpha, float beta) {
 
 Value relu(Value x, float alpha) {
     if (alpha == 0) return max(0.f, x);
-    if (alpha <= 1) return max(x * alpha, x);
-    return select(x < 0.f, x * alpha, x);
+    return alpha <= 1 ? max(x * alpha, x) : min(x * alpha, x);
 }
 
 Value elu(Value x, float alpha, Precision precision) {

@@ -68,97 +68,94 @@ inline constexpr std::array log1p_full = {-0x1.ffffd2p-2f, 0x1.554ddap-2f,  -0x1
 
 /// tanh a.
 inline constexpr auto tanh_full_rows = std::to_array<Pieces::Row>({
-    {0.f, 0x1.5058cap-17f, 0x1.241742p-12f, 0x1.a789e6p-10f, 0x1.a2d8fep-9f, -0x1.ba5476p-6f, -0x1.e4c5f4p-4f,
-     -0x1.a80024p-3f, -0x1.816d6ep-3f, 0x1.6f2d88p-4f, 0x1.b58b8cp-2f, 0x1.5d3318p-1f, 0x1.c366dep-1f,
-     0x1.f394dap-1f, 0x1.fdd6cap-1f, 0x1p0f},
-    {0x1p0f, 0x1.ffddd8p-1f, 0x1.fdd602p-1f, 0x1.f6d37ap-1f, 0x1.f02e3ap-1f, 0x1.1e7e2p0f, 0x1.7925f4p0f,
-     0x1.c098bap0f, 0x1.b702dep0f, 0x1.2dd1bp0f, 0x1.4d8d06p-1f, 0x1.470abep-2f, 0x1.9d0914p-4f,
-     0x1.17384ap-6f, 0x1.4a13dcp-9f, 0.f},
-    {0x1.a9022p-20f, 0x1.69f1c8p-9f, 0x1.b1a0a4p-6f, 0x1.538a2cp-4f, 0x1.00d008p-3f, -0x1.645a56p-3f,
-     -0x1.73395cp-1f, -0x1.13c0fep0f, -0x1.0ca6e8p0f, -0x1.44e18cp-1f, -0x1.376808p-2f, -0x1.0b9846p-3f,
-     -0x1.1c9b26p-5f, -0x1.3c0188p-8f, -0x1.3c86b2p-11f, 0.f},
-    {-0x1.556842p-2f, -0x1.64cf38p-2f, -0x1.ae4c96p-2f, -0x1.131268p-1f, -0x1.369c1ap-1f, -0x1.39de0cp-2f,
-     0x1.faee68p-4f, 0x1.62aa84p-2f, 0x1.597a4cp-2f, 0x1.68e93ep-3f, 0x1.28f8bp-4f, 0x1.bc9e94p-6f,
-     0x1.8bd246p-8f, 0x1.67b3a8p-11f, 0x1.30ba76p-14f, 0.f},
-    {0x1.201926p-10f, 0x1.6728e4p-5f, 0x1.3b677ap-3f, 0x1.1ac9cep-2f, 0x1.54ba46p-2f, 0x1.73d60ep-3f,
-     0x1.a947b2p-7f, -0x1.d736cp-5f, -0x1.cf0168p-5f, -0x1.9b71f6p-6f, -0x1.203c64p-7f, -0x1.76230ap-9f,
-     -0x1.155e7p-11f, -0x1.9b79aep-15f, -0x1.266338p-18f, 0.f},
-    {0x1.05356cp-3f, 0x1.38203cp-4f, 0x1.f057dap-8f, -0x1.666c24p-5f, -0x1.fd675cp-5f, -0x1.029d8ep-5f,
-     -0x1.4b6376p-8f, 0x1.fe3628p-9f, 0x1.00d184p-8f, 0x1.7f4696p-10f, 0x1.c6352ap-12f, 0x1.fd33eap-14f,
-     0x1.38ff28p-16f, 0x1.7a2d5cp-20f, 0x1.c86d0ap-24f, 0.f},
+    {0.f, 0x1.a82656p-3f, 0x1.71e566p-2f, 0x1.fdc12ep-2f, 0x1.5394c6p-1f, 0x1.a012ep-1f, 0x1.ccb32cp-1f,
+     0x1.e523ep-1f, 0x1.f60a0cp-1f, 0x1.fd634ap-1f, 0x1.ff513ap-1f, 0x1.ffd262p-1f, 0x1.fff9f2p-1f,
+     0x1.ffff96p-1f, 0x1.fffff8p-1f, 0x1p0f},
+    {0x1p0f, 0x1.ea0a08p-1f, 0x1.bd311cp-1f, 0x1.811ec8p-1f, 0x1.1ec656p-1f, 0x1.5bc2a6p-2f, 0x1.85d734p-3f,
+     0x1.a27c3ap-4f, 0x1.3ba488p-5f, 0x1.4d804cp-7f, 0x1.5d4fe2p-9f, 0x1.6cda78p-11f, 0x1.839628p-14f,
+     0x1.a605bep-18f, 0x1.c9b7bap-22f, 0.f},
+    {0x1.ef78acp-22f, -0x1.95f414p-3f, -0x1.41a0dap-2f, -0x1.7f6e1cp-2f, -0x1.7c67e2p-2f, -0x1.1a9d2p-2f,
+     -0x1.5ec9a8p-3f, -0x1.8c889ep-4f, -0x1.357554p-5f, -0x1.4bb55p-7f, -0x1.5cbcaep-9f, -0x1.6c9bd4p-11f,
+     -0x1.81662ep-14f, -0x1.a3a94p-18f, -0x1.c7274p-22f, 0.f},
+    {-0x1.555c6cp-2f, -0x1.1ca9cep-2f, -0x1.693d26p-3f, -0x1.0780d4p-4f, 0x1.e8d2dcp-5f, 0x1.c6f9ep-4f,
+     0x1.7364fcp-4f, 0x1.d87af8p-5f, 0x1.8c8a7p-6f, 0x1.b5c852p-8f, 0x1.cfc438p-10f, 0x1.e5d78p-12f,
+     0x1.0108a8p-14f, 0x1.17f8bep-18f, 0x1.2f9ae8p-22f, 0.f},
+    {0x1.145b42p-11f, 0x1.f7b38ep-4f, 0x1.5767e6p-3f, 0x1.40524p-3f, 0x1.59fa18p-4f, 0x1.48a8bp-9f,
+     -0x1.8bb87p-6f, -0x1.6dbfbep-6f, -0x1.7120cep-7f, -0x1.b56d0ep-9f, -0x1.d796a8p-11f, -0x1.f0438p-13f,
+     -0x1.1a77d6p-15f, -0x1.33b06ep-19f, -0x1.4db916p-23f, 0.f},
+    {0x1.09ca6ap-3f, 0x1.6cc43p-4f, 0x1.283e8ap-6f, -0x1.41a894p-5f, -0x1.ff39dap-5f, -0x1.fe5bb8p-6f,
+     -0x1.14ec62p-8f, 0x1.10a94ep-8f, 0x1.e53fd2p-9f, 0x1.4e6266p-10f, 0x1.74658ap-12f, 0x1.8abdfp-14f,
+     0x1.c207bep-17f, 0x1.e9467cp-21f, 0x1.09c10cp-24f, 0.f},
 });
-inline constexpr Pieces tanh_full = {Spacing::growing, 0x1.8c30c4p1f, 0x1.12p3f, tanh_full_rows};
+inline constexpr Pieces tanh_full = {
+    Spacing::growing, 0x1.7cb08ep1f, 0x1.1cp3f, tanh_full_rows,
+    Pieces::Row{0.f, 0x1.ae6p-3f, 0x1.836p-2f, 0x1.17cp-1f, 0x1.98ep-1f, 0x1.228p0f, 0x1.78ap0f, 0x1.ceap0f,
+                0x1.27ep1f, 0x1.7ep1f, 0x1.d4p1f, 0x1.15p2f, 0x1.55ap2f, 0x1.abap2f, 0x1.00ep3f, 0.f}};
 
 /// The same, to the reduced precision.
 inline constexpr auto tanh_reduced_rows = std::to_array<Pieces::Row>({
-    {0.f, -0x1.51d86p-11f, -0x1.8ecee2p-9f, -0x1.f398dep-8f, -0x1.12a718p-6f, -0x1.c106fep-6f,
-     -0x1.59c226p-6f, 0x1.b33084p-7f, 0x1.d96ef2p-4f, 0x1.42addap-2f, 0x1.08e89ap-1f, 0x1.5cd886p-1f,
-     0x1.ac0578p-1f, 0x1.e1ececp-1f, 0x1.f5edb4p-1f, 0x1p0f},
-    {0x1.00153cp0f, 0x1.041054p0f, 0x1.0b1462p0f, 0x1.13fc1ep0f, 0x1.20d5fcp0f, 0x1.2b8b3cp0f, 0x1.2748a2p0f,
-     0x1.1388f8p0f, 0x1.c76b6cp-1f, 0x1.363626p-1f, 0x1.806eeap-2f, 0x1.c2254p-3f, 0x1.8a8c88p-4f,
-     0x1.d59e8ep-6f, 0x1.0cb71p-7f, 0.f},
-    {-0x1.e1c58ep-6f, -0x1.044714p-3f, -0x1.a58468p-3f, -0x1.168bf8p-2f, -0x1.5d44d6p-2f, -0x1.876506p-2f,
-     -0x1.7c316cp-2f, -0x1.4fda5p-2f, -0x1.f0ecf8p-3f, -0x1.2244aap-3f, -0x1.3776a6p-4f, -0x1.403514p-5f,
-     -0x1.d893c6p-7f, -0x1.d07506p-9f, -0x1.c46eap-11f, 0.f},
+    {0.f, -0x1.82a51p-12f, -0x1.32f1aep-9f, -0x1.aca3bap-8f, -0x1.fc9856p-7f, -0x1.ba6c38p-6f,
+     -0x1.6a9628p-6f, 0x1.71b79p-7f, 0x1.d2e084p-4f, 0x1.441668p-2f, 0x1.0b082cp-1f, 0x1.5f8f68p-1f,
+     0x1.ae6fp-1f, 0x1.e359a6p-1f, 0x1.f698dep-1f, 0x1p0f},
+    {0x1.000c58p0f, 0x1.02d926p0f, 0x1.095b5ap0f, 0x1.1220f6p0f, 0x1.1f5b16p0f, 0x1.2b3516p0f, 0x1.27f31ap0f,
+     0x1.1496bcp0f, 0x1.c8b644p-1f, 0x1.354b86p-1f, 0x1.7c0918p-2f, 0x1.b8af5p-3f, 0x1.7cd368p-4f,
+     0x1.bbd548p-6f, 0x1.f132c8p-8f, 0.f},
+    {-0x1.6f7412p-6f, -0x1.b7966p-4f, -0x1.84c9a4p-3f, -0x1.0a2ef8p-2f, -0x1.5674a4p-2f, -0x1.864dacp-2f,
+     -0x1.7ddfc8p-2f, -0x1.5204e4p-2f, -0x1.f2f37ap-3f, -0x1.211496p-3f, -0x1.32eb46p-4f, -0x1.37f9e4p-5f,
+     -0x1.c52308p-7f, -0x1.b35c76p-9f, -0x1.9eac7ep-11f, 0.f},
 });
-inline constexpr Pieces tanh_reduced = {Spacing::growing, 0x1.69bd38p2f, 0x1.2cp2f, tanh_reduced_rows};
+inline constexpr Pieces tanh_reduced = {Spacing::growing, 0x1.642108p2f, 0x1.3p2f, tanh_reduced_rows};
 
-/// erfc(a / sqrt 2) / 2.
-inline constexpr auto erf_tail_full_rows = std::to_array<Pieces::Row>({
-    {0x1p-1f, 0x1.fff5ecp-2f, 0x1.ff848ep-2f, 0x1.021752p-1f, 0x1.115fbep-1f, 0x1.32d27ep-1f, 0x1.521f7ap-1f,
-     0x1.4c25b2p-1f, 0x1.130e06p-1f, 0x1.78a326p-2f, 0x1.a9864ep-3f, 0x1.8e5d76p-4f, 0x1.36dccep-5f,
-     0x1.96c886p-7f, 0x1.c0a992p-9f, 0.f},
-    {-0x1.9883f4p-2f, -0x1.97e564p-2f, -0x1.9482fcp-2f, -0x1.a77f1p-2f, -0x1.02b634p-1f, -0x1.540d44p-1f,
-     -0x1.933e4ep-1f, -0x1.8a3dfcp-1f, -0x1.377462p-1f, -0x1.8f680cp-2f, -0x1.a3e144p-3f, -0x1.6d6fcap-4f,
-     -0x1.098c6ap-5f, -0x1.4475ccp-7f, -0x1.4f2f4p-9f, 0.f},
-    {-0x1.d41704p-15f, -0x1.e5b5dp-9f, -0x1.b59624p-7f, 0x1.ec189ep-7f, 0x1.f01d48p-4f, 0x1.10c0ep-2f,
-     0x1.70941ap-2f, 0x1.668adp-2f, 0x1.0c6e4ap-2f, 0x1.40bca8p-3f, 0x1.38b4e2p-4f, 0x1.f8fe1cp-6f,
-     0x1.554334p-7f, 0x1.85014cp-9f, 0x1.782db4p-11f, 0.f},
-    {0x1.13980ap-4f, 0x1.3da85ep-4f, 0x1.71cedp-4f, 0x1.228736p-4f, 0x1.08dae8p-6f, -0x1.6037dap-5f,
-     -0x1.3176c2p-4f, -0x1.27af2ep-4f, -0x1.a0d958p-5f, -0x1.cde5c4p-6f, -0x1.a0697cp-7f, -0x1.375cd4p-8f,
-     -0x1.86e46ep-10f, -0x1.9f5eb4p-12f, -0x1.77cdfcp-14f, 0.f},
-    {-0x1.34c496p-8f, -0x1.0c6178p-6f, -0x1.75223p-6f, -0x1.23b9fap-6f, -0x1.d57402p-8f, 0x1.f103dep-10f,
-     0x1.828cc4p-8f, 0x1.749392p-8f, 0x1.eb7046p-9f, 0x1.f6d4f2p-10f, 0x1.a20ee4p-11f, 0x1.20fdc8p-12f,
-     0x1.50a4c2p-14f, 0x1.4d3cd2p-16f, 0x1.19f17cp-18f, 0.f},
+/// The fourth root of erfc(a / sqrt 2) / 2.
+inline constexpr auto gelu_erf_full_rows = std::to_array<Pieces::Row>({
+    {0x1.ae89f2p-1f, 0x1.ae8368p-1f, 0x1.ae33e4p-1f, 0x1.ad9afap-1f, 0x1.ae39c8p-1f, 0x1.b39626p-1f,
+     0x1.c243c8p-1f, 0x1.ddaf32p-1f, 0x1.02dcf8p0f, 0x1.1ab78ep0f, 0x1.31cd52p0f, 0x1.429362p0f,
+     0x1.482ae2p0f, 0x1.3fbcc8p0f, 0x1.2941c4p0f, 0.f},
+    {-0x1.577dbap-3f, -0x1.563de2p-3f, -0x1.4f8cep-3f, -0x1.477292p-3f, -0x1.4cc7c4p-3f, -0x1.736f4p-3f,
+     -0x1.cae52p-3f, -0x1.2ada76p-2f, -0x1.82e692p-2f, -0x1.df9e62p-2f, -0x1.18046cp-1f, -0x1.32849ap-1f,
+     -0x1.3aae82p-1f, -0x1.2fab72p-1f, -0x1.1445b8p-1f, 0.f},
+    {-0x1.9d2ab6p-5f, -0x1.b1f962p-5f, -0x1.e2dad8p-5f, -0x1.03da02p-4f, -0x1.f8835ap-5f, -0x1.9b7196p-5f,
+     -0x1.db0192p-6f, -0x1.83dff6p-12f, 0x1.fe99dcp-6f, 0x1.efb264p-5f, 0x1.554426p-4f, 0x1.8d1c42p-4f,
+     0x1.9d008ap-4f, 0x1.89d1d2p-4f, 0x1.5d4a54p-4f, 0.f},
+    {0x1.9b2564p-8f, 0x1.469d48p-7f, 0x1.bfb306p-7f, 0x1.f7d9a8p-7f, 0x1.e987bep-7f, 0x1.9eb2f4p-7f,
+     0x1.2b3c1cp-7f, 0x1.4e2c84p-8f, 0x1.455d16p-10f, -0x1.fa2a7ap-10f, -0x1.0f4d62p-8f, -0x1.5dc82ep-8f,
+     -0x1.7267ecp-8f, -0x1.5c201ep-8f, -0x1.2bdd92p-8f, 0.f},
 });
-inline constexpr Pieces erf_tail_full = {Spacing::even, 0x1.5e304ep1f, 0x1.5ap2f, erf_tail_full_rows};
+inline constexpr Pieces gelu_erf_full = {Spacing::even, 0x1.5ed9c4p1f, 0x1.5ap2f, gelu_erf_full_rows};
 
-/// Its fourth root.
-inline constexpr auto erf_tail_reduced_rows = std::to_array<Pieces::Row>({
-    {0x1.ae8a24p-1f, 0x1.aeb9eap-1f, 0x1.b0e854p-1f, 0x1.b820a4p-1f, 0x1.c6a5b8p-1f, 0x1.dc1f74p-1f,
-     0x1.f4de28p-1f, 0x1.05435p0f, 0x1.0aee5cp0f, 0x1.088a04p0f, 0x1.fa1b3ep-1f, 0x1.d0de76p-1f,
-     0x1.989eb8p-1f, 0x1.5785c6p-1f, 0x1.1428e2p-1f, 0.f},
-    {-0x1.57c0c2p-3f, -0x1.5e2c4ep-3f, -0x1.7cd5ap-3f, -0x1.bae398p-3f, -0x1.0a4bp-2f, -0x1.3e0ba4p-2f,
-     -0x1.6ef1eep-2f, -0x1.9342e4p-2f, -0x1.a3de5cp-2f, -0x1.9df83cp-2f, -0x1.83d924p-2f, -0x1.5932e8p-2f,
-     -0x1.23fa62p-2f, -0x1.d687d2p-3f, -0x1.69cc3p-3f, 0.f},
-    {-0x1.8ea65cp-5f, -0x1.56f722p-5f, -0x1.d4971p-6f, -0x1.92185ap-7f, 0x1.31e542p-8f, 0x1.4628a8p-6f,
-     0x1.03c6fp-5f, 0x1.40b326p-5f, 0x1.59087ap-5f, 0x1.51c40ap-5f, 0x1.340eb2p-5f, 0x1.07f09p-5f,
-     0x1.ab26d8p-6f, 0x1.48525ep-6f, 0x1.e11cc8p-7f, 0.f},
+/// The same, to the reduced precision.
+inline constexpr auto gelu_erf_reduced_rows = std::to_array<Pieces::Row>({
+    {0x1.ae8a26p-1f, 0x1.aebc1ep-1f, 0x1.b10434p-1f, 0x1.b88c44p-1f, 0x1.c79c7ap-1f, 0x1.ddb164p-1f,
+     0x1.f6c40cp-1f, 0x1.060b68p0f, 0x1.0b17b8p0f, 0x1.07a858p0f, 0x1.f5c292p-1f, 0x1.c9a222p-1f,
+     0x1.8ee8d2p-1f, 0x1.4c296p-1f, 0x1.082caep-1f, 0.f},
+    {-0x1.57c28p-3f, -0x1.5e62e2p-3f, -0x1.7e0b1ap-3f, -0x1.bdf1b4p-3f, -0x1.0ce758p-2f, -0x1.417014p-2f,
+     -0x1.725b6cp-2f, -0x1.95aaep-2f, -0x1.a44d56p-2f, -0x1.9bdb02p-2f, -0x1.7f256cp-2f, -0x1.5213dep-2f,
+     -0x1.1b37e8p-2f, -0x1.c39cdap-3f, -0x1.574482p-3f, 0.f},
+    {-0x1.8e75cp-5f, -0x1.55bedcp-5f, -0x1.cdfdc8p-6f, -0x1.7c0cf4p-7f, 0x1.6a3da4p-8f, 0x1.54c802p-6f,
+     0x1.09e682p-5f, 0x1.446618p-5f, 0x1.599d38p-5f, 0x1.4f3b84p-5f, 0x1.2ef93cp-5f, 0x1.00ef38p-5f,
+     0x1.9b5ab4p-6f, 0x1.389394p-6f, 0x1.c478d8p-7f, 0.f},
 });
-inline constexpr Pieces erf_tail_reduced = {Spacing::even, 0x1.5aea78p1f, 0x1.5ep2f, erf_tail_reduced_rows};
+inline constexpr Pieces gelu_erf_reduced = {Spacing::even, 0x1.566f78p1f, 0x1.62p2f, gelu_erf_reduced_rows};
 
-/// (1 - tanh(sqrt(2 / pi) (a + 0.044715 a^3))) / 2.
-inline constexpr auto tanh_tail_full_rows = std::to_array<Pieces::Row>({
-    {0x1p-1f, 0x1.fff76p-2f, 0x1.ff8ccap-2f, 0x1.0191bep-1f, 0x1.0e19e4p-1f, 0x1.2add2ap-1f, 0x1.4a3988p-1f,
-     0x1.50cb1ep-1f, 0x1.2c1264p-1f, 0x1.c3642ep-2f, 0x1.17101ap-2f, 0x1.14d766p-3f, 0x1.af1ff8p-5f,
-     0x1.02623ep-6f, 0x1.d471a4p-9f, 0.f},
-    {-0x1.9884p-2f, -0x1.97f71ap-2f, -0x1.94b358p-2f, -0x1.a3cd48p-2f, -0x1.f3c66ep-2f, -0x1.427bc4p-1f,
-     -0x1.83f9ep-1f, -0x1.9059b2p-1f, -0x1.59472ap-1f, -0x1.ebd41ep-2f, -0x1.1d1daep-2f, -0x1.084a08p-3f,
-     -0x1.807958p-5f, -0x1.af1dbp-7f, -0x1.6e69fep-9f, 0.f},
-    {-0x1.a92986p-15f, -0x1.bfe76ap-9f, -0x1.a9354ap-7f, 0x1.52b266p-7f, 0x1.aa8e74p-4f, 0x1.e8cf92p-3f,
-     0x1.5b2664p-2f, 0x1.6c9192p-2f, 0x1.2e9392p-2f, 0x1.95e4dcp-3f, 0x1.b7a3f2p-4f, 0x1.7be874p-5f,
-     0x1.01c5ap-6f, 0x1.0e28cp-8f, 0x1.ae5626p-11f, 0.f},
-    {0x1.14c3ep-4f, 0x1.3d0676p-4f, 0x1.7229c8p-4f, 0x1.2ef056p-4f, 0x1.8421a6p-6f, -0x1.0fe2bp-5f,
-     -0x1.1771f4p-4f, -0x1.2d2b7ep-4f, -0x1.de3018p-5f, -0x1.2c7858p-5f, -0x1.2f0078p-6f, -0x1.e7257ep-8f,
-     -0x1.33ee4ap-9f, -0x1.2d66f4p-11f, -0x1.c1ac7ap-14f, 0.f},
-    {-0x1.2fc1d4p-8f, -0x1.09cbe4p-6f, -0x1.77bbfep-6f, -0x1.30949p-6f, -0x1.14cbc2p-7f, 0x1.36dd9p-11f,
-     0x1.53f702p-8f, 0x1.7c7e32p-8f, 0x1.1f2e04p-8f, 0x1.506f1ap-9f, 0x1.3ae04ap-10f, 0x1.d60636p-12f,
-     0x1.14765ap-13f, 0x1.f9110ep-16f, 0x1.60b876p-18f, 0.f},
+/// The fourth root of (1 - tanh(sqrt(2 / pi) (a + 0.044715 a^3))) / 2.
+inline constexpr auto gelu_tanh_full_rows = std::to_array<Pieces::Row>({
+    {0x1.ae89f2p-1f, 0x1.ae84acp-1f, 0x1.ae46cp-1f, 0x1.addeaep-1f, 0x1.ae7a9ep-1f, 0x1.b22b82p-1f,
+     0x1.bad118p-1f, 0x1.c9f6dp-1f, 0x1.e1fadcp-1f, 0x1.032e38p0f, 0x1.1c94cp0f, 0x1.3b3c7ep0f, 0x1.58d404p0f,
+     0x1.6bcbccp0f, 0x1.6ae73p0f, 0.f},
+    {-0x1.577eccp-3f, -0x1.566db4p-3f, -0x1.50e6bp-3f, -0x1.4b039ap-3f, -0x1.50b164p-3f, -0x1.6cf006p-3f,
+     -0x1.a387c4p-3f, -0x1.f4a49ep-3f, -0x1.321508p-2f, -0x1.7ca836p-2f, -0x1.d9ecdep-2f, -0x1.1ff512p-1f,
+     -0x1.4cfd88p-1f, -0x1.67a744p-1f, -0x1.66ae02p-1f, 0.f},
+    {-0x1.9cfb62p-5f, -0x1.afca48p-5f, -0x1.da9e8ap-5f, -0x1.f72f5ep-5f, -0x1.e59082p-5f, -0x1.9d62d2p-5f,
+     -0x1.2a56c8p-5f, -0x1.32d38ap-6f, 0x1.356396p-9f, 0x1.be8c78p-6f, 0x1.c3b1acp-5f, 0x1.52febap-4f,
+     0x1.ae65fcp-4f, 0x1.e06214p-4f, 0x1.df043cp-4f, 0.f},
+    {0x1.a0284cp-8f, 0x1.43f1cp-7f, 0x1.b4790ap-7f, 0x1.e2e3d8p-7f, 0x1.d0b268p-7f, 0x1.9318fep-7f,
+     0x1.422c4ep-7f, 0x1.d78c7ap-8f, 0x1.250528p-8f, 0x1.ac0d52p-10f, -0x1.3e2d02p-10f, -0x1.edf3f2p-9f,
+     -0x1.72b1d8p-8f, -0x1.b12ddp-8f, -0x1.aff78ap-8f, 0.f},
 });
-inline constexpr Pieces tanh_tail_full = {Spacing::even, 0x1.6bebecp1f, 0x1.4cp2f, tanh_tail_full_rows};
+inline constexpr Pieces gelu_tanh_full = {Spacing::even, 0x1.733334p1f, 0x1.46p2f, gelu_tanh_full_rows};
 
-/// Its fourth root.
-inline constexpr auto tanh_tail_reduced_rows = std::to_array<Pieces::Row>({
+/// The same, to the reduced precision.
+inline constexpr auto gelu_tanh_reduced_rows = std::to_array<Pieces::Row>({
     {0x1.ae8a2p-1f, 0x1.aeb376p-1f, 0x1.b08f3ep-1f, 0x1.b699cap-1f, 0x1.c28c7cp-1f, 0x1.d4489p-1f,
      0x1.e9ffdap-1f, 0x1.006778p0f, 0x1.0a6106p0f, 0x1.103918p0f, 0x1.0ef066p0f, 0x1.03ed42p0f,
      0x1.dad56cp-1f, 0x1.990482p-1f, 0x1.49b282p-1f, 0.f},
@@ -169,45 +166,43 @@ inline constexpr auto tanh_tail_reduced_rows = std::to_array<Pieces::Row>({
      0x1.a7fc1cp-6f, 0x1.1a227cp-5f, 0x1.485c78p-5f, 0x1.5db0bp-5f, 0x1.5a6114p-5f, 0x1.40acd2p-5f,
      0x1.147626p-5f, 0x1.bb188ap-6f, 0x1.495944p-6f, 0.f},
 });
-inline constexpr Pieces tanh_tail_reduced = {Spacing::even, 0x1.6bebecp1f, 0x1.4cp2f, tanh_tail_reduced_rows};
+inline constexpr Pieces gelu_tanh_reduced = {Spacing::even, 0x1.6bebecp1f, 0x1.4cp2f, gelu_tanh_reduced_rows};
 
-/// sqrt(log(1 + exp(-a))).
-inline constexpr auto soft_relu_tail_full_rows = std::to_array<Pieces::Row>({
-    {0x1.aa4498p-1f, 0x1.aa440ep-1f, 0x1.aa4124p-1f, 0x1.aa482p-1f, 0x1.aadb22p-1f, 0x1.ae6f1p-1f,
-     0x1.b5d582p-1f, 0x1.bdecb2p-1f, 0x1.c1e768p-1f, 0x1.afe68p-1f, 0x1.85f3dp-1f, 0x1.4f177cp-1f,
-     0x1.fafaf4p-2f, 0x1.33191cp-2f, 0x1.5293bcp-3f, 0.f},
-    {-0x1.337caep-2f, -0x1.336f64p-2f, -0x1.334762p-2f, -0x1.33805p-2f, -0x1.370d4ep-2f, -0x1.46e21p-2f,
-     -0x1.5fd31ep-2f, -0x1.75cbcap-2f, -0x1.7f05e8p-2f, -0x1.6164a6p-2f, -0x1.28f4bcp-2f, -0x1.d68c0cp-3f,
-     -0x1.3cd6ecp-3f, -0x1.496b58p-4f, -0x1.3c72b4p-5f, 0.f},
-    {0x1.569926p-6f, 0x1.52a73ap-6f, 0x1.4c22dep-6f, 0x1.518cdp-6f, 0x1.93a8bp-6f, 0x1.337a02p-5f,
-     0x1.b1fba2p-5f, 0x1.05d54ap-4f, 0x1.15df3cp-4f, 0x1.e26c62p-5f, 0x1.704a22p-5f, 0x1.081bc6p-5f,
-     0x1.36a70ep-6f, 0x1.110a38p-7f, 0x1.c50edep-9f, 0.f},
-    {0x1.f3758cp-8f, 0x1.0b37e8p-7f, 0x1.1a801ap-7f, 0x1.133782p-7f, 0x1.9d157ep-8f, 0x1.87eeaep-10f,
-     -0x1.783d32p-9f, -0x1.5f24a4p-8f, -0x1.90b07ep-8f, -0x1.3fda1ep-8f, -0x1.b21bd2p-9f, -0x1.1578cp-9f,
-     -0x1.18abe8p-10f, -0x1.9c34e2p-12f, -0x1.255596p-13f, 0.f},
-    {-0x1.fd4b08p-11f, -0x1.794794p-10f, -0x1.afa288p-10f, -0x1.a10892p-10f, -0x1.357e8ap-10f,
-     -0x1.0890dep-11f, -0x1.526fe8p-15f, 0x1.68c382p-13f, 0x1.db86c4p-13f, 0x1.557f8p-13f, 0x1.94a8e2p-14f,
-     0x1.c78df2p-15f, 0x1.876eep-16f, 0x1.dc064cp-18f, 0x1.2102a8p-19f, 0.f},
+/// The square root of log(1 + exp(-a)).
+inline constexpr auto soft_relu_full_rows = std::to_array<Pieces::Row>({
+    {0x1.aa449ap-1f, 0x1.aa4454p-1f, 0x1.aa41acp-1f, 0x1.aa454ep-1f, 0x1.aacb74p-1f, 0x1.ae6cacp-1f,
+     0x1.b622dcp-1f, 0x1.be6962p-1f, 0x1.c19a0cp-1f, 0x1.ac9918p-1f, 0x1.7eee1p-1f, 0x1.44ed08p-1f,
+     0x1.e1fab6p-2f, 0x1.1a7994p-2f, 0x1.2c5472p-3f, 0.f},
+    {-0x1.337cbap-2f, -0x1.3374eep-2f, -0x1.334d6p-2f, -0x1.336a22p-2f, -0x1.36b7fcp-2f, -0x1.46daaep-2f,
+     -0x1.60bbfp-2f, -0x1.76fc2cp-2f, -0x1.7e7036p-2f, -0x1.5c792p-2f, -0x1.206f3p-2f, -0x1.c1b9fap-3f,
+     -0x1.27d74ep-3f, -0x1.28813ep-4f, -0x1.11f922p-5f, 0.f},
+    {0x1.56aa4cp-6f, 0x1.53f008p-6f, 0x1.4cec9p-6f, 0x1.4f8334p-6f, 0x1.8e3f8ap-6f, 0x1.335a4cp-5f,
+     0x1.b61522p-5f, 0x1.0801f6p-4f, 0x1.150688p-4f, 0x1.d771eep-5f, 0x1.60cb26p-5f, 0x1.f041c6p-6f,
+     0x1.1c3f5p-6f, 0x1.e0293p-8f, 0x1.7e5be2p-9f, 0.f},
+    {0x1.f18ef2p-8f, 0x1.070d0ap-7f, 0x1.1908e8p-7f, 0x1.15df2cp-7f, 0x1.a6ca68p-8f, 0x1.88c254p-10f,
+     -0x1.88a3a6p-9f, -0x1.6634a6p-8f, -0x1.8e8442p-8f, -0x1.34fb36p-8f, -0x1.99160cp-9f, -0x1.ff5d6ep-10f,
+     -0x1.f66cf8p-11f, -0x1.6199ep-12f, -0x1.e225f8p-14f, 0.f},
+    {-0x1.dc3048p-11f, -0x1.654c3ep-10f, -0x1.ab911p-10f, -0x1.a63584p-10f, -0x1.3bfd52p-10f,
+     -0x1.08a856p-11f, -0x1.e05f42p-16f, 0x1.79f308p-13f, 0x1.d75ac4p-13f, 0x1.456066p-13f, 0x1.7662b8p-14f,
+     0x1.9b0516p-15f, 0x1.563ab8p-16f, 0x1.8df644p-18f, 0x1.ce38ccp-20f, 0.f},
 });
-inline constexpr Pieces soft_relu_tail_full = {Spacing::growing, 0x1.ad6b5ap0f, 0x1.fap3f,
-                                               soft_relu_tail_full_rows};
+inline constexpr Pieces soft_relu_full = {Spacing::growing, 0x1.9ep0f, 0x1.06p4f, soft_relu_full_rows};
 
 /// The same, to the reduced precision.
-inline constexpr auto soft_relu_tail_reduced_rows = std::to_array<Pieces::Row>({
-    {0x1.aa44b6p-1f, 0x1.ab1d54p-1f, 0x1.b35714p-1f, 0x1.b463b8p-1f, 0x1.9b19cap-1f, 0x1.6bae7ep-1f,
-     0x1.328fd6p-1f, 0x1.f2dc3p-2f, 0x1.89905cp-2f, 0x1.2e5cep-2f, 0x1.c6b762p-3f, 0x1.4fc026p-3f,
-     0x1.e80c8p-4f, 0x1.5dd5b8p-4f, 0x1.ef6c1p-5f, 0.f},
-    {-0x1.3388ccp-2f, -0x1.3aa366p-2f, -0x1.59fba4p-2f, -0x1.5dfe56p-2f, -0x1.3622d4p-2f, -0x1.f630a6p-3f,
-     -0x1.816498p-3f, -0x1.1e53a4p-3f, -0x1.9e2c78p-4f, -0x1.25078ap-4f, -0x1.97d714p-5f, -0x1.180446p-5f,
-     -0x1.7c20fcp-6f, -0x1.fef148p-7f, -0x1.546beap-7f, 0.f},
-    {0x1.5d3be2p-6f, 0x1.ff71bep-6f, 0x1.a1d152p-5f, 0x1.b2ed56p-5f, 0x1.5eebccp-5f, 0x1.f96a52p-6f,
-     0x1.59fc36p-6f, 0x1.ceb71cp-7f, 0x1.2f9572p-7f, 0x1.887cap-8f, 0x1.f6886ep-9f, 0x1.3f57ep-9f,
-     0x1.93611p-10f, 0x1.fadd0cp-11f, 0x1.3d00a6p-11f, 0.f},
-    {0x1.a9383p-8f, 0x1.964eaap-10f, -0x1.6ccfdep-9f, -0x1.997b8ap-9f, -0x1.2315c4p-9f, -0x1.6be568p-10f,
-     -0x1.b53d1ep-11f, -0x1.043b04p-11f, -0x1.334302p-12f, -0x1.68c15p-13f, -0x1.a6f792p-14f,
-     -0x1.efc10ep-15f, -0x1.228266p-15f, -0x1.54771cp-16f, -0x1.8f0218p-17f, 0.f},
+inline constexpr auto soft_relu_reduced_rows = std::to_array<Pieces::Row>({
+    {0x1.aa44bap-1f, 0x1.ab39bp-1f, 0x1.b3e702p-1f, 0x1.b32956p-1f, 0x1.95faa2p-1f, 0x1.62d4e8p-1f,
+     0x1.275982p-1f, 0x1.da4996p-2f, 0x1.70bb32p-2f, 0x1.171554p-2f, 0x1.9d5e06p-3f, 0x1.2c8478p-3f,
+     0x1.adfdecp-4f, 0x1.2f53ep-4f, 0x1.a6ab9cp-5f, 0.f},
+    {-0x1.338a2cp-2f, -0x1.3b553ap-2f, -0x1.5b91d4p-2f, -0x1.5bb646p-2f, -0x1.2f09e8p-2f, -0x1.e29a3cp-3f,
+     -0x1.6cb54ep-3f, -0x1.0adddap-3f, -0x1.7bbef6p-4f, -0x1.085a4ap-4f, -0x1.6a043ep-5f, -0x1.e9102ep-6f,
+     -0x1.468adp-6f, -0x1.afb574p-7f, -0x1.1ae222p-7f, 0.f},
+    {0x1.5dbd9cp-6f, 0x1.053a8ap-5f, 0x1.a7b97cp-5f, 0x1.ad4d6p-5f, 0x1.51d752p-5f, 0x1.dc8f28p-6f,
+     0x1.409286p-6f, 0x1.a5a652p-7f, 0x1.0fc812p-7f, 0x1.596814p-8f, 0x1.b2d88p-9f, 0x1.0fb43p-9f,
+     0x1.517204p-10f, 0x1.a0e29ap-11f, 0x1.0055eap-11f, 0.f},
+    {0x1.a65064p-8f, 0x1.5ece04p-10f, -0x1.7b521cp-9f, -0x1.9047bep-9f, -0x1.130e22p-9f, -0x1.4f99bep-10f,
+     -0x1.8ba76cp-11f, -0x1.cebb8ap-12f, -0x1.0c1d5ap-12f, -0x1.353f6ep-13f, -0x1.64558ep-14f,
+     -0x1.9a8028p-15f, -0x1.d8df84p-16f, -0x1.105b3ep-16f, -0x1.39bb42p-17f, 0.f},
 });
-inline constexpr Pieces soft_relu_tail_reduced = {Spacing::even, 0x1.def7bep-1f, 0x1.fap3f,
-                                                  soft_relu_tail_reduced_rows};
+inline constexpr Pieces soft_relu_reduced = {Spacing::even, 0x1.dp-1f, 0x1.06p4f, soft_relu_reduced_rows};
 
 }  // namespace epifuse::ir::fits

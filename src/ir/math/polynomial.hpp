@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <span>
 
 #include "ir/builder.hpp"
@@ -13,7 +14,8 @@ Value polynomial(Value x, std::span<const float> c);
 
 enum class Spacing {
     even,     ///< Piece i lies around a * density = i.
-    growing,  ///< Four pieces to each binade of a * density + 2.
+    growing,  ///< Four pieces to each binade of a * density + 2.125. The eighth makes the first piece
+              ///< narrower.
 };
 
 /// A function of a >= 0 as 16 polynomials in a. The last is the function's limit, exactly.
@@ -24,6 +26,9 @@ struct Pieces {
     float density;
     float end;                  ///< A point of the last piece.
     std::span<const Row> rows;  ///< Row k holds each piece's coefficient of a^k.
+    /// If given, each polynomial is in a less its piece's center. That takes two more instructions, but far
+    /// from 0 the powers of a itself cancel, and their rounding errors remain.
+    std::optional<Row> centers{};
 };
 
 /// For a in [0, pieces.end]. NaN passes.

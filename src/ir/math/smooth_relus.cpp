@@ -14,12 +14,9 @@ namespace epifuse::ir {
 namespace {
 
 /// x (1 - tail(x)) = max(x, 0) - |x| tail(|x|), for the tail of a symmetric distribution. The first term is
-/// exact, and carries NaN and infinity; the second is small, and 0 beyond the pieces.
-Value gelu(Value x, const Pieces& tail, const Pieces& fourth_root_of_tail, Precision precision) {
-    if (precision == Precision::full) {
-        const Value a = min_magnitude(x, tail.end);
-        return fnma(a, piecewise(a, tail), max(0.f, x));
-    }
+/// exact, and carries NaN and infinity; the second is small, and 0 beyond the pieces. The tail's fourth root
+/// falls so much more gently that it saves more instructions than the squarings take.
+Value gelu(Value x, const Pieces& fourth_root_of_tail) {
     const Value a = min_magnitude(x, fourth_root_of_tail.end);
     const Value fourth_root = piecewise(a, fourth_root_of_tail);
     const Value root = fourth_root * fourth_root;
@@ -38,11 +35,11 @@ Value lower_product(Value x, float alpha, float bound) { return raise_product(x,
 }  // namespace
 
 Value gelu_erf(Value x, Precision precision) {
-    return gelu(x, fits::erf_tail_full, fits::erf_tail_reduced, precision);
+    return gelu(x, precision == Precision::full ? fits::gelu_erf_full : fits::gelu_erf_reduced);
 }
 
 Value gelu_tanh(Value x, Precision precision) {
-    return gelu(x, fits::tanh_tail_full, fits::tanh_tail_reduced, precision);
+    return gelu(x, precision == Precision::full ? fits::gelu_tanh_full : fits::gelu_tanh_reduced);
 }
 
 // log(1 + exp z) = max(z, 0) + log(1 + exp -|z|), which cannot overflow.
@@ -50,8 +47,7 @@ Value soft_relu(Value x, float alpha, Precision precision) {
     if (alpha == 0) return select(is_nan(x), x, 1 / alpha);
     const Value ramp = alpha > 0 ? max(0.f, x) : min(0.f, x);
     if (std::abs(alpha) >= 1) {
-        const Pieces& tail =
-            precision == Precision::full ? fits::soft_relu_tail_full : fits::soft_relu_tail_reduced;
+        const Pieces& tail = precision == Precision::full ? fits::soft_relu_full : fits::soft_relu_reduced;
         const Value root = piecewise(min_magnitude(x * std::abs(alpha), tail.end), tail);
         const Value scaled = root * (1 / std::abs(alpha));
         return alpha > 0 ? fma(scaled, root, ramp) : fnma(scaled, root, ramp);
