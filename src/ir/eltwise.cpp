@@ -16,6 +16,7 @@ namespace {
 // A zero alpha is a case of its own throughout: 0 * inf is NaN, but the function has a limit there.
 
 Value linear(Value x, float alpha, float beta) {
+    beta += 0.f;  // Turns -0 into +0.
     return alpha == 0 ? select(is_nan(x), x, beta) : fma(x, alpha, beta);
 }
 

@@ -45,7 +45,7 @@ inline std::vector<EltwiseCase> eltwise_cases() {
         cases.push_back({"swish", eltwise_swish, alpha});
     }
     for (const auto& [alpha, beta] :
-         {std::pair{1.f / 6, 0.5f}, {-2.f, 0.f}, {0.f, 0.25f}, {0.f, -1.f}, {3.f, 7.f}}) {
+         {std::pair{1.f / 6, 0.5f}, {-2.f, -0.f}, {0.f, 0.25f}, {0.f, -1.f}, {3.f, 7.f}}) {
         cases.push_back({"linear", eltwise_linear, alpha, beta});
         cases.push_back({"clip", eltwise_clip, alpha, beta});
         cases.push_back({"hardsigmoid", eltwise_hardsigmoid, alpha, beta});
@@ -54,7 +54,7 @@ inline std::vector<EltwiseCase> eltwise_cases() {
     for (const float beta : {0.f, 0.5f, -0.5f, 1.f, 2.f, 3.f, 16.f, -1.f, -2.f, -3.f, 18.f, 1.7f, -0.01f,
                              1000.5f, -3e6f, INFINITY})
         cases.push_back({"pow", eltwise_pow, 1, beta});
-    for (const float alpha : {-3.f, 1e-20f, 1e20f, 0.f})
+    for (const float alpha : {-3.f, 2e-38f, 3e38f, 0.f})
         for (const float beta : {0.f, 0.5f, 2.f, -1.f, 21.f, 1.7f})
             cases.push_back({"pow", eltwise_pow, alpha, beta});
     return cases;

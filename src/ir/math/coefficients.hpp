@@ -32,23 +32,22 @@ inline constexpr std::array exp2_full = {0x1p0f,         0x1.62e4bap-1f, 0x1.ebd
 inline constexpr std::array exp2_reduced = {0x1p0f, 0x1.63e658p-1f, 0x1.d23796p-3f, 0x1.3baa94p-4f};
 
 /// 1 / c for a point c of each eighth of [1, 2]. The first c is 1 and the last is 2.
-inline constexpr std::array log_inverses = {0x1p0f,         0x1.af317ap-1f, 0x1.861aaep-1f, 0x1.643174p-1f,
-                                            0x1.47afc4p-1f, 0x1.2f772ap-1f, 0x1.1a7e84p-1f, 0x1p-1f};
+inline constexpr std::array log_inverses = {0x1p0f,         0x1.af7108p-1f, 0x1.86dep-1f,   0x1.6445cp-1f,
+                                            0x1.472e34p-1f, 0x1.301542p-1f, 0x1.197dd4p-1f, 0x1p-1f};
 
 /// log c. The points are chosen so that these lose next to nothing by rounding.
 inline constexpr std::array log_points = {0.f,
-                                          0x1.5fc804p-3f,
-                                          0x1.166fc2p-2f,
-                                          0x1.738f52p-2f,
-                                          0x1.c8fa38p-2f,
-                                          0x1.0bce18p-1f,
-                                          0x1.307824p-1f,
+                                          0x1.5e9a3ep-3f,
+                                          0x1.146f8ep-2f,
+                                          0x1.7354fap-2f,
+                                          0x1.ca8f68p-2f,
+                                          0x1.0ac3a2p-1f,
+                                          0x1.324a32p-1f,
                                           0x1.62e43p-1f};
 
-/// log2 c, likewise.
-inline constexpr std::array log2_points = {
-    0.f,           0x1.fb835ep-3f, 0x1.91b2f4p-2f, 0x1.0c0616p-1f, 0x1.49a3b8p-1f, 0x1.825c6cp-1f,
-    0x1.b741ap-1f, 0x1p0f};
+/// log2 c, likewise, and short enough to add to an exponent exactly.
+inline constexpr std::array log2_points = {0.f,          0x1.f9dp-3f,  0x1.8edp-2f,  0x1.0bdcp-1f,
+                                           0x1.4ac8p-1f, 0x1.80dcp-1f, 0x1.b9e2p-1f, 0x1p0f};
 
 /// log(1 + r) / r for r in [-1/16, 1/8].
 inline constexpr std::array log_full = {0x1p0f, -0x1.000006p-1f, 0x1.556b7ap-2f, -0x1.0048dap-2f,
@@ -57,9 +56,9 @@ inline constexpr std::array log_full = {0x1p0f, -0x1.000006p-1f, 0x1.556b7ap-2f,
 /// The same, to the reduced precision.
 inline constexpr std::array log_reduced = {0x1p0f, -0x1.007ad4p-1f, 0x1.442a6p-2f};
 
-/// log2(1 + r) / r for r in [-1/16, 1/8].
-inline constexpr std::array log2_full = {0x1.715476p0f,   -0x1.71547p-1f, 0x1.ec74d6p-2f,
-                                         -0x1.718c52p-2f, 0x1.253d8ap-2f, -0x1.8e8e02p-3f};
+/// log2(1 + r) / r - 1 for r in [-1/16, 1/8].
+inline constexpr std::array log2_full = {0x1.c551dap-2f,  -0x1.71546ep-1f, 0x1.ec6f3ep-2f,
+                                         -0x1.718032p-2f, 0x1.28b77ap-2f,  -0x1.b8b0fap-3f};
 
 /// (log(1 + e) - e) / e^2 for e in [0, 1].
 inline constexpr std::array log1p_full = {-0x1.ffffd2p-2f, 0x1.554ddap-2f,  -0x1.ff2556p-3f,

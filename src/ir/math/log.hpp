@@ -7,6 +7,7 @@ namespace epifuse::ir {
 
 Value log(Value x, Precision precision);
 
+/// Hardly worse than correctly rounded, for pow.
 Value log2(Value x);
 
 /// log(1 + e), for e in [0, 1] only.

@@ -19,7 +19,7 @@ Value repeat_product(Value x, float alpha, int count) {
 }
 
 /// For x >= 0. Alpha's exponent joins the power, since x^beta alone may be out of range. The logarithm always
-/// has full precision, because the exponential magnifies its error up to 88 times.
+/// has full precision, because the exponential magnifies its error up to 190 times.
 Value through_logarithm(Value x, float alpha, float beta, Precision precision) {
     const int exponent = std::ilogb(alpha);
     const Value y = fma(log2(x), beta, static_cast<float>(exponent));
@@ -43,7 +43,7 @@ Value fractional_power(Value x, float alpha, float beta, Precision precision) {
 }  // namespace
 
 Value pow(Value x, float alpha, float beta, Precision precision) {
-    if (beta == 0) return x.builder->constant(alpha);
+    if (beta == 0) return x.builder->constant(alpha + 0.f);
     if (alpha == 0 || !std::isfinite(alpha)) {
         const Value power = pow(x, 1, beta, precision);
         return alpha == 0 ? select(is_nan(power), power, 0.f) : power * alpha;
