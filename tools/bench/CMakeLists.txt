@@ -1,0 +1,74 @@
+# Everything but main. It takes only the library's headers, so that its users choose what to link.
+add_library(epifuse_bench_core STATIC
+    run.cpp
+    backend/arguments.cpp
+    backend/epifuse_backend.cpp
+    check/check_case.cpp
+    check/compare.cpp
+    data/buffer.cpp
+    data/fill_plan.cpp
+    data/inputs.cpp
+    data/layout.cpp
+    data/tensor.cpp
+    parse/batch_file.cpp
+    parse/case_options.cpp
+    parse/case_settings.cpp
+    parse/command_line.cpp
+    parse/descriptor.cpp
+    parse/fields.cpp
+    parse/layer_descriptor.cpp
+    parse/post_ops.cpp
+    parse/quantization.cpp
+    parse/run_options.cpp
+    parse/tags.cpp
+    parse/tensor_options.cpp
+    parse/text.cpp
+    perf/contender.cpp
+    perf/pinned_threads.cpp
+    perf/time_case.cpp
+    problem/data_type.cpp
+    reference/epilogue.cpp
+    reference/functions.cpp
+    reference/sums.cpp
+    report/comparison_table.cpp
+    report/crash_note.cpp
+    report/help.cpp
+    report/perf_template.cpp
+    report/reporter.cpp)
+target_compile_features(epifuse_bench_core PUBLIC cxx_std_20)
+target_include_directories(epifuse_bench_core PUBLIC ${PROJECT_SOURCE_DIR}/tools ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(epifuse_bench_core PRIVATE epifuse_warnings fmt::fmt)
+# OpenMP goes by flag, not by the path of its library: oneDNN's prefix may hold a newer one that must win.
+separate_arguments(openmp_flags NATIVE_COMMAND "${OpenMP_CXX_FLAGS}")
+target_compile_options(epifuse_bench_core PRIVATE ${openmp_flags})
+target_link_options(epifuse_bench_core INTERFACE ${openmp_flags})
+# The reference rounds where it says it does, and nowhere else.
+target_compile_options(epifuse_bench_core PRIVATE -ffp-contract=off)
+
+if(dnnl_FOUND)
+    target_sources(epifuse_bench_core PRIVATE backend/onednn_backend.cpp)
+    target_link_libraries(epifuse_bench_core PRIVATE DNNL::dnnl)
+    # oneDNN may need a newer libstdc++ than the compiler's. The run path finds that one, beside oneDNN.
+    target_link_options(epifuse_bench_core INTERFACE LINKER:--allow-shlib-undefined)
+else()
+    target_sources(epifuse_bench_core PRIVATE backend/onednn_absent.cpp)
+endif()
+
+# The batch files are found from the binary, in the build tree as in an installation.
+set(cases_destination ${CMAKE_INSTALL_DATADIR}/epifuse/benchdnn_cases)
+file(RELATIVE_PATH cases_from_binary ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/epifuse/benchdnn_cases)
+set_source_files_properties(parse/batch_file.cpp PROPERTIES
+    COMPILE_DEFINITIONS EPIFUSE_BENCH_CASES_FROM_BINARY="${cases_from_binary}")
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/epifuse)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/benchdnn_cases ${PROJECT_BINARY_DIR}/share/epifuse/benchdnn_cases SYMBOLIC)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/benchdnn_cases/ DESTINATION ${cases_destination}
+    PATTERN CMakeLists.txt EXCLUDE PATTERN *.sh EXCLUDE)
+
+add_executable(epifuse-bench main.cpp)
+target_link_libraries(epifuse-bench PRIVATE epifuse_bench_core epifuse::epifuse epifuse_warnings)
+file(RELATIVE_PATH library_from_binary ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+set_target_properties(epifuse-bench PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin
+    INSTALL_RPATH $ORIGIN/${library_from_binary}
+    INSTALL_RPATH_USE_LINK_PATH ON)
+install(TARGETS epifuse-bench)

@@ -1,0 +1,109 @@
+// `Operation`, for any library with oneDNN's API.
+#pragma once
+
+#include <unordered_map>
+
+#include "bench/backend/operation.hpp"
+#include "bench/backend/request.hpp"
+#include "bench/perf/stopwatch.hpp"
+#include "bench/problem/errors.hpp"
+
+namespace epifuse::bench {
+
+template <class Api>
+class ApiOperation final : public Operation {
+public:
+    static std::unique_ptr<Operation> create(const Problem& problem) {
+        return translating_errors([&] { return std::make_unique<ApiOperation>(problem); });
+    }
+
+    explicit ApiOperation(Problem problem) : problem_(std::move(problem)) {
+        const Stopwatch stopwatch;
+        descriptor_ = make_descriptor<Api>(problem_, engine_);
+        times_.descriptor_milliseconds = stopwatch.milliseconds();
+        instantiate();
+    }
+
+    std::string implementation() const override { return descriptor_.impl_info_str(); }
+    std::string explain() const override { return Api::explain(descriptor_); }
+    CreationTimes creation_times() const override { return times_; }
+
+    bool next_implementation() override {
+        if (!Api::next_implementation(descriptor_)) return false;
+        translating_errors([&] { instantiate(); });
+        return true;
+    }
+
+    Storage storage(int tensor) const override {
+        const Desc desc = arguments_.at(tensor).get_desc();
+        const bool packed = tensor == key::weights && problem_.weights().is_any();
+        return {layout_of(packed ? row_major_weights() : desc), desc.get_size(), packed};
+    }
+
+    void pack_weights(void* row_major, void* packed) override {
+        translating_errors([&] {
+            Memory from(row_major_weights(), engine_, row_major);
+            Memory to(arguments_.at(key::weights).get_desc(), engine_, packed);
+            typename Api::Reorder(from, to).execute(stream_, from, to);
+            stream_.wait();
+        });
+    }
+
+    void bind(int tensor, void* data) override { arguments_.at(tensor).set_data_handle(data); }
+
+    void execute() override {
+        primitive_.execute(stream_, arguments_);
+        stream_.wait();
+    }
+
+private:
+    using Memory = typename Api::Memory;
+    using Desc = typename Memory::desc;
+
+    template <class Action>
+    static auto translating_errors(Action action) {
+        try {
+            return action();
+        } catch (const typename Api::Error& refusal) {
+            if (refusal.status == Api::unimplemented) throw NotCovered(refusal.what());
+            if (refusal.status == Api::invalid_arguments) throw InvalidArguments(refusal.what());
+            throw;
+        }
+    }
+
+    static Layout layout_of(const Desc& desc) {
+        return {desc.get_dims(), desc.get_padded_dims(), desc.get_strides(), desc.get_inner_blks(),
+                desc.get_inner_idxs()};
+    }
+
+    Desc row_major_weights() const {
+        const TensorSpec& weights = problem_.weights();
+        return describe<Api>({weights.dims, weights.type, std::string("abcdefghijkl", weights.dims.size())});
+    }
+
+    void instantiate() {
+        const Stopwatch stopwatch;
+        primitive_ = Api::make_primitive(descriptor_);
+        times_.primitive_milliseconds = stopwatch.milliseconds();
+
+        arguments_.clear();
+        for (const auto& [tensor, spec] : problem_.tensors) {
+            const Desc desc =
+                spec.is_any() ? descriptor_.query_md(Api::Query::exec_arg_md, tensor) : describe<Api>(spec);
+            arguments_.emplace(tensor, Memory(desc, engine_, nullptr));
+        }
+        if (problem_.modes.scratchpad == scratchpad_mode::user) {
+            arguments_.emplace(EPIFUSE_ARG_SCRATCHPAD, Memory(descriptor_.scratchpad_desc(), engine_));
+        }
+    }
+
+    Problem problem_;
+    typename Api::Engine engine_{Api::Engine::kind::cpu, 0};
+    typename Api::Stream stream_{engine_};
+    typename Api::Descriptor descriptor_;
+    typename Api::Primitive primitive_;
+    std::unordered_map<int, Memory> arguments_;
+    CreationTimes times_;
+};
+
+}  // namespace epifuse::bench

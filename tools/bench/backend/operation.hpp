@@ -1,0 +1,49 @@
+// A problem's primitive, in Epifuse or in oneDNN.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string>
+
+#include "bench/data/layout.hpp"
+#include "bench/problem/problem.hpp"
+
+namespace epifuse::bench {
+
+/// How a primitive wants an argument.
+struct Storage {
+    Layout layout;  ///< For packed weights: that of the row-major weights that `pack_weights` takes.
+    std::size_t size = 0;
+    bool packed = false;
+};
+
+struct CreationTimes {
+    double descriptor_milliseconds = 0;
+    double primitive_milliseconds = 0;
+};
+
+/// A library's refusal comes out as `NotCovered` or `InvalidArguments`, any other error as itself.
+class Operation {
+public:
+    virtual ~Operation() = default;
+
+    virtual std::string implementation() const = 0;
+    virtual std::string explain() const = 0;
+    virtual CreationTimes creation_times() const = 0;
+    /// Moves to the library's next implementation, which may want other storage. False after the last.
+    virtual bool next_implementation() = 0;
+
+    virtual Storage storage(int tensor) const = 0;
+    virtual void pack_weights(void* row_major, void* packed) = 0;
+    virtual void bind(int tensor, void* data) = 0;
+    /// Returns when the work is done.
+    virtual void execute() = 0;
+};
+
+std::unique_ptr<Operation> create_in_epifuse(const Problem& problem);
+
+/// Whether this build has oneDNN.
+bool has_onednn();
+std::unique_ptr<Operation> create_in_onednn(const Problem& problem);
+
+}  // namespace epifuse::bench

@@ -1,0 +1,86 @@
+// Turns a problem into a primitive descriptor. The two libraries use the same names and the same values
+// in their enumerations, so this is written once, over an `Api` that names a library's types.
+#pragma once
+
+#include "bench/problem/problem.hpp"
+
+namespace epifuse::bench {
+
+template <class Api>
+typename Api::Memory::desc describe(const TensorSpec& tensor) {
+    const auto type = static_cast<typename Api::Memory::data_type>(tensor.type);
+    if (!tensor.strides.empty()) return {tensor.dims, type, tensor.strides};
+    return Api::from_tag(tensor.dims, type, tensor.tag);
+}
+
+template <class Api>
+typename Api::PostOps make_post_ops(const Problem& problem) {
+    typename Api::PostOps chain;
+    for (std::size_t index = 0; index < problem.post_ops.size(); ++index) {
+        const PostOp& op = problem.post_ops[index];
+        const auto alg = static_cast<typename Api::Algorithm>(op.alg);
+        if (op.kind == PostOp::Kind::sum) {
+            chain.append_sum(op.alpha, op.zero_point,
+                             static_cast<typename Api::Memory::data_type>(op.sum_type));
+        } else if (op.kind == PostOp::Kind::eltwise) {
+            chain.append_eltwise(alg, op.alpha, op.beta);
+        } else if (op.kind == PostOp::Kind::prelu) {
+            chain.append_prelu(op.mask);
+        } else if (op.alg == algorithm::binary_select) {
+            chain.append_binary(alg, describe<Api>(problem.tensors.at(key::operand(index))),
+                                describe<Api>(problem.tensors.at(key::condition(index))));
+        } else {
+            chain.append_binary(alg, describe<Api>(problem.tensors.at(key::operand(index))));
+        }
+    }
+    return chain;
+}
+
+template <class Api>
+typename Api::Attributes make_attributes(const Problem& problem) {
+    typename Api::Attributes attr;
+    for (const int tensor : {key::src, key::weights, key::dst}) {
+        if (problem.has(key::scales(tensor))) {
+            attr.set_scales_mask(tensor, problem.quantization.at(key::scales(tensor)).mask);
+        }
+        if (problem.has(key::zero_points(tensor))) {
+            attr.set_zero_points_mask(tensor, problem.quantization.at(key::zero_points(tensor)).mask);
+        }
+    }
+    attr.set_post_ops(make_post_ops<Api>(problem));
+
+    const Modes& modes = problem.modes;
+    attr.set_fpmath_mode(static_cast<typename Api::FpmathMode>(modes.fpmath),
+                         modes.fpmath_applies_to_integers);
+    attr.set_accumulation_mode(static_cast<typename Api::AccumulationMode>(modes.accumulation));
+    attr.set_scratchpad_mode(static_cast<typename Api::ScratchpadMode>(modes.scratchpad));
+    attr.set_deterministic(modes.deterministic);
+    return attr;
+}
+
+template <class Api>
+typename Api::Descriptor make_descriptor(const Problem& problem, const typename Api::Engine& engine) {
+    using Desc = typename Api::Memory::desc;
+    const auto attr = make_attributes<Api>(problem);
+    const Desc src = describe<Api>(problem.src());
+    const Desc dst = describe<Api>(problem.dst());
+    if (problem.driver == Driver::reorder)
+        return typename Api::Reorder::primitive_desc(engine, src, engine, dst, attr);
+
+    const Desc weights = describe<Api>(problem.weights());
+    const Desc bias = problem.has(key::bias) ? describe<Api>(problem.tensors.at(key::bias)) : Desc();
+    if (problem.driver == Driver::matmul) {
+        return typename Api::Matmul::primitive_desc(engine, src, weights, bias, dst, attr);
+    }
+
+    const auto direction = static_cast<typename Api::PropKind>(problem.direction);
+    if (problem.driver == Driver::ip) {
+        return typename Api::InnerProduct::primitive_desc(engine, direction, src, weights, bias, dst, attr);
+    }
+    const Window& window = problem.window;
+    return typename Api::Convolution::primitive_desc(
+        engine, direction, static_cast<typename Api::Algorithm>(problem.convolution_algorithm), src, weights,
+        bias, dst, window.strides, window.dilations, window.padding_before, window.padding_after, attr);
+}
+
+}  // namespace epifuse::bench

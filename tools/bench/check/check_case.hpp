@@ -1,0 +1,13 @@
+// Mode C: runs a case and compares its dst with the reference.
+#pragma once
+
+#include "bench/backend/operation.hpp"
+#include "bench/parse/case.hpp"
+#include "bench/report/outcome.hpp"
+
+namespace epifuse::bench {
+
+/// With `versus_onednn`, oneDNN must agree with the reference too, if it takes the case.
+Outcome check_case(const Case& tested, Operation& operation, bool versus_onednn);
+
+}  // namespace epifuse::bench

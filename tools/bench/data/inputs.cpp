@@ -1,0 +1,146 @@
+#include "bench/data/inputs.hpp"
+
+namespace epifuse::bench {
+namespace {
+
+class Filler {
+public:
+    Filler(const Problem& problem, const FillOptions& options)
+        : problem_(problem), seed_(options.seed), plan_(plan_fill(problem, options)) {}
+
+    Inputs fill() {
+        fill_scales(key::src, plan_.src_scale);
+        fill_scales(key::weights, plan_.weights_scale);
+        fill_scales(key::dst, plan_.dst_scale);
+        fill_zero_points(key::dst, std::max(info(problem_.dst().type).lowest, -20.0), 20);
+        fill_factor(key::src, plan_.src);
+        if (problem_.has(key::weights)) fill_factor(key::weights, plan_.weights);
+        if (problem_.driver == Driver::reorder) shorten_some_significands();
+        if (problem_.has(key::bias)) fill_addend(key::bias, type_of(key::bias));
+        if (problem_.has_sum()) fill_addend(key::dst, problem_.old_dst_type());
+        for (std::size_t index = 0; index < problem_.post_ops.size(); ++index) fill_post_op(index);
+        return std::move(inputs_);
+    }
+
+private:
+    DataType type_of(int tensor) const { return problem_.tensors.at(tensor).type; }
+
+    /// `draw(bits, index)` gives each element.
+    template <class Draw>
+    void generate(int tensor, Draw draw) {
+        const std::uint64_t seed = hash(seed_, tensor);
+        Values& values = inputs_[tensor];
+        values.resize(element_count(problem_.tensors.at(tensor).dims));
+        for (std::size_t index = 0; index < values.size(); ++index)
+            values[index] = draw(hash(seed, index), index);
+    }
+
+    /// Whole numbers from `low` to `high` times `unit`, unless the command line gave a value.
+    void fill_quantization(int tensor, double low, double high, double unit) {
+        if (!problem_.has(tensor)) return;
+        const std::optional<double> given = problem_.quantization.at(tensor).value;
+        generate(tensor, [&](std::uint64_t bits, std::size_t /*index*/) {
+            return given.value_or(unit * uniform(bits, low, high));
+        });
+    }
+
+    /// Short significands keep the reference's products exact.
+    void fill_scales(int tensor, double size) {
+        if (plan_.whole) return fill_quantization(key::scales(tensor), 1, 2, size);
+        fill_quantization(key::scales(tensor), 8, 23, size / 16);
+    }
+
+    void fill_zero_points(int tensor, double low, double high) {
+        fill_quantization(key::zero_points(tensor), low, high, 1);
+    }
+
+    /// src or weights, with their zero points.
+    void fill_factor(int tensor, const Spread& spread) {
+        const int zero_points = key::zero_points(tensor);
+        const double typical = typical_zero_point(problem_, tensor, spread);
+        fill_zero_points(tensor, typical - 24, typical + 24);
+        Values centres;
+        if (problem_.has(zero_points)) {
+            centres = broadcast(inputs_[zero_points], problem_.quantization.at(zero_points).dims,
+                                problem_.tensors.at(tensor).dims);
+        }
+        const bool may_be_inexact = !centres.empty() && !info(type_of(tensor)).is_integer;
+        const auto round = info(type_of(tensor)).round;
+        generate(tensor, [&](std::uint64_t bits, std::size_t index) {
+            const double value = spread.draw(bits, centres.empty() ? 0 : centres[index]);
+            return may_be_inexact ? round(value) : value;
+        });
+    }
+
+    /// A value with all its bits in use almost never lies halfway between two of a narrower type.
+    void shorten_some_significands() {
+        if (info(type_of(key::src)).is_integer || plan_.whole) return;
+        std::uint64_t index = 0;
+        for (double& value : inputs_[key::src]) {
+            const int bits = static_cast<int>(uniform(hash(seed_, index++), 6, 24));
+            if (value == 0) continue;
+            const double step = std::ldexp(1.0, std::ilogb(value) + 1 - bits);
+            value = std::trunc(value / step) * step;
+        }
+    }
+
+    /// Something that is added to the sum or compared with it, and so has its size.
+    void fill_addend(int tensor, DataType type) {
+        const TypeInfo& limits = info(type);
+        double unit = 1;
+        double steps = 1;
+        if (!plan_.whole) {
+            steps = limits.is_integer ? std::clamp(plan_.magnitude, 3.0, limits.highest - 1)
+                                      : std::exp2(std::min(limits.precision, 12)) - 1;
+            unit = limits.is_integer ? 1 : plan_.magnitude / (steps + 1);
+        }
+        const double low = plan_.positive ? 1 : std::max(-steps, limits.lowest / unit);
+        generate(tensor,
+                 [&](std::uint64_t bits, std::size_t /*index*/) { return unit * uniform(bits, low, steps); });
+    }
+
+    /// Something that multiplies or divides: of about size 1, and never 0 or 1.
+    void fill_multiplier(int tensor) {
+        const TypeInfo& limits = info(type_of(tensor));
+        const bool whole = limits.is_integer || plan_.whole;
+        const bool has_sign = limits.lowest < 0 && !plan_.positive;
+        generate(tensor, [&](std::uint64_t bits, std::size_t /*index*/) {
+            const double size = whole ? uniform(bits, 2, 4) : (2 * uniform(bits, 32, 127) + 1) / 128;
+            return has_sign && (bits >> 63) != 0 ? -size : size;
+        });
+    }
+
+    void fill_post_op(std::size_t index) {
+        const PostOp& op = problem_.post_ops[index];
+        if (op.kind == PostOp::Kind::prelu) return fill_multiplier(key::slopes(index));
+        if (op.kind != PostOp::Kind::binary) return;
+        if (op.alg == algorithm::binary_mul || op.alg == algorithm::binary_div) {
+            return fill_multiplier(key::operand(index));
+        }
+        fill_addend(key::operand(index), type_of(key::operand(index)));
+        if (op.alg != algorithm::binary_select) return;
+        generate(key::condition(index), [](std::uint64_t bits, std::size_t /*index*/) {
+            return (bits >> 63) != 0 ? uniform(bits, -128, 127) : 0;
+        });
+    }
+
+    const Problem& problem_;
+    std::uint64_t seed_;
+    FillPlan plan_;
+    Inputs inputs_;
+};
+
+}  // namespace
+
+Inputs make_inputs(const Problem& problem, const FillOptions& options) {
+    return Filler(problem, options).fill();
+}
+
+Values broadcast(const Values& values, const Dims& from, const Dims& to) {
+    Values stretched(element_count(to));
+    for_each_offset(broadcast_offsets(from, to),
+                    [&](std::int64_t index, std::int64_t offset) { stretched[index] = values[offset]; });
+    return stretched;
+}
+
+}  // namespace epifuse::bench

@@ -1,0 +1,79 @@
+#include "bench/parse/batch_file.hpp"
+
+#include <fstream>
+#include <sstream>
+
+#include <fmt/core.h>
+
+#include "bench/parse/text.hpp"
+#include "bench/problem/errors.hpp"
+
+namespace epifuse::bench {
+
+namespace fs = std::filesystem;
+
+std::vector<Token> tokenize(std::string_view content) {
+    constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+    if (content.starts_with(byte_order_mark)) content.remove_prefix(byte_order_mark.size());
+
+    std::vector<Token> tokens;
+    bool continued = false;
+    int number = 0;
+    for (const std::string_view line :
+         split(content, content.find('\n') == std::string_view::npos ? '\r' : '\n')) {
+        ++number;
+        std::istringstream words{std::string(line)};
+        for (std::string word; words >> word && !word.starts_with('#');) {
+            // A backslash joins two parts of one word, but nothing continues into an option.
+            const bool joins = continued && !tokens.empty() && !word.starts_with("--") &&
+                               (tokens.back().text.ends_with(',') || tokens.back().text.ends_with('+') ||
+                                tokens.back().text.ends_with('\\'));
+            if (!tokens.empty() && tokens.back().text.ends_with('\\')) tokens.back().text.pop_back();
+            continued = word.ends_with('\\');
+            if (word == "\\") continue;
+            if (joins) {
+                tokens.back().text += word;
+            } else {
+                tokens.push_back({word, number});
+            }
+        }
+    }
+    if (!tokens.empty() && tokens.back().text.ends_with('\\')) tokens.back().text.pop_back();
+    return tokens;
+}
+
+fs::path find_batch_file(std::string_view name, const std::vector<fs::path>& including) {
+    std::error_code ignored;
+    std::vector<fs::path> folders;
+    for (auto file = including.rbegin(); file != including.rend(); ++file)
+        folders.push_back(file->parent_path());
+    folders.emplace_back();
+    folders.push_back(
+        (fs::read_symlink("/proc/self/exe", ignored).parent_path() / EPIFUSE_BENCH_CASES_FROM_BINARY)
+            .lexically_normal());
+
+    std::vector<std::string> neighbours;
+    for (const fs::path& folder : folders) {
+        fs::path path = folder / name;
+        if (fs::exists(path, ignored) && !fs::is_directory(path, ignored)) return path;
+        for (const fs::directory_entry& entry : fs::directory_iterator(("." / path).parent_path(), ignored)) {
+            if (entry.is_regular_file(ignored)) {
+                neighbours.push_back(fs::path(name).replace_filename(entry.path().filename()));
+            }
+        }
+    }
+    if (neighbours.empty()) throw UsageError(fmt::format("there is no batch file '{}'", name));
+    refuse_word("batch file", name, {neighbours.begin(), neighbours.end()});
+}
+
+std::vector<Token> read_batch_file(const fs::path& path) {
+    std::ifstream file(path, std::ios::binary);
+    std::string content;
+    std::getline(file, content, '\0');
+    if (!file.is_open() || file.bad()) throw UsageError(fmt::format("cannot read '{}'", path.string()));
+    if (!file.eof())
+        throw UsageError(fmt::format("'{}' is not ASCII or UTF-8 text; save it as UTF-8", path.string()));
+    return tokenize(content);
+}
+
+}  // namespace epifuse::bench

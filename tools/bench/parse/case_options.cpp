@@ -1,0 +1,166 @@
+#include "bench/parse/case_options.hpp"
+
+#include "bench/parse/attributes.hpp"
+#include "bench/parse/fields.hpp"
+#include "bench/parse/tensor_options.hpp"
+#include "bench/parse/text.hpp"
+#include "bench/problem/errors.hpp"
+
+namespace epifuse::bench {
+namespace {
+
+template <int tensor>
+void set_tag_of(Problem& problem, std::string_view text) {
+    set_tag(problem, tensor, text);
+}
+
+template <int tensor>
+void set_type_of(Problem& problem, std::string_view text) {
+    problem.tensors[tensor].type = parse_data_type(text);
+}
+
+void set_algorithm(Problem& problem, std::string_view text) {
+    problem.convolution_algorithm =
+        parse_choice<algorithm>(text, "algorithm",
+                                {{"direct", algorithm::convolution_direct},
+                                 {"auto", algorithm::convolution_auto},
+                                 {"wino", algorithm::convolution_winograd},
+                                 {"convolution_direct", algorithm::convolution_direct},
+                                 {"convolution_auto", algorithm::convolution_auto},
+                                 {"convolution_winograd", algorithm::convolution_winograd}});
+}
+
+void set_fpmath(Problem& problem, std::string_view text) {
+    using Mode = fpmath_mode;
+    const Words fields = split_fields(text, ':', 2, "MODE[:APPLY_TO_INT]");
+    problem.modes.fpmath = parse_choice<Mode>(fields[0], "fpmath mode",
+                                              {{"strict", Mode::strict},
+                                               {"bf16", Mode::bf16},
+                                               {"f16", Mode::f16},
+                                               {"tf32", Mode::tf32},
+                                               {"any", Mode::any}});
+    problem.modes.fpmath_applies_to_integers = fields.size() > 1 && parse_bool(fields[1]);
+}
+
+void set_accumulation(Problem& problem, std::string_view text) {
+    using Mode = accumulation_mode;
+    problem.modes.accumulation = parse_choice<Mode>(text, "accumulation mode",
+                                                    {{"strict", Mode::strict},
+                                                     {"relaxed", Mode::relaxed},
+                                                     {"any", Mode::any},
+                                                     {"s32", Mode::s32},
+                                                     {"f32", Mode::f32},
+                                                     {"f16", Mode::f16}});
+}
+
+void set_scratchpad(Problem& problem, std::string_view text) {
+    problem.modes.scratchpad = parse_choice<scratchpad_mode>(
+        text, "scratchpad mode", {{"library", scratchpad_mode::library}, {"user", scratchpad_mode::user}});
+}
+
+void set_deterministic(Problem& problem, std::string_view text) {
+    problem.modes.deterministic = parse_bool(text);
+}
+
+void check_rounding(Problem& /*problem*/, std::string_view text) {
+    if (text.empty()) return;
+    for (const std::string_view entry : split(text, '+')) {
+        const Words fields = split_fields(entry, ':', 3, "ARG:MODE[:SEED]");
+        parse_word(fields[0], "argument", {"dst", "diff_src", "diff_weights"});
+        if (parse_word(fields.size() > 1 ? fields[1] : "", "rounding mode", {"environment", "stochastic"}) ==
+            "stochastic") {
+            throw NotCovered("stochastic rounding");
+        }
+    }
+}
+
+/// For a feature that Epifuse lacks: only the values that turn it off are covered.
+void require_off(Problem& /*problem*/, std::string_view text) {
+    const std::string lowered = lower_case(text);
+    for (const std::string_view field : split(lowered, ':')) {
+        if (!contains({"", "0", "none", "auto", "false"}, field)) throw NotCovered("");
+    }
+}
+
+std::vector<CaseOption> make_options() {
+    const std::vector<Driver> matmul = {Driver::matmul};
+    const std::vector<Driver> reorder = {Driver::reorder};
+    const std::vector<Driver> layers = {Driver::ip, Driver::conv};
+    const std::vector<Driver> products = {Driver::matmul, Driver::ip, Driver::conv};
+    const std::vector<Driver> strided = {Driver::matmul, Driver::reorder, Driver::conv};
+    const std::vector<Driver>& all = all_drivers();
+    constexpr std::string_view skips = "Not covered: any value that turns it on skips the case.";
+    return {
+        {"mb", layers, "0", set_minibatch, "N", "The minibatch, unless 0."},
+        {"dir", layers, "FWD_B", set_direction, "DIR",
+         "FWD_B (with an f32 bias), FWD_D or FWD_I. The BWD_ directions skip the case."},
+        {"dt", products, "f32", set_data_types, "TYPE|SRC:WEI:DST", "f32, bf16, s32, s8 or u8."},
+        {"cfg", products, "", set_configuration, "TYPES", "The older spelling of --dt, such as u8s8f32."},
+        {"sdt", reorder, "f32", set_type_of<key::src>, "TYPE", "The type of src."},
+        {"ddt", reorder, "f32", set_type_of<key::dst>, "TYPE", "The type of dst."},
+        {"bia-dt", products, "undef", set_bias_type, "TYPE", "The type of the bias; undef for none."},
+        {"bia_mask", matmul, "2", set_bias_mask, "MASK", "The axes of dst that the bias varies along."},
+        {"bia-tag", matmul, "abx", set_tag_of<key::bias>, "TAG", "The layout of the bias."},
+        {"stag", products, "any", set_tag_of<key::src>, "TAG", "The layout of src."},
+        {"stag", reorder, "abx", set_tag_of<key::src>, "TAG", "The layout of src."},
+        {"wtag", products, "any", set_tag_of<key::weights>, "TAG",
+         "The layout of weights; any packs them ahead."},
+        {"dtag", products, "any", set_tag_of<key::dst>, "TAG", "The layout of dst."},
+        {"dtag", reorder, "abx", set_tag_of<key::dst>, "TAG", "The layout of dst."},
+        {"strides", strided, "", set_strides, "SRC[:WEI]:DST",
+         "Strides such as 48x1, in place of tags. Any of the lists may be empty."},
+        {"alg", {Driver::conv}, "direct", set_algorithm, "ALG", "direct, auto or wino."},
+        {"attr-scales", all, "", add_scales, "ARG:common:VALUE|ARG:MASK[+...]", "Scales of src, wei or dst."},
+        {"attr-zero-points", all, "", add_zero_points, "ARG:common:VALUE|ARG:MASK[+...]",
+         "Zero points of src, wei or dst."},
+        {"attr-post-ops", all, "", add_post_ops, "POST_OP[+...]", "The chain of post-ops."},
+        {"attr-scratchpad", all, "library", set_scratchpad, "MODE", "library or user."},
+        {"attr-fpmath", all, "strict", set_fpmath, "MODE[:BOOL]", "strict, bf16, f16, tf32 or any."},
+        {"attr-acc-mode", all, "strict", set_accumulation, "MODE", "strict, relaxed, any, s32, f32 or f16."},
+        {"attr-deterministic", all, "false", set_deterministic, "BOOL", "Asks for deterministic results."},
+        {"attr-rounding-mode", all, "", check_rounding, "ARG:MODE",
+         "environment. stochastic skips the case."},
+        {"attr-dropout", all, "", require_off, "VALUE", skips},
+        {"attr-precomputed-reductions", all, "", require_off, "VALUE", skips},
+        {"runtime_dims_masks", matmul, "", require_off, "VALUE", skips},
+        {"encoding", matmul, "", require_off, "VALUE", skips},
+        {"grouped", matmul, "", require_off, "VALUE", skips},
+        {"runtime-dim-mask", reorder, "", require_off, "VALUE", skips},
+        {"oflag", reorder, "", require_off, "VALUE", skips},
+        {"cross-engine", reorder, "", require_off, "VALUE", skips},
+        {"ctx-init", all, "", require_off, "VALUE", skips},
+        {"ctx-exe", all, "", require_off, "VALUE", skips},
+    };
+}
+
+}  // namespace
+
+const std::vector<CaseOption>& case_options() {
+    static const std::vector<CaseOption> options = make_options();
+    return options;
+}
+
+std::vector<const CaseOption*> case_options(Driver driver) {
+    std::vector<const CaseOption*> options;
+    for (const CaseOption& option : case_options()) {
+        if (std::count(option.drivers.begin(), option.drivers.end(), driver) != 0) options.push_back(&option);
+    }
+    return options;
+}
+
+const std::vector<Driver>& all_drivers() {
+    static const std::vector<Driver> drivers = {Driver::matmul, Driver::ip, Driver::reorder, Driver::conv};
+    return drivers;
+}
+
+std::string_view driver_name(Driver driver) {
+    switch (driver) {
+        case Driver::matmul: return "matmul";
+        case Driver::ip: return "ip";
+        case Driver::reorder: return "reorder";
+        case Driver::conv: break;
+    }
+    return "conv";
+}
+
+}  // namespace epifuse::bench

@@ -1,0 +1,114 @@
+#include "bench/parse/case_settings.hpp"
+
+#include <fmt/core.h>
+
+#include "bench/parse/text.hpp"
+#include "bench/problem/errors.hpp"
+
+namespace epifuse::bench {
+namespace {
+
+/// Something to try a value on before any descriptor has been read.
+Problem sample_problem(Driver driver) {
+    const std::string_view sizes = driver == Driver::matmul    ? "1x1:1x1"
+                                   : driver == Driver::reorder ? "1x1"
+                                   : driver == Driver::ip      ? "ic1oc1"
+                                                               : "ic1iw1oc1kw1";
+    return parse_descriptor(driver, sizes).problem;
+}
+
+/// Returns why the value skips the case, if it does.
+std::string apply(const CaseOption& option, Problem& problem, std::string_view value) {
+    try {
+        option.apply(problem, value);
+        return {};
+    } catch (const NotCovered& reason) {
+        return skip_reason(reason.what(), option.name, value);
+    }
+}
+
+}  // namespace
+
+std::string skip_reason(std::string_view message, std::string_view name, std::string_view value) {
+    return message.empty() ? fmt::format("not covered: --{}={}", name, value)
+                           : fmt::format("not covered: {}", message);
+}
+
+CaseSettings::CaseSettings(Driver driver) : driver_(driver) {
+    for (const CaseOption* option : case_options(driver)) {
+        settings_.push_back({option, {std::string(option->default_value)}});
+    }
+}
+
+void CaseSettings::set(const CaseOption& option, std::string_view list) {
+    std::vector<std::string> values;
+    for (const std::string_view value : split(list, ',')) {
+        values.push_back(without_quotes(value));
+        if (values.back().empty()) values.back() = option.default_value;
+        Problem sample = sample_problem(driver_);
+        apply(option, sample, values.back());
+    }
+    for (Setting& setting : settings_) {
+        if (setting.option == &option) setting.values = values;
+    }
+}
+
+Descriptor CaseSettings::read_descriptor(std::string_view text) const {
+    const auto is_grouped = [](const Setting& setting) {
+        const auto skips = [&](const std::string& value) {
+            Problem unused;
+            return !apply(*setting.option, unused, value).empty();
+        };
+        return setting.option->name == "grouped" &&
+               std::all_of(setting.values.begin(), setting.values.end(), skips);
+    };
+    if (std::none_of(settings_.begin(), settings_.end(), is_grouped)) return parse_descriptor(driver_, text);
+    // The shapes of a grouped matmul follow other rules. Its cases are skipped, so any sizes will do.
+    Descriptor descriptor = split_descriptor(text);
+    descriptor.problem = sample_problem(driver_);
+    return descriptor;
+}
+
+Case CaseSettings::make_case(const Descriptor& descriptor, const Dims& chosen, bool canonical) const {
+    Case made;
+    made.descriptor = descriptor;
+    made.problem = descriptor.problem;
+    made.repro = fmt::format("--{} ", driver_name(driver_));
+    for (std::size_t i = 0; i < settings_.size(); ++i) {
+        const CaseOption& option = *settings_[i].option;
+        const std::string& value = settings_[i].values[chosen[i]];
+        made.values[option.name] = value;
+        if (made.not_covered.empty()) made.not_covered = apply(option, made.problem, value);
+        if (value.empty()) continue;
+        const std::string spelled = fmt::format("--{}={} ", option.name, value);
+        const bool is_default = lower_case(value) == lower_case(option.default_value);
+        if (!is_default) made.options += spelled;
+        if (!is_default || canonical) made.repro += spelled;
+    }
+    made.repro += descriptor.text;
+    return made;
+}
+
+bool CaseSettings::repeats_case_without_bias(const Dims& chosen) const {
+    bool has_bias = true;
+    for (std::size_t i = 0; i < settings_.size(); ++i) {
+        const std::string_view name = settings_[i].option->name;
+        if (name == "bia-dt") has_bias = lower_case(settings_[i].values[chosen[i]]) != "undef";
+        if ((name == "bia_mask" || name == "bia-tag") && !has_bias && chosen[i] != 0) return true;
+    }
+    return false;
+}
+
+void CaseSettings::expand(const Descriptor& descriptor, bool canonical,
+                          const std::function<void(Case&)>& visit) const {
+    Dims counts;
+    for (const Setting& setting : settings_) counts.push_back(std::ssize(setting.values));
+    for (std::int64_t index = 0; index < element_count(counts); ++index) {
+        const Dims chosen = coordinates(index, counts);
+        if (repeats_case_without_bias(chosen)) continue;
+        Case made = make_case(descriptor, chosen, canonical);
+        visit(made);
+    }
+}
+
+}  // namespace epifuse::bench

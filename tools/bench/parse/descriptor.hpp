@@ -1,0 +1,25 @@
+// Problem descriptors: 3x4:4x5 for matmul, 2x3x4 for reorder, mb2ic3ih8oc4kh3 for conv and ip.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "bench/problem/problem.hpp"
+
+namespace epifuse::bench {
+
+struct Descriptor {
+    std::string text;   ///< As it was typed.
+    std::string sizes;  ///< The part before the name, in lower case.
+    std::string name;   ///< Without its quotes.
+    Problem problem;    ///< The sizes of src, weights and dst, and the window.
+};
+
+Descriptor parse_descriptor(Driver driver, std::string_view text);
+/// Tells the sizes from the name, and leaves `problem` empty.
+Descriptor split_descriptor(std::string_view text);
+
+/// The part of `parse_descriptor` that reads named sizes, for conv and ip.
+Problem parse_layer(Driver driver, std::string_view sizes);
+
+}  // namespace epifuse::bench

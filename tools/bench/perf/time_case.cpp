@@ -1,0 +1,132 @@
+#include "bench/perf/time_case.hpp"
+
+#include <x86gprintrin.h>
+
+#include <list>
+
+#include "bench/parse/tags.hpp"
+#include "bench/perf/contender.hpp"
+#include "bench/perf/pinned_threads.hpp"
+#include "bench/perf/stopwatch.hpp"
+#include "bench/problem/errors.hpp"
+
+namespace epifuse::bench {
+namespace {
+
+/// Short enough that a change of clock speed, or a busy neighbour, meets every contender alike.
+constexpr double longest_burst_milliseconds = 20;
+constexpr double least_bursts = 8;
+
+struct Entry {
+    std::unique_ptr<Operation> owned;
+    Contender contender;
+    bool runs_once = false;
+};
+
+bool is_scalar_code(const Operation& operation) {
+    return operation.implementation().find("ref") != std::string::npos;
+}
+
+/// Gives each contender a burst in turn, until the time or the number of runs is used up.
+void alternate(std::list<Entry>& entries, const RunOptions& options) {
+    const PinnedThreads pinned;
+    std::vector<Contender*> contenders;
+    for (Entry& entry : entries) {
+        if (entry.runs_once) {
+            entry.contender.measure_burst(0, 1);
+        } else {
+            entry.contender.warm_up();
+            contenders.push_back(&entry.contender);
+        }
+    }
+    const bool fixed = options.fixed_runs != 0;
+    const std::int64_t most_runs = fixed ? options.fixed_runs : std::numeric_limits<std::int64_t>::max();
+    const double share = options.max_milliseconds / static_cast<double>(contenders.size());
+    const double burst = std::min(longest_burst_milliseconds, share / least_bursts);
+    const Stopwatch stopwatch;
+    for (bool finished = false; !finished;) {
+        finished = true;
+        for (Contender* contender : contenders) {
+            // One that is far slower than the others must not take their time.
+            if (!fixed && contender->times().total > share) continue;
+            contender->measure_burst(burst, most_runs);
+            finished = finished && contender->times().runs == most_runs;
+        }
+        if (!fixed && stopwatch.milliseconds() > options.max_milliseconds) finished = true;
+    }
+}
+
+}  // namespace
+
+Problem tax_baseline(const Problem& problem) {
+    Problem baseline;
+    baseline.driver = problem.driver;
+    baseline.window = problem.window;
+    const bool is_integer = info(problem.src().type).is_integer;
+    for (const int tensor : {key::src, key::dst}) {
+        const Dims& dims = problem.tensors.at(tensor).dims;
+        baseline.tensors[tensor] = {dims, is_integer ? DataType::u8 : problem.src().type,
+                                    letter_tag(problem.driver == Driver::conv ? "axb" : "abx", dims.size())};
+    }
+    if (problem.has(key::weights)) {
+        TensorSpec& weights = baseline.tensors[key::weights];
+        weights = {problem.weights().dims, is_integer ? DataType::s8 : problem.src().type};
+        // Where a matmul's weights are activations, oneDNN does not get to pack them ahead either.
+        if (problem.driver == Driver::matmul) {
+            weights.tag = problem.weights().tag;
+            weights.strides = problem.weights().strides;
+        }
+    }
+    return baseline;
+}
+
+Timing time_case(const Case& timed, Operation& operation, const RunOptions& options) {
+    const Problem& problem = timed.problem;
+    const FillOptions fill = {.seed = timed.seed(), .for_timing = true};
+    const bool is_llm = timed.descriptor.name.starts_with("llm");
+    const ColdCache cold =
+        is_llm && options.cold_cache == ColdCache::none ? ColdCache::weights : options.cold_cache;
+
+    Timing timing;
+    std::list<Entry> entries;
+    const auto enter_onednn = [&](const Problem& request, const Inputs& inputs,
+                                  const Contender* other) -> Entry* {
+        try {
+            std::unique_ptr<Operation> peer = create_in_onednn(request);
+            Contender contender(*peer, request, inputs, cold, other);
+            return &entries.emplace_back(Entry{std::move(peer), std::move(contender)});
+        } catch (const NotCovered& refusal) {
+            timing.refusal = refusal.what();
+            return nullptr;
+        }
+    };
+
+    const Inputs inputs = make_inputs(problem, fill);
+    entries.push_back({nullptr, Contender(operation, problem, inputs, cold, nullptr)});
+    const Contender& epifuse = entries.front().contender;
+    Entry* onednn = options.versus_onednn ? enter_onednn(problem, inputs, &epifuse) : nullptr;
+    Entry* baseline = nullptr;
+    if (options.versus_onednn && options.tax) {
+        if (onednn != nullptr) onednn->runs_once = is_scalar_code(*onednn->owned);
+        const Problem plain = tax_baseline(problem);
+        baseline = enter_onednn(plain, make_inputs(plain, fill), nullptr);
+    }
+
+    const Stopwatch stopwatch;
+    const std::uint64_t first_tick = __rdtsc();
+    alternate(entries, options);
+    timing.ticks_per_millisecond = static_cast<double>(__rdtsc() - first_tick) / stopwatch.milliseconds();
+
+    timing.epifuse = epifuse.times();
+    if (onednn != nullptr) timing.onednn = onednn->contender.times();
+    if (baseline != nullptr) timing.baseline = baseline->contender.times();
+    timing.creation = operation.creation_times();
+    for (const auto& [tensor, spec] : problem.tensors) {
+        const auto size = static_cast<double>(epifuse.arguments().buffer(tensor).size());
+        if (tensor == key::dst) timing.output_bytes += size;
+        if (inputs.contains(tensor)) timing.input_bytes += size;
+    }
+    return timing;
+}
+
+}  // namespace epifuse::bench

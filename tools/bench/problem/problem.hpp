@@ -1,0 +1,131 @@
+// One request, described apart from any library's objects.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <epifuse/algorithm.hpp>
+#include <epifuse/arguments.hpp>
+#include <epifuse/attributes.hpp>
+
+#include "bench/problem/data_type.hpp"
+#include "bench/problem/dims.hpp"
+
+namespace epifuse::bench {
+
+enum class Driver { matmul, ip, reorder, conv };
+
+/// Tensors go by their execution keys, which Epifuse and oneDNN share.
+namespace key {
+inline constexpr int src = EPIFUSE_ARG_SRC;
+inline constexpr int weights = EPIFUSE_ARG_WEIGHTS;
+inline constexpr int bias = EPIFUSE_ARG_BIAS;
+inline constexpr int dst = EPIFUSE_ARG_DST;
+constexpr int scales(int tensor) { return EPIFUSE_ARG_ATTR_SCALES | tensor; }
+constexpr int zero_points(int tensor) { return EPIFUSE_ARG_ATTR_ZERO_POINTS | tensor; }
+constexpr int post_op(std::size_t index) {
+    return EPIFUSE_ARG_ATTR_MULTIPLE_POST_OP(static_cast<int>(index));
+}
+constexpr int operand(std::size_t index) { return post_op(index) | EPIFUSE_ARG_SRC_1; }
+constexpr int condition(std::size_t index) { return post_op(index) | EPIFUSE_ARG_SRC_2; }
+constexpr int slopes(std::size_t index) { return post_op(index) | EPIFUSE_ARG_WEIGHTS; }
+}  // namespace key
+
+struct TensorSpec {
+    Dims dims;
+    DataType type = DataType::f32;
+    std::string tag = "any";  ///< A letter tag, or "any".
+    Dims strides = {};        ///< If there are any, they replace the tag.
+
+    bool is_any() const { return strides.empty() && tag == "any"; }
+};
+
+/// The scales or the zero points of one tensor.
+struct Quantization {
+    int mask = 0;
+    Dims dims;                    ///< The tensor's sizes, with 1 where the values do not vary.
+    std::optional<double> value;  ///< Given for mask 0. Otherwise the driver chooses the values.
+};
+
+struct PostOp {
+    enum class Kind { sum, eltwise, binary, prelu };
+
+    Kind kind = Kind::eltwise;
+    algorithm alg = algorithm::undef;
+    float alpha = 0;  ///< Also the scale of a sum.
+    float beta = 0;
+    std::int32_t zero_point = 0;          ///< Of a sum.
+    DataType sum_type = DataType::undef;  ///< How a sum reads dst, if not as dst's own type.
+    int mask = 0;                         ///< Of a prelu.
+};
+
+/// A convolution's geometry, with one entry for each spatial axis.
+struct Window {
+    Dims strides;
+    Dims dilations;
+    Dims padding_before;
+    Dims padding_after;
+};
+
+struct Modes {
+    fpmath_mode fpmath = fpmath_mode::strict;
+    bool fpmath_applies_to_integers = false;
+    accumulation_mode accumulation = accumulation_mode::strict;
+    scratchpad_mode scratchpad = scratchpad_mode::library;
+    bool deterministic = false;
+};
+
+struct Problem {
+    Driver driver = Driver::matmul;
+    std::map<int, TensorSpec> tensors;         ///< Every argument of the execution.
+    std::map<int, Quantization> quantization;  ///< By `key::scales` and `key::zero_points`.
+    std::vector<PostOp> post_ops;
+    Window window;
+    Modes modes;
+    prop_kind direction = prop_kind::forward_inference;
+    algorithm convolution_algorithm = algorithm::convolution_direct;
+
+    bool has(int tensor) const { return tensors.contains(tensor); }
+    const TensorSpec& src() const { return tensors.at(key::src); }
+    const TensorSpec& weights() const { return tensors.at(key::weights); }
+    const TensorSpec& dst() const { return tensors.at(key::dst); }
+
+    /// Whether the weights have a leading axis of groups.
+    bool has_groups() const { return driver == Driver::conv && weights().dims.size() > src().dims.size(); }
+
+    template <class Predicate>
+    bool any_post_op(Predicate predicate) const {
+        return std::any_of(post_ops.begin(), post_ops.end(), predicate);
+    }
+
+    bool has_sum() const {
+        return any_post_op([](const PostOp& op) { return op.kind == PostOp::Kind::sum; });
+    }
+
+    /// The type that `sum` reads the old dst as.
+    DataType type_read_by(const PostOp& sum) const {
+        return sum.sum_type == DataType::undef ? dst().type : sum.sum_type;
+    }
+
+    /// The type that dst is filled in before the run: the one that the first sum reads.
+    DataType old_dst_type() const {
+        for (const PostOp& op : post_ops) {
+            if (op.kind == PostOp::Kind::sum) return type_read_by(op);
+        }
+        return dst().type;
+    }
+
+    /// The number of products in each sum.
+    std::int64_t reduction_length() const {
+        if (driver == Driver::reorder) return 1;
+        if (driver == Driver::matmul) return src().dims.back();
+        const Dims& dims = weights().dims;
+        return element_count(Dims(dims.begin() + (has_groups() ? 2 : 1), dims.end()));
+    }
+};
+
+}  // namespace epifuse::bench

@@ -1,0 +1,176 @@
+#include "bench/reference/sums.hpp"
+
+#include <array>
+
+namespace epifuse::bench {
+namespace {
+
+using std::int64_t;
+
+/// Below this many products, waking threads costs more than it saves.
+constexpr int64_t parallel_work = 1 << 24;
+
+void add_multiple(double* sums, double factor, const double* values, int64_t count) {
+#pragma omp simd
+    for (int64_t i = 0; i < count; ++i) sums[i] += factor * values[i];
+}
+
+/// The offset of each matrix of a batch, in matrices, under broadcasting.
+Dims matrix_offsets(Dims from, Dims to) {
+    for (Dims* dims : {&from, &to}) std::fill(dims->end() - 2, dims->end(), 1);
+    Dims offsets;
+    for_each_offset(broadcast_offsets(from, to),
+                    [&](int64_t /*index*/, int64_t offset) { offsets.push_back(offset); });
+    return offsets;
+}
+
+void multiply_matrices(const Problem& problem, const Values& src, const Values& weights, Values& sums) {
+    const Dims& dims = problem.dst().dims;
+    const int64_t rows = dims[dims.size() - 2];
+    const int64_t columns = dims.back();
+    const int64_t length = problem.reduction_length();
+    const Dims src_matrix = matrix_offsets(problem.src().dims, dims);
+    const Dims weights_matrix = matrix_offsets(problem.weights().dims, dims);
+    // Rows go in bands, so that each row of the weights comes from memory once for a whole band.
+    constexpr int64_t band = 16;
+    const int64_t bands = (rows + band - 1) / band;
+#pragma omp parallel for if (std::ssize(sums) * length > parallel_work)
+    for (int64_t job = 0; job < std::ssize(src_matrix) * bands; ++job) {
+        const int64_t batch = job / bands;
+        const int64_t first_row = job % bands * band;
+        for (int64_t k = 0; k < length; ++k) {
+            for (int64_t m = first_row; m < std::min(first_row + band, rows); ++m) {
+                add_multiple(&sums[(batch * rows + m) * columns],
+                             src[(src_matrix[batch] * rows + m) * length + k],
+                             &weights[(weights_matrix[batch] * length + k) * columns], columns);
+            }
+        }
+    }
+}
+
+void take_inner_products(const Problem& problem, const Values& src, const Values& weights, Values& sums) {
+    const int64_t outputs = problem.dst().dims[1];
+    const int64_t length = problem.reduction_length();
+#pragma omp parallel for if (std::ssize(sums) * length > parallel_work)
+    for (int64_t index = 0; index < std::ssize(sums); ++index) {
+        const int64_t src_start = index / outputs * length;
+        const int64_t weights_start = index % outputs * length;
+        double sum = 0;
+#pragma omp simd reduction(+ : sum)
+        for (int64_t k = 0; k < length; ++k) sum += src[src_start + k] * weights[weights_start + k];
+        sums[index] = sum;
+    }
+}
+
+struct SpatialAxis {
+    int64_t input = 1;
+    int64_t output = 1;
+    int64_t kernel = 1;
+    int64_t stride = 1;
+    int64_t dilation = 0;
+    int64_t padding = 0;
+
+    int64_t input_at(int64_t out, int64_t tap) const { return out * stride + tap * (dilation + 1) - padding; }
+    bool is_inside(int64_t in) const { return in >= 0 && in < input; }
+};
+
+/// Depth, height and width; those that the problem lacks have size 1.
+std::array<SpatialAxis, 3> spatial_axes(const Problem& problem) {
+    std::array<SpatialAxis, 3> axes;
+    const Window& window = problem.window;
+    for (std::size_t back = 1; back <= window.strides.size(); ++back) {
+        const auto at = [&](const Dims& dims) { return dims[dims.size() - back]; };
+        axes[axes.size() - back] = {at(problem.src().dims),     at(problem.dst().dims),
+                                    at(problem.weights().dims), at(window.strides),
+                                    at(window.dilations),       at(window.padding_before)};
+    }
+    return axes;
+}
+
+/// Adds one input channel's share to one output channel.
+void convolve_channel(const std::array<SpatialAxis, 3>& axes, const double* src, const double* kernel,
+                      double* sums) {
+    const auto [depth, height, width] = axes;
+    for (int64_t tap = 0; tap < depth.kernel * height.kernel * width.kernel; ++tap) {
+        const int64_t kd = tap / width.kernel / height.kernel;
+        const int64_t kh = tap / width.kernel % height.kernel;
+        const int64_t kw = tap % width.kernel;
+        const double weight = kernel[tap];
+        for (int64_t od = 0; od < depth.output; ++od) {
+            for (int64_t oh = 0; oh < height.output; ++oh) {
+                const int64_t id = depth.input_at(od, kd);
+                const int64_t ih = height.input_at(oh, kh);
+                if (!depth.is_inside(id) || !height.is_inside(ih)) continue;
+                const double* src_row = src + (id * height.input + ih) * width.input;
+                double* sums_row = sums + (od * height.output + oh) * width.output;
+                for (int64_t ow = 0; ow < width.output; ++ow) {
+                    const int64_t iw = width.input_at(ow, kw);
+                    if (width.is_inside(iw)) sums_row[ow] += weight * src_row[iw];
+                }
+            }
+        }
+    }
+}
+
+void convolve(const Problem& problem, const Values& src, const Values& weights, Values& sums) {
+    const std::array<SpatialAxis, 3> axes = spatial_axes(problem);
+    const int64_t input_size = axes[0].input * axes[1].input * axes[2].input;
+    const int64_t output_size = axes[0].output * axes[1].output * axes[2].output;
+    const int64_t kernel_size = axes[0].kernel * axes[1].kernel * axes[2].kernel;
+    const int64_t groups = problem.has_groups() ? problem.weights().dims[0] : 1;
+    const int64_t inputs = problem.src().dims[1];
+    const int64_t outputs = problem.dst().dims[1];
+    const int64_t group_inputs = inputs / groups;
+#pragma omp parallel for if (std::ssize(sums) * problem.reduction_length() > parallel_work)
+    for (int64_t image = 0; image < problem.dst().dims[0] * outputs; ++image) {
+        const int64_t oc = image % outputs;
+        const int64_t first_input = image / outputs * inputs + oc / (outputs / groups) * group_inputs;
+        for (int64_t ic = 0; ic < group_inputs; ++ic) {
+            convolve_channel(axes, &src[(first_input + ic) * input_size],
+                             &weights[(oc * group_inputs + ic) * kernel_size], &sums[image * output_size]);
+        }
+    }
+}
+
+/// The real values of src or weights. A scalar scale may have a long significand, which would make the
+/// sum inexact, so it goes into `outer_scale` instead.
+Values dequantize(const Problem& problem, const Inputs& inputs, int tensor, double& outer_scale) {
+    Values values = inputs.at(tensor);
+    const auto combine = [&](int with, auto operation) {
+        const Values& operand = inputs.at(with);
+        for_each_offset(
+            broadcast_offsets(problem.quantization.at(with).dims, problem.tensors.at(tensor).dims),
+            [&](int64_t index, int64_t offset) { operation(values[index], operand[offset]); });
+    };
+    if (problem.has(key::zero_points(tensor))) {
+        combine(key::zero_points(tensor), [](double& value, double zero_point) { value -= zero_point; });
+    }
+    if (!problem.has(key::scales(tensor))) return values;
+    if (inputs.at(key::scales(tensor)).size() == 1) {
+        outer_scale *= inputs.at(key::scales(tensor))[0];
+    } else {
+        combine(key::scales(tensor), [](double& value, double scale) { value *= scale; });
+    }
+    return values;
+}
+
+}  // namespace
+
+Values scaled_sums(const Problem& problem, const Inputs& inputs) {
+    Values sums(element_count(problem.dst().dims));
+    if (sums.empty()) return sums;
+    double outer_scale = 1;
+    Values src = dequantize(problem, inputs, key::src, outer_scale);
+    if (problem.driver == Driver::reorder) {
+        sums = std::move(src);
+    } else {
+        const Values weights = dequantize(problem, inputs, key::weights, outer_scale);
+        if (problem.driver == Driver::matmul) multiply_matrices(problem, src, weights, sums);
+        if (problem.driver == Driver::ip) take_inner_products(problem, src, weights, sums);
+        if (problem.driver == Driver::conv) convolve(problem, src, weights, sums);
+    }
+    for (double& sum : sums) sum *= outer_scale;
+    return sums;
+}
+
+}  // namespace epifuse::bench

@@ -1,0 +1,76 @@
+#include "bench/report/help.hpp"
+
+#include <fmt/core.h>
+
+#include "bench/parse/case_options.hpp"
+#include "bench/parse/run_options.hpp"
+
+namespace epifuse::bench {
+namespace {
+
+constexpr std::string_view usage = R"(Usage: epifuse-bench DRIVER [OPTION | DESCRIPTOR]...
+
+Checks and times Epifuse, from benchdnn's command lines and batch files. Options hold for the descriptors
+after them. Exit status: 0 if no case failed, 1 if one did, 2 for a mistake in the input.
+
+Drivers and their descriptors (any may end in nNAME):
+  --matmul   [BATCHx]MxK:[BATCHx]KxN[:DST]                  2x3x8:1x8x19
+  --ip       mb ic id ih iw oc                              mb4ic16ih3oc10
+  --reorder  sizes joined by x                              2x19x5x5
+  --conv     g mb ic oc, and for each axis d, h and w:      mb1ic3ih224oc64kh7sh2ph3
+             i(nput) o(utput) k(ernel) s(tride) p(adding) d(ilation)
+
+  --batch=FILE
+      Reads words from FILE: beside the including file, here, or among the installed cases.
+  --reset
+      Restores the problem options, --match, --impl and --skip-impl.
+  --help
+      Prints this.
+)";
+
+constexpr std::string_view values = R"(
+Values:
+  TAG      any; letters (acdb, aBcd16b); an alias (nhwc, nChw16c); or with x for the other axes (axb, aBx16b).
+  MASK     A number whose bit i means "varies along axis i", or common, per_oc, per_ocic, per_dim_0,
+           per_dim_1, per_dim_01, per_dim_2, per_dim_3, per_tensor.
+  POST_OP  sum[:SCALE[:ZERO_POINT[:TYPE]]]
+           prelu[:MASK]
+           select:TYPE[.MASK[.TAG]][:MASK[.TAG]]    the operand, then the condition
+           BINARY:TYPE[:MASK[:TAG[:STRIDES]]]       add sub mul div min max ge gt le lt eq ne
+           FUNCTION[:ALPHA[:BETA]]                  abs clip clip_v2 elu exp gelu_erf gelu_tanh hardsigmoid
+               hardswish linear log logistic mish pow relu round soft_relu sqrt square swish tanh, and
+               clip_v2_dst elu_dst exp_dst logistic_dst relu_dst sqrt_dst tanh_dst
+  Template fields: %alg% %attr% %cfg% %ddt% %desc% %dir% %driver% %dt% %dtag% %engine% %flags% %idx% %impl%
+           %mb% %name% %prb% %sdt% %stag% %wtag%; and, after an optional - 0 + (best, mean, worst) and K M G,
+           %time% %clocks% %freq% %ops% %flops% %ibytes% %obytes% %iobytes% %bw% %ctime% %cpdtime% %cptime%.
+
+Environment:
+  EPIFUSE_MAX_CPU_ISA  Caps the instruction set, of oneDNN too unless ONEDNN_MAX_CPU_ISA is set.
+  OMP_NUM_THREADS      The number of threads.
+)";
+
+std::string spelled(std::string_view name, std::string_view syntax) {
+    return fmt::format("  --{}{}{}", name, syntax.empty() ? "" : "=", syntax);
+}
+
+}  // namespace
+
+void print_help(std::ostream& out) {
+    out << usage << "\nRun options:\n";
+    for (const RunOption& option : run_options()) {
+        out << spelled(option.name, option.syntax) << "\n      " << option.help << '\n';
+    }
+    out << "\nProblem options. Each takes a comma list, every combination is a case, and an empty value is "
+           "the default:\n";
+    for (const CaseOption& option : case_options()) {
+        out << spelled(option.name, option.syntax) << "  (";
+        for (const Driver driver : option.drivers) {
+            out << (driver == option.drivers.front() ? "" : ", ") << driver_name(driver);
+        }
+        if (!option.default_value.empty()) out << "; default " << option.default_value;
+        out << ")\n      " << option.help << '\n';
+    }
+    out << values;
+}
+
+}  // namespace epifuse::bench

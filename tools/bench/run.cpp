@@ -1,0 +1,108 @@
+#include "bench/run.hpp"
+
+#include <unistd.h>
+
+#include <fmt/core.h>
+
+#include "bench/backend/arguments.hpp"
+#include "bench/check/check_case.hpp"
+#include "bench/parse/command_line.hpp"
+#include "bench/perf/time_case.hpp"
+#include "bench/problem/errors.hpp"
+#include "bench/report/crash_note.hpp"
+#include "bench/report/help.hpp"
+#include "bench/report/reporter.hpp"
+
+namespace epifuse::bench {
+namespace {
+
+constexpr int usage_error_status = 2;
+
+void require_memory(const Problem& problem) {
+    // The reference holds an input twice in double precision, and an output as several intervals.
+    constexpr double input_bytes = 24;
+    constexpr double output_bytes = 72;
+    double needed = 0;
+    for (const auto& [tensor, spec] : problem.tensors) {
+        needed +=
+            static_cast<double>(element_count(spec.dims)) * (tensor == key::dst ? output_bytes : input_bytes);
+    }
+    const double present =
+        static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(Buffer::page_size());
+    if (needed > present) {
+        throw NotCovered(fmt::format("needs about {:.1f} GB of memory, and there are {:.1f}", needed / 1e9,
+                                     present / 1e9));
+    }
+}
+
+Outcome attempt(const Case& current, const RunOptions& options, std::ostream& out) {
+    const std::unique_ptr<Operation> operation = create_in_epifuse(current.problem);
+    const std::string name = operation->implementation();
+    if (!options.filters.implementation.accepts(name) || !options.global_implementation.accepts(name)) {
+        return {Status::skipped, fmt::format("{} is filtered out", name)};
+    }
+    if (options.explain) out << operation->explain() << std::endl;
+    if (options.mode == "I") return {};
+
+    if (options.check_memory) require_memory(current.problem);
+    Outcome outcome;
+    if (options.checks()) outcome = check_case(current, *operation, options.versus_onednn);
+    if (options.times() && !outcome.is_failure()) outcome.timing = time_case(current, *operation, options);
+    if (options.mode == "R") {
+        const Arguments arguments(*operation, current.problem, make_inputs(current.problem, {current.seed()}),
+                                  Placement::ends_at_guard, dirty_byte);
+        operation->execute();
+    }
+    return outcome;
+}
+
+Outcome run_case(const Case& current, const RunOptions& options, std::ostream& out) {
+    if (options.mode == "L") return {Status::listed};
+    if (!current.not_covered.empty()) return {Status::skipped, current.not_covered};
+    try {
+        return attempt(current, options, out);
+    } catch (const NotCovered& reason) {
+        return {Status::skipped, reason.what()};
+    } catch (const InvalidArguments& reason) {
+        return {Status::invalid_arguments, reason.what()};
+    } catch (const std::exception& reason) {
+        return {Status::failed, reason.what()};
+    }
+}
+
+int run_requests(const std::vector<Request>& requests, std::ostream& out) {
+    Reporter reporter(out);
+    std::int64_t number = 0;
+    for (const Request& request : requests) {
+        const RunOptions& options = request.options;
+        request.for_each_case([&](const Case& current) {
+            for (std::int64_t repeat = 0; repeat < options.repeats; ++repeat, ++number) {
+                if (number < options.start) continue;
+                if (options.verbosity > 0) out << "run: " << current.repro << std::endl;
+                set_crash_note(fmt::format("{}:CRASHED __REPRO: {}\n", number, current.repro));
+                const Stopwatch stopwatch;
+                const Outcome outcome = run_case(current, options, out);
+                reporter.report(number, current, outcome, stopwatch.milliseconds(), options);
+            }
+        });
+    }
+    return reporter.finish();
+}
+
+}  // namespace
+
+int run(std::span<const std::string> args, std::ostream& out) {
+    const auto asks_for_help = [](const std::string& word) { return word == "--help" || word == "-h"; };
+    if (args.empty() || std::any_of(args.begin(), args.end(), asks_for_help)) {
+        print_help(out);
+        return args.empty() ? usage_error_status : 0;
+    }
+    try {
+        return run_requests(read_command_line(args), out);
+    } catch (const UsageError& mistake) {
+        out << "epifuse-bench: " << mistake.what() << std::endl;
+        return usage_error_status;
+    }
+}
+
+}  // namespace epifuse::bench
