@@ -1,5 +1,6 @@
 // The one description of matmul, inner product and convolution:
-//     acc[position, group, n] = sum over taps and k of src[position's window, group, k] * weights[tap, group, k, n]
+//     acc[position, group, n] = sum over taps and k of src[position's window, group, k] * weights[tap, group,
+//     k, n]
 #pragma once
 
 #include "core/layout.hpp"
@@ -15,7 +16,9 @@ struct Window {
 
     Dim input(Dim output, Dim tap) const { return output * stride - padding + tap * spacing; }
     /// What these outputs read, padding included.
-    Range inputs(Range outputs) const { return {input(outputs.begin, 0), input(outputs.end - 1, taps - 1) + 1}; }
+    Range inputs(Range outputs) const {
+        return {input(outputs.begin, 0), input(outputs.end - 1, taps - 1) + 1};
+    }
     /// The taps of `output` that fall inside an input of that size.
     Range taps_inside(Dim output, Dim input_size) const {
         const Dim first = input(output, 0);
@@ -32,7 +35,8 @@ struct Position {
     Dim size;
     AxisSet dst_axes;  ///< The axes of dst that it walks: none for an inner product's spatial axes.
     Axis src;
-    /// Walks the taps if there are several. Otherwise it walks the outputs, with stride 0 unless it is a batch axis.
+    /// Walks the taps if there are several. Otherwise it walks the outputs, with stride 0 unless it is a
+    /// batch axis.
     Axis weights;
     Window window{};
 
@@ -56,8 +60,15 @@ struct Contraction {
     Axis n{};
     /// Each channel is its own group. Then `groups` and `k` have size 1, and `n` walks the channels.
     bool is_depthwise = false;
+    /// Set if the weights are packed for this machine: the byte where their column sums start.
+    std::optional<Dim> packed_sums_offset{};
     /// src has a zero point for each channel, so it belongs inside the sum.
     bool has_zero_point_per_k = false;
+
+    const Position& rows() const { return positions.back(); }
+    /// The axis of the rows' neighbours: the height of an image.
+    const Position& lines() const { return positions[positions.size() - 2]; }
+    int outer_rank() const { return static_cast<int>(positions.size()) - 1; }
 
     Dim taps() const {
         Dim count = 1;

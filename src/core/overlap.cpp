@@ -41,7 +41,6 @@ bool may_overlap(const void* a_data, const Layout& a, const void* b_data, const 
     if (distance >= 0 ? distance >= a.span_bytes() : -distance >= b.span_bytes()) return false;
     if (!a.has_elements() || !b.has_elements()) return false;
     for (const Layout* layout : {&a, &b}) {
-        if (layout->packing) return true;
         for (const Axis& axis : layout->axes) {
             if (axis.size <= axis.block_size() || axis.stride == 0) continue;
             const Dim pitch = axis.stride * bytes_of(layout->type);

@@ -1,0 +1,38 @@
+cmake_minimum_required(VERSION 3.25)
+project(epifuse VERSION 0.1.0 LANGUAGES CXX
+        DESCRIPTION "Matmul and convolution with any epilogue fused into the kernel")
+
+option(EPIFUSE_BUILD_TOOLS "Build epifuse-bench and the examples" ${PROJECT_IS_TOP_LEVEL})
+option(EPIFUSE_BUILD_TESTS "Build the tests; they need the tools" ${PROJECT_IS_TOP_LEVEL})
+option(EPIFUSE_WERROR "Treat warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+include(GNUInstallDirs)
+find_package(fmt REQUIRED)
+find_package(OpenMP REQUIRED)
+find_package(xbyak CONFIG REQUIRED)
+
+add_library(epifuse_warnings INTERFACE)
+target_compile_options(epifuse_warnings INTERFACE -Wall -Wextra -Wshadow -Wpedantic $<$<BOOL:${EPIFUSE_WERROR}>:-Werror>)
+
+add_subdirectory(src)
+
+if(EPIFUSE_BUILD_TOOLS)
+    # Only the driver and the tests compare with oneDNN. The library never links it.
+    find_package(dnnl 3 CONFIG QUIET)
+    add_subdirectory(tools/bench)
+endif()
+
+if(EPIFUSE_BUILD_TOOLS AND EPIFUSE_BUILD_TESTS)
+    find_package(GTest REQUIRED)
+    enable_testing()
+    add_subdirectory(tests/bench)
+    add_subdirectory(benchdnn_cases)
+endif()

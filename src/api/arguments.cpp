@@ -1,0 +1,81 @@
+// What is checked at each execution, before anything is written.
+#include "api/plan.hpp"
+#include "core/overlap.hpp"
+
+namespace epifuse::detail {
+namespace {
+
+Dim element_count(const Layout& layout) {
+    Dim count = 1;
+    for (const Axis& axis : layout.axes) count *= axis.size;
+    return count;
+}
+
+void check_descriptor(const Argument& argument, const memory::desc& given) {
+    const desc_state& wanted = *access::state(argument.desc);
+    if (given.is_zero())
+        refuse_invalid("{} has an empty descriptor, expected {}", argument.name, to_string(wanted.layout));
+    const desc_state& actual = *access::state(given);
+    if (&actual == &wanted) return;
+    if (argument.is_flat) {
+        if (actual.layout.type != wanted.layout.type || actual.span_bytes != wanted.span_bytes ||
+            element_count(actual.layout) != element_count(wanted.layout))
+            refuse_invalid("{} are {}, expected {} dense values of {}", argument.name,
+                           to_string(actual.layout), element_count(wanted.layout),
+                           name_of(wanted.layout.type));
+    } else if (!same_elements(actual.layout, wanted.layout)) {
+        refuse_invalid("{} is {}, but the primitive was made for {}", argument.name, to_string(actual.layout),
+                       to_string(wanted.layout));
+    }
+}
+
+std::byte* find_buffer(const Argument& argument, const std::unordered_map<int, memory>& args) {
+    const desc_state& wanted = *access::state(argument.desc);
+    const auto found = args.find(argument.key);
+    if (found == args.end() || !found->second) {
+        if (wanted.span_bytes == 0) return nullptr;
+        refuse_invalid("{} is missing: the arguments have no memory under key {}", argument.name,
+                       argument.key);
+    }
+    const memory_state& given = *access::state(found->second);
+    check_descriptor(argument, given.desc);
+    if (wanted.span_bytes == 0) return nullptr;
+    if (!given.data) refuse_invalid("{} has no buffer: its data handle is null", argument.name);
+    // Packed weights end in 32-bit sums.
+    const int alignment = wanted.layout.packing ? 4 : bytes_of(wanted.layout.type);
+    if ((reinterpret_cast<std::uintptr_t>(given.data) & (alignment - 1)) != 0)
+        refuse_invalid("{} at {} is not aligned to {} bytes", argument.name, given.data, alignment);
+    return static_cast<std::byte*>(given.data);
+}
+
+void check_apart(const Argument& input, const std::byte* input_data, const Argument& dst,
+                 const std::byte* dst_data) {
+    const desc_state& in = *access::state(input.desc);
+    const desc_state& out = *access::state(dst.desc);
+    const auto end = [](const std::byte* data, const desc_state& desc) {
+        return data + (desc.layout.packing ? desc.layout.buffer_bytes() : desc.span_bytes);
+    };
+    if (std::less_equal<>()(end(input_data, in), dst_data) ||
+        std::less_equal<>()(end(dst_data, out), input_data))
+        return;
+    if (input.role == Argument::Role::epilogue_input && input_data == dst_data &&
+        same_elements(in.layout, out.layout))
+        return;
+    if (in.layout.packing || out.layout.packing || may_overlap(input_data, in.layout, dst_data, out.layout))
+        refuse_invalid(
+            "{} overlaps dst; only a post-op's operand may, and only with dst's own address, type and layout",
+            input.name);
+}
+
+}  // namespace
+
+void collect_buffers(const plan_state& plan, const std::unordered_map<int, memory>& args,
+                     std::span<std::byte*> buffers) {
+    for (std::size_t index = 0; index < plan.arguments.size(); ++index) {
+        buffers[index] = find_buffer(plan.arguments[index], args);
+        if (index > 0 && buffers[index] && buffers[0])
+            check_apart(plan.arguments[index], buffers[index], plan.arguments[0], buffers[0]);
+    }
+}
+
+}  // namespace epifuse::detail

@@ -1,0 +1,59 @@
+#include <sys/mman.h>
+
+#include <cstdlib>
+
+#include "api/state.hpp"
+
+namespace epifuse {
+namespace {
+
+constexpr Dim huge_page = 2 << 20;
+
+detail::memory_state& state_of(const memory& handle) {
+    if (!handle) refuse_invalid("the memory is empty: it was default-constructed or moved from");
+    return *detail::access::state(handle);
+}
+
+void allocate(detail::memory_state& state) {
+    const auto bytes = static_cast<Dim>(state.desc.get_size());
+    if (bytes == 0) return;
+    // Kernels stride through large tensors, which takes many entries of the TLB unless their pages are huge.
+    const Dim alignment = bytes >= 2 * huge_page ? huge_page : cache_line;
+    state.allocation = {std::aligned_alloc(alignment, round_up(bytes, alignment)), std::free};
+    if (!state.allocation)
+        throw error(epifuse_out_of_memory, fmt::format("cannot allocate {} bytes for {}", bytes,
+                                                       to_string(detail::layout_of(state.desc, "memory"))));
+    state.data = state.allocation.get();
+    if (alignment == huge_page) madvise(state.data, round_down(bytes, huge_page), MADV_HUGEPAGE);
+}
+
+}  // namespace
+
+std::size_t memory::data_type_size(data_type adata_type) { return bytes_of(adata_type); }
+
+memory::memory(const desc& md, const engine& aengine) : memory(md, aengine, EPIFUSE_MEMORY_ALLOCATE) {}
+
+memory::memory(const desc& md, const engine& aengine, void* handle) {
+    if (!aengine) refuse_invalid("a memory needs an engine, and this one is empty");
+    if (md.get_format_kind() == format_kind::any)
+        refuse_invalid(
+            "a memory needs a layout, but {} leaves it open; ask the primitive descriptor for the one that "
+            "it chose",
+            to_string(detail::layout_of(md, "memory")));
+    state_ = detail::guarded([&] {
+        return std::make_shared<detail::memory_state>(detail::memory_state{md, aengine});
+    });
+    if (handle == EPIFUSE_MEMORY_ALLOCATE)
+        allocate(*state_);
+    else
+        state_->data = handle;
+}
+
+memory::desc memory::get_desc() const { return state_of(*this).desc; }
+engine memory::get_engine() const { return state_of(*this).owner; }
+void* memory::get_data_handle() const { return state_of(*this).data; }
+
+// A buffer of our own stays allocated: the caller may have kept its address to come back to.
+void memory::set_data_handle(void* handle) const { state_of(*this).data = handle; }
+
+}  // namespace epifuse

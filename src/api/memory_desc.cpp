@@ -1,0 +1,113 @@
+#include <functional>
+
+#include "api/state.hpp"
+#include "core/tag.hpp"
+#include "core/views.hpp"
+
+namespace epifuse {
+namespace detail {
+
+const Layout& layout_of(const memory::desc& desc, std::string_view what) {
+    if (desc.is_zero()) refuse_invalid("{} has an empty descriptor", what);
+    return access::state(desc)->layout;
+}
+
+memory::desc desc_of(Layout layout) {
+    memory::desc desc;
+    const Dim span_bytes = layout.span_bytes();
+    access::state(desc) = std::make_shared<const desc_state>(desc_state{std::move(layout), span_bytes});
+    return desc;
+}
+
+}  // namespace detail
+
+namespace {
+
+using detail::desc_of;
+using detail::guarded;
+
+const Layout& layout_or_nothing(const memory::desc& desc) {
+    static const Layout nothing;
+    return desc ? detail::access::state(desc)->layout : nothing;
+}
+
+template <class List, class Get>
+Dims collect(const List& list, Get get) {
+    Dims values;
+    values.reserve(list.size());
+    for (const auto& entry : list) values.push_back(std::invoke(get, entry));
+    return values;
+}
+
+}  // namespace
+
+memory::desc::desc(const dims& adims, data_type adata_type, format_tag aformat_tag, bool allow_empty)
+    : desc(
+          guarded([&] { return adims.empty() ? desc() : from_tag(adims, adata_type, tag_text(aformat_tag)); },
+                  allow_empty)) {}
+
+memory::desc::desc(const dims& adims, data_type adata_type, const dims& strides, bool allow_empty)
+    : desc(guarded(
+          [&] {
+              if (adims.empty()) return desc();
+              return desc_of(strides.empty() ? row_major_layout(adims, adata_type)
+                                             : strided_layout(adims, adata_type, strides));
+          },
+          allow_empty)) {}
+
+memory::desc memory::desc::from_tag(const dims& adims, data_type adata_type, std::string_view tag) {
+    return guarded([&] { return adims.empty() ? desc() : desc_of(layout_from_tag(adims, adata_type, tag)); });
+}
+
+memory::desc memory::desc::reshape(const dims& adims, bool allow_empty) const {
+    return guarded(
+        [&] {
+            if (adims.empty()) refuse_invalid("cannot reshape to rank 0; one element has the sizes {{1}}");
+            return desc_of(reshaped(detail::layout_of(*this, "the tensor to reshape"), adims));
+        },
+        allow_empty);
+}
+
+memory::desc memory::desc::permute_axes(const std::vector<int>& permutation, bool allow_empty) const {
+    return guarded(
+        [&] { return desc_of(permuted(detail::layout_of(*this, "the tensor to permute"), permutation)); },
+        allow_empty);
+}
+
+int memory::desc::get_ndims() const { return layout_or_nothing(*this).rank(); }
+memory::dims memory::desc::get_dims() const { return layout_or_nothing(*this).dims(); }
+memory::dims memory::desc::get_padded_dims() const {
+    return collect(layout_or_nothing(*this).axes, &Axis::padded_size);
+}
+memory::dims memory::desc::get_padded_offsets() const { return Dims(get_ndims()); }
+memory::dim memory::desc::get_submemory_offset() const { return 0; }
+memory::data_type memory::desc::get_data_type() const { return layout_or_nothing(*this).type; }
+std::size_t memory::desc::get_size() const { return state_ ? state_->layout.buffer_bytes() : 0; }
+
+memory::format_kind memory::desc::get_format_kind() const {
+    if (!state_) return format_kind::undef;
+    if (state_->layout.is_any) return format_kind::any;
+    return state_->layout.packing ? format_kind::opaque : format_kind::blocked;
+}
+
+memory::dims memory::desc::get_strides() const {
+    return get_format_kind() == format_kind::blocked ? collect(state_->layout.axes, &Axis::stride) : Dims();
+}
+
+int memory::desc::get_inner_nblks() const { return static_cast<int>(get_inner_blks().size()); }
+
+memory::dims memory::desc::get_inner_blks() const {
+    return get_format_kind() == format_kind::blocked ? collect(blocks_of(state_->layout), &AxisBlock::size)
+                                                     : Dims();
+}
+
+memory::dims memory::desc::get_inner_idxs() const {
+    return get_format_kind() == format_kind::blocked ? collect(blocks_of(state_->layout), &AxisBlock::axis)
+                                                     : Dims();
+}
+
+bool memory::desc::operator==(const desc& other) const {
+    return state_ == other.state_ || layout_or_nothing(*this) == layout_or_nothing(other);
+}
+
+}  // namespace epifuse

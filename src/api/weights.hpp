@@ -1,0 +1,22 @@
+#pragma once
+
+#include "api/state.hpp"
+#include "cpu/packed_layout.hpp"
+
+namespace epifuse::detail {
+
+/// Weights with `any` resolved, and whether the kernel can stream them as they are.
+struct ResolvedWeights {
+    Layout layout;
+    std::optional<Dim> packed_sums_offset;
+
+    ResolvedWeights(const x64::Target& target, const Layout& given, const cpu::WeightsAxes& axes)
+        : layout(given) {
+        if (!given.is_any && !given.packing) return;
+        const Layout packed = cpu::packed_layout(target, given, axes);
+        if (given.is_any) layout = packed;
+        if (layout == packed) packed_sums_offset = packed.column_sums_offset();
+    }
+};
+
+}  // namespace epifuse::detail

@@ -1,0 +1,142 @@
+#include "cpu/contraction/blocking.hpp"
+
+#include <algorithm>
+
+#include "cpu/packed_layout.hpp"
+
+namespace epifuse::cpu {
+namespace {
+
+/// Keeps a tile's displacements within 32 bits.
+constexpr Dim largest_direct_stride = 1 << 26;
+/// Rows this far apart share a set of the level-1 cache.
+constexpr Dim aliasing_stride = 4096;
+
+Dim src_row_stride(const Contraction& p) {
+    return p.rows().src.stride * p.rows().window.stride * bytes_of(p.src_type);
+}
+
+/// The rows that use the same weights before other weights come.
+Dim rows_sharing_weights(const Contraction& p) {
+    Dim rows = 1;
+    for (auto position = p.positions.rbegin(); position != p.positions.rend() && !position->weights_vary();
+         ++position)
+        rows *= position->size;
+    return rows;
+}
+
+bool must_stage_weights(const Contraction& p, const Arithmetic& arithmetic, Dim panel) {
+    // Decoding in registers costs every tile an instruction for each vector. Decoding into memory costs a
+    // few, once.
+    constexpr Dim rows_that_repay_decoding = 48;
+    constexpr Dim rows_that_repay_copying = 13;
+    const Dim rows = rows_sharing_weights(p);
+    if (p.packed_sums_offset)
+        return arithmetic.packed != arithmetic.operand && !arithmetic.is_lanewise &&
+               rows >= rows_that_repay_decoding;
+    const bool is_readable = p.weights_type == DataType::f32 && p.taps() == 1 && p.k.blocks.empty() &&
+                             p.n.blocks.empty() && (p.n.stride == 1 || p.n.size == 1) &&
+                             p.k.stride * 4 < largest_direct_stride;
+    return !is_readable || (rows >= rows_that_repay_copying && p.k.stride > panel);
+}
+
+bool must_stage_src(const Contraction& p, const Arithmetic& arithmetic, Word stored_weights) {
+    const Axis& channels = p.src_channels;
+    const bool is_operand =
+        bytes_of(p.src_type) == arithmetic.operand.field_bytes && arithmetic.src_shift == 0;
+    const bool is_contiguous = channels.blocks.empty() && (channels.stride == 1 || channels.size == 1);
+    return !is_operand || !is_contiguous || p.k.size % stored_weights.depth != 0 || p.rows().has_borders() ||
+           !p.rows().src.blocks.empty() ||
+           src_row_stride(p) * p.rows().window.spacing >= largest_direct_stride;
+}
+
+Dim choose_tile_rows(const x64::Target& target, const Contraction& p, const Arithmetic& arithmetic,
+                     const Blocking& b) {
+    // Beside the sums: a row of weights, a broadcast, and a temporary if a product or a decoding takes one.
+    // Without that temporary, the last of four vectors of weights can be read from memory.
+    const Dim vectors = b.panel / target.lanes();
+    const bool needs_temporary =
+        b.stored_weights != arithmetic.operand ||
+        (arithmetic.product == x64::Product::s16_pairs && target.vnni == x64::Vnni::none);
+    const Dim others = needs_temporary ? vectors + 2 : std::min<Dim>(vectors + 1, 4);
+    const bool rows_alias = !b.stages_src && src_row_stride(p) % aliasing_stride == 0;
+    const Dim most = std::min<Dim>((target.registers() - others) / vectors, rows_alias ? 7 : 14);
+
+    // In products: a short tile waits for its weights and for the latency of its sums.
+    const auto cost = [&](Dim rows) {
+        return rows == 0 ? 0 : std::max({rows * vectors, 4 * vectors, Dim{9}}) + vectors / 2;
+    };
+    const Dim rows = p.rows().size;
+    Dim best = 1;
+    const auto total = [&](Dim tile) {
+        return rows / tile * (cost(tile) + (tile * vectors + vectors + 1 > target.registers() ? 1 : 0)) +
+               cost(rows % tile);
+    };
+    for (Dim tile = 2; tile <= std::min(most, rows); ++tile)
+        if (total(tile) < total(best)) best = tile;
+    return best;
+}
+
+/// As even as it can be, and a multiple of `multiple`.
+Dim even_block(Dim total, Dim limit, Dim multiple) {
+    const Dim blocks = ceil_div(total, std::max(round_down(limit, multiple), multiple));
+    return blocks <= 1 ? std::max<Dim>(total, 1) : round_up(ceil_div(total, blocks), multiple);
+}
+
+}  // namespace
+
+Blocking choose_blocking(const x64::Target& target, Dim level2_bytes, const Contraction& p,
+                         const Arithmetic& arithmetic) {
+    Blocking b{};
+    b.panel = panel_width(target, p.n.size);
+    b.stages_weights = must_stage_weights(p, arithmetic, b.panel);
+    const bool is_operand = (b.stages_weights || !p.packed_sums_offset) && !arithmetic.is_lanewise;
+    b.stored_weights = is_operand ? arithmetic.operand : arithmetic.packed;
+    b.stages_src = must_stage_src(p, arithmetic, b.stored_weights);
+    b.tile_rows = choose_tile_rows(target, p, arithmetic, b);
+
+    // The panel in use and the one being prefetched take a third of the cache. Weights that a single tile
+    // reads once gain nothing from that.
+    const Dim bytes_per_k = p.taps() * b.panel * b.stored_weights.field_bytes;
+    const bool is_streamed = !b.stages_weights && rows_sharing_weights(p) <= b.tile_rows;
+    const Dim src_field = arithmetic.operand.field_bytes;
+    b.block_depth = even_block(p.k.size,
+                               is_streamed ? level2_bytes / 4 / (b.tile_rows * p.taps() * src_field)
+                                           : level2_bytes / 5 / bytes_per_k,
+                               16);
+
+    const Dim panels = ceil_div(p.n.size, b.panel);
+    const Dim all_weights = bytes_per_k * p.k.size * panels * p.groups.size;
+    const bool weights_stay = all_weights <= level2_bytes / 3;
+    b.weights_slots = b.stages_weights && all_weights <= level2_bytes / 2
+                          ? p.groups.size * panels * b.depth_blocks(p.k.size)
+                          : 1;
+
+    // src takes another third. If all the weights stay in the cache too, fewer rows are as good for them, and
+    // better for dst, whose rows are then finished in order.
+    Dim lines_read = 1;
+    for (int axis = 0; axis + 1 < p.outer_rank(); ++axis) lines_read *= p.positions[axis].window.taps;
+    const Dim channels = p.is_depthwise ? b.panel : b.block_depth;
+    const Dim bytes_per_row =
+        lines_read * p.rows().window.stride * p.lines().window.stride * channels * src_field;
+    const Dim most_rows = weights_stay && p.taps() == 1 ? 48 : 512;
+    const Dim rows = std::clamp(level2_bytes * 3 / 8 / bytes_per_row, b.tile_rows, most_rows);
+    b.block_rows = even_block(p.rows().size, rows, b.tile_rows);
+    b.block_lines = p.lines().weights_vary() ? 1 : even_block(p.lines().size, rows / p.rows().size, 1);
+
+    const Dim sums_per_panel = b.block_lines * b.block_rows * b.panel * 4;
+    const Dim most_panels = b.depth_blocks(p.k.size) > 1 ? level2_bytes / 2 / sums_per_panel : 64;
+    b.pass_panels = p.is_depthwise ? 1 : even_block(panels, most_panels, 1);
+
+    const bool is_batched = std::any_of(p.positions.begin(), p.positions.end(),
+                                        [](const Position& q) { return q.weights_vary(); });
+    if (p.packed_sums_offset && !p.is_depthwise && (!weights_stay || is_batched)) {
+        const Dim lines_per_turn =
+            ceil_div(x64::steps_per_turn * b.panel * b.stored_weights.bytes(), cache_line);
+        b.prefetch_lines =
+            static_cast<int>(ceil_div(lines_per_turn, b.block_lines * ceil_div(b.block_rows, b.tile_rows)));
+    }
+    return b;
+}
+
+}  // namespace epifuse::cpu

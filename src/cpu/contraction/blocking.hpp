@@ -1,0 +1,49 @@
+// How a contraction is cut up to fit registers and caches. It never depends on the number of threads.
+#pragma once
+
+#include "core/contraction.hpp"
+#include "cpu/arithmetic.hpp"
+
+namespace epifuse::cpu {
+
+struct Blocking {
+    Dim panel;  ///< A tile's columns.
+    Dim tile_rows;
+
+    /// A block of src stays in the level-2 cache while panels of weights pass through.
+    Dim block_rows;
+    Dim block_lines;
+    Dim block_depth;  ///< Its channels. If that is not all of K, sums wait in scratch memory.
+    Dim pass_panels;  ///< The panels that are finished together.
+
+    /// src is copied block by block into a padded, channels-last slab of operands.
+    bool stages_src;
+    /// Weights are copied panel by panel into operands, and the slots keep that many panels.
+    bool stages_weights;
+    Dim weights_slots;
+    Word stored_weights;  ///< As the kernel finds them.
+
+    int prefetch_lines;
+
+    Dim depth_blocks(Dim k) const { return std::max<Dim>(ceil_div(k, block_depth), 1); }
+};
+
+Blocking choose_blocking(const x64::Target& target, Dim level2_bytes, const Contraction& problem,
+                         const Arithmetic& arithmetic);
+
+/// Consecutive lines of consecutive rows.
+struct RowBlock {
+    std::array<Dim, max_rank> outer;  ///< The coordinates of the first line.
+    Dim lines;
+    Range rows;
+};
+
+/// Which columns, and which part of their sums.
+struct PanelBlock {
+    Dim group;
+    Dim index;  ///< Counts through all groups.
+    Range columns;
+    Range depth;
+};
+
+}  // namespace epifuse::cpu

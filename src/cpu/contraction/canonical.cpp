@@ -1,0 +1,73 @@
+#include "cpu/contraction/canonical.hpp"
+
+#include <bit>
+
+#include "core/views.hpp"
+#include "cpu/views.hpp"
+
+namespace epifuse::cpu {
+namespace {
+
+bool is_pointwise(const Position& position) {
+    return position.window == Window{} && position.src.size == position.size;
+}
+bool is_unit(const Position& position) { return is_pointwise(position) && position.size == 1; }
+
+void simplify(Position& position) {
+    position.src = position.src.simplified();
+    position.weights = position.weights.simplified();
+    Window& window = position.window;
+    if (position.size == 1) window.stride = 1;
+    if (window.taps > 1) return;
+    window.spacing = 1;
+    if (window.padding != 0 || position.has_borders() || !position.src.blocks.empty()) return;
+    // A single tap that never leaves the input only picks out every so many elements.
+    position.src = {position.size, position.src.stride * window.stride};
+    window = {};
+}
+
+std::optional<Position> joined(const Position& outer, const Position& inner) {
+    const AxisSet dst_axes = outer.dst_axes | inner.dst_axes;
+    if (is_unit(outer) || is_unit(inner)) {
+        Position kept = is_unit(inner) ? outer : inner;
+        kept.dst_axes = dst_axes;
+        return kept;
+    }
+    if (!is_pointwise(outer) || !is_pointwise(inner)) return std::nullopt;
+    const std::optional<Axis> src = joined(outer.src, inner.src);
+    const std::optional<Axis> weights = joined(outer.weights, inner.weights);
+    if (!src || !weights) return std::nullopt;
+    return Position{outer.size * inner.size, dst_axes, *src, *weights};
+}
+
+}  // namespace
+
+std::vector<int> dst_order(const Contraction& problem) {
+    std::vector<int> order;
+    for (const Position& position : problem.positions)
+        order.push_back(position.dst_axes == 0 ? -1 : std::countr_zero(position.dst_axes));
+    order.push_back(problem.dst_channel_axis);
+    return order;
+}
+
+Contraction with_long_rows(Contraction problem, std::vector<View>& views) {
+    for (Axis* axis : {&problem.src_channels, &problem.groups, &problem.k, &problem.n})
+        *axis = axis->simplified();
+    std::vector<Position>& positions = problem.positions;
+    for (Position& position : positions) simplify(position);
+    for (int axis = problem.outer_rank() - 1; axis >= 0; --axis) {
+        const std::optional<Position> both = joined(positions[axis], positions[axis + 1]);
+        const bool are_rows = axis + 1 == problem.outer_rank();
+        if (!both || (are_rows && both->weights_vary()) || !join_axes(views, axis)) continue;
+        positions[axis] = *both;
+        positions.erase(positions.begin() + axis + 1);
+    }
+    if (positions.size() == 1) {
+        positions.insert(positions.begin(), {1, 0, {}, {}});
+        for (View& view : views)
+            if (view.buffer) view.layout.axes.insert(view.layout.axes.begin(), Axis{});
+    }
+    return problem;
+}
+
+}  // namespace epifuse::cpu

@@ -1,0 +1,191 @@
+#include "cpu/contraction/plan.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "cpu/contraction/canonical.hpp"
+#include "cpu/contraction/partition.hpp"
+#include "cpu/contraction/worker.hpp"
+#include "cpu/views.hpp"
+
+namespace epifuse::cpu {
+namespace {
+
+/// Past this many instructions for each vector, a tile's unrolled epilogue outgrows the decoded-instruction
+/// cache.
+constexpr int longest_unrolled_epilogue = 16;
+
+std::optional<ir::IntegerSums> integer_sums(const Contraction& p, const Arithmetic& arithmetic) {
+    if (!arithmetic.is_integer()) return std::nullopt;
+    const AxisSet channels = axis_bit(p.dst_channel_axis);
+    const AxisSet by_group = p.is_depthwise ? channels : 0;
+    ir::IntegerSums sums{arithmetic.src_shift, p.has_zero_point_per_k, channels, by_group, 0};
+    for (const Position& position : p.positions) {
+        sums.src_axes |= position.dst_axes;
+        if (position.has_borders()) sums.ones_axes |= position.dst_axes;
+        if (position.has_borders() || position.weights_vary()) sums.weights_axes |= position.dst_axes;
+    }
+    return sums;
+}
+
+int instructions_per_vector(const ir::Graph& graph, const Contraction& p) {
+    const AxisSet rows = p.rows().dst_axes;
+    return static_cast<int>(std::count_if(graph.nodes.begin(), graph.nodes.end(), [&](const ir::Node& node) {
+        const bool is_free =
+            ir::is_broadcast(node.op) || node.op == ir::Op::bitcast || node.op == ir::Op::accumulator;
+        return !is_free && (node.axes << (graph.rank - node.rank) & rows) != 0;
+    }));
+}
+
+/// The loop form reads its accumulators like one more tensor.
+std::vector<View> with_accumulator(std::vector<View> views, bool is_unrolled) {
+    if (!is_unrolled) views.push_back(local_view(DataType::f32));
+    return views;
+}
+
+}  // namespace
+
+ContractionPlan::ContractionPlan(const x64::Target& target, const Contraction& problem,
+                                 const Epilogue& epilogue)
+    : Executable(target),
+      dst_(epilogue.dst),
+      arithmetic_(choose_arithmetic(target, problem.src_type, problem.weights_type, problem.is_depthwise)),
+      built_(ir::build_epilogue(epilogue, integer_sums(problem, arithmetic_))),
+      views_(views_of(*this, built_, dst_order(problem))),
+      problem_(with_long_rows(problem, views_)),
+      blocking_(choose_blocking(target, x64::level2_cache_bytes(), problem_, arithmetic_)),
+      widths_(problem_.n.size, blocking_.panel),
+      panels_in_a_group_(ceil_div(problem_.n.size, blocking_.panel)),
+      // The last panels of all groups share a kernel, so with groups it stays out of the padding.
+      padding_lanes_(problem_.groups.size > 1
+                         ? 0
+                         : stored_size(dst_.axes[problem_.dst_channel_axis], target.lanes()) -
+                               problem_.n.size),
+      src_(*this, problem_, arithmetic_, blocking_),
+      weights_(*this, problem_, arithmetic_, blocking_),
+      decode_(decode_graph(target, arithmetic_, problem_.weights_type, blocking_.stored_weights)),
+      epilogue_(built_.graph, target, padding_lanes_ > 0),
+      is_unrolled_(instructions_per_vector(epilogue_.graph(), problem_) <= longest_unrolled_epilogue),
+      operands_(*this, with_accumulator(views_, is_unrolled_), blocking_.panel,
+                std::gcd(panels_in_a_group_ > 1 ? blocking_.panel : 0,
+                         problem_.groups.size > 1 ? problem_.n.size : 0)),
+      padding_(dst_, problem_.dst_channel_axis, dst_.axes[problem_.dst_channel_axis].size + padding_lanes_),
+      chunk_rows_(is_unrolled_ && !operands_.has_staged()
+                      ? blocking_.block_rows
+                      : round_down(TileOperands::staged_rows, blocking_.tile_rows)),
+      taps_in_a_line_(problem_.taps() / src_.taps_in_a_run()),
+      taps_(reserve<x64::Tap>(blocking_.block_lines * taps_in_a_line_)),
+      taps_ends_(reserve<const x64::Tap*>(blocking_.block_lines)),
+      weight_sums_tensor_(tensor_of(ir::Sum::of_weights)),
+      src_sums_tensor_(tensor_of(ir::Sum::of_src)),
+      ones_tensor_(tensor_of(ir::Sum::of_ones)),
+      src_sums_lanes_(problem_.is_depthwise ? blocking_.panel : target.lanes()) {
+    const Dim block_rows = blocking_.block_lines * blocking_.block_rows;
+    const bool sums_wait = blocking_.depth_blocks(problem_.k.size) > 1;
+    sums_ = reserve((sums_wait      ? blocking_.pass_panels * block_rows
+                     : is_unrolled_ ? 0
+                                    : chunk_rows_) *
+                    blocking_.panel * 4);
+    if (weight_sums_tensor_) weight_sums_.emplace(*this, problem_, arithmetic_, blocking_, weights_);
+    if (src_sums_tensor_) src_sums_ = reserve(block_rows * src_sums_lanes_ * 4);
+}
+
+std::optional<int> ContractionPlan::tensor_of(ir::Sum sum) const {
+    for (int tensor = 0; tensor < std::ssize(built_.bindings); ++tensor)
+        if (const auto* bound = std::get_if<ir::Sum>(&built_.bindings[tensor]); bound && *bound == sum)
+            return tensor;
+    return std::nullopt;
+}
+
+x64::TileSpec ContractionPlan::tile_spec(int lanes) const {
+    return {.product = arithmetic_.product,
+            .rows = static_cast<int>(blocking_.tile_rows),
+            .lanes = lanes,
+            .is_lanewise = arithmetic_.is_lanewise,
+            .src_row_stride = src_.row_stride(),
+            .src_step = src_.step(),
+            .decode = &decode_,
+            .weights_step = weights_.step(),
+            .weights_are_padded = weights_.are_padded(),
+            .prefetch_lines = blocking_.prefetch_lines,
+            .sums_row_stride = blocking_.panel * 4};
+}
+
+void ContractionPlan::add_kernels(x64::Module& module) {
+    src_.add_kernels(module);
+    weights_.add_kernels(module);
+    for (int variant = 0; variant < widths_.variants(); ++variant) {
+        const int lanes = widths_.lanes(variant);
+        const int stored = lanes + (lanes == widths_.last ? static_cast<int>(padding_lanes_) : 0);
+        const x64::TileGraph epilogue{&epilogue_.graph(),
+                                      problem_.rows().dst_axes,
+                                      axis_bit(problem_.dst_channel_axis),
+                                      lanes,
+                                      stored,
+                                      operands_.vector_offsets()};
+        x64::TileSpec spec = tile_spec(lanes);
+        if (is_unrolled_)
+            spec.epilogue = epilogue;
+        else
+            module.add(epilogue, loop_kernels_[variant]);
+        tile_kernels_[variant].add(module, spec, problem_.rows().size);
+    }
+    if (weight_sums_) weight_sums_->add_kernels(module);
+    if (!src_sums_tensor_) return;
+    // The same kernel, with one row of ones for weights.
+    const ir::Graph as_stored =
+        decode_graph(target(), arithmetic_, problem_.weights_type, arithmetic_.operand);
+    x64::TileSpec spec = tile_spec(static_cast<int>(src_sums_lanes_));
+    spec.decode = &as_stored;
+    spec.weights_step = 0;
+    spec.prefetch_lines = 0;
+    spec.sums_row_stride = src_sums_lanes_ * 4;
+    src_sums_kernels_.add(module, spec, problem_.rows().size);
+}
+
+Dim ContractionPlan::row_tiles() const {
+    Dim tiles = ceil_div(problem_.rows().size, blocking_.tile_rows);
+    for (int axis = 0; axis < problem_.outer_rank(); ++axis) tiles *= problem_.positions[axis].size;
+    return tiles;
+}
+
+void ContractionPlan::run(Buffers buffers) const {
+    const Dim tiles = row_tiles();
+    const Dim panels = panels_in_a_group_ * problem_.groups.size;
+    // Two products a cycle, but a tile of few rows waits for its weights.
+    const double vectors =
+        static_cast<double>(tiles) *
+        static_cast<double>(panels * std::max<Dim>(blocking_.tile_rows, 4) * blocking_.panel) /
+        target().lanes();
+    const Dim instructions =
+        problem_.taps() * problem_.k.size / arithmetic_.operand.depth + epilogue_.graph().size();
+    const Partition partition = choose_partition(
+        tiles, panels, threads_for(vectors * static_cast<double>(instructions) / 2, available_threads()));
+    run_parts(partition.parts(), [&](int part, const Workspace& workspace) {
+        ContractionWorker(*this, buffers, workspace)
+            .run(share(tiles, partition.row_parts, part / partition.column_parts),
+                 share(panels, partition.column_parts, part % partition.column_parts));
+        padding_.run(buffers[0], part, partition.parts());
+    });
+}
+
+std::string ContractionPlan::explain() const {
+    const Blocking& b = blocking_;
+    const char* weights = b.stages_weights                          ? "staged panel by panel"
+                          : b.stored_weights != arithmetic_.operand ? "decoded in registers"
+                                                                    : "read in place";
+    return epilogue_.explain(dst_) +
+           fmt::format(
+               "kernel: {} tile of {} rows by {} columns, {}{}\n"
+               "  blocks: {} lines of {} rows, {} deep, {} panels a pass\n"
+               "  src: {}\n  weights: {}\n  epilogue: {}\n{}  scratch: {} bytes a thread\n",
+               target().name(), b.tile_rows, b.panel, arithmetic_.name(),
+               arithmetic_.is_lanewise ? ", depthwise" : "", b.block_lines, b.block_rows, b.block_depth,
+               b.pass_panels, b.stages_src ? "staged block by block" : "read in place", weights,
+               is_unrolled_ ? "unrolled on the accumulators" : "a loop over sums in the level-1 cache",
+               explain_staging(operands_, epilogue_.graph()), scratch_bytes());
+}
+
+}  // namespace epifuse::cpu

@@ -1,0 +1,68 @@
+// Everything that is decided about a matmul, inner product or convolution before it runs.
+#pragma once
+
+#include "cpu/contraction/src_reader.hpp"
+#include "cpu/contraction/tile_kernels.hpp"
+#include "cpu/contraction/weight_sums.hpp"
+#include "cpu/lower.hpp"
+#include "cpu/padding_fill.hpp"
+
+namespace epifuse::cpu {
+
+class ContractionPlan : public Executable {
+public:
+    /// dst must have elements.
+    ContractionPlan(const x64::Target& target, const Contraction& problem, const Epilogue& epilogue);
+
+    void run(Buffers buffers) const override;
+    std::string explain() const override;
+
+private:
+    friend class ContractionWorker;
+
+    void add_kernels(x64::Module& module) override;
+    x64::TileSpec tile_spec(int lanes) const;
+    std::optional<int> tensor_of(ir::Sum sum) const;
+    Dim row_tiles() const;
+
+    Layout dst_;
+    Arithmetic arithmetic_;
+    ir::BoundGraph built_;
+    std::vector<View> views_;
+    Contraction problem_;
+    Blocking blocking_;
+    PanelWidths widths_;
+    Dim panels_in_a_group_;
+    Dim padding_lanes_;  ///< Of dst's padding, in the last vector of a row.
+
+    SrcReader src_;
+    WeightsReader weights_;
+    ir::Graph decode_;
+    LoweredEpilogue epilogue_;
+    /// The epilogue is unrolled on the accumulators. Otherwise it loops over sums that wait in the level-1
+    /// cache.
+    bool is_unrolled_;
+    TileOperands operands_;
+    PaddingFill padding_;
+
+    /// The rows that go from the tile kernel through the epilogue together.
+    Dim chunk_rows_;
+    ScratchArea<> sums_;
+    Dim taps_in_a_line_;
+    ScratchArea<x64::Tap> taps_;
+    ScratchArea<const x64::Tap*> taps_ends_;
+
+    std::optional<int> weight_sums_tensor_;
+    std::optional<int> src_sums_tensor_;
+    std::optional<int> ones_tensor_;
+    std::optional<WeightSums> weight_sums_;
+    Dim src_sums_lanes_;
+    ScratchArea<> src_sums_;
+
+    /// By `PanelWidths::variant`.
+    std::array<TileKernels, 2> tile_kernels_;
+    std::array<x64::LoopKernel, 2> loop_kernels_{};
+    TileKernels src_sums_kernels_;
+};
+
+}  // namespace epifuse::cpu

@@ -1,0 +1,186 @@
+#include "cpu/contraction/worker.hpp"
+
+#include <algorithm>
+
+namespace epifuse::cpu {
+namespace {
+
+/// How far ahead a single tile prefetches the weights that it streams: past the latency of memory.
+constexpr Dim streaming_distance = 4096;
+
+}  // namespace
+
+void ContractionWorker::run(Range tiles, Range panels) {
+    plan_.weights_.start(workspace_);
+    if (plan_.weight_sums_) plan_.weight_sums_->start(workspace_);
+    while (!tiles.empty()) {
+        tiles.begin += start_block(tiles);
+        for (Range pass{panels.begin, panels.begin}; pass.end < panels.end; pass.begin = pass.end) {
+            const Dim group_end =
+                problem_.groups.size == 1 ? panels.end : round_up(pass.begin + 1, plan_.panels_in_a_group_);
+            pass.end = std::min({pass.begin + blocking_.pass_panels, group_end, panels.end});
+            run_pass(pass, pass.end < panels.end ? pass.end : panels.begin);
+        }
+    }
+}
+
+Dim ContractionWorker::start_block(Range tiles) {
+    const Dim rows = problem_.rows().size;
+    const Dim tiles_in_a_line = ceil_div(rows, blocking_.tile_rows);
+    const Dim first = tiles.begin % tiles_in_a_line;
+    Dim rest = tiles.begin / tiles_in_a_line;
+    for (int axis = problem_.outer_rank() - 1; axis >= 0; --axis) {
+        block_.outer[axis] = rest % problem_.positions[axis].size;
+        rest /= problem_.positions[axis].size;
+    }
+    line_ = block_.outer;
+
+    // Even shares: a short last block would read all the weights for little work.
+    const auto even_share = [](Dim left, Dim most) {
+        return left <= most ? left : ceil_div(left, ceil_div(left, most));
+    };
+    const Dim count = even_share(std::min(tiles.size(), tiles_in_a_line - first),
+                                 ceil_div(blocking_.block_rows, blocking_.tile_rows));
+    const Dim lines_left = problem_.lines().size - block_.outer[problem_.outer_rank() - 1];
+    block_.lines = count < tiles_in_a_line
+                       ? 1
+                       : even_share(std::min(lines_left, tiles.size() / count), blocking_.block_lines);
+    block_.rows = {first * blocking_.tile_rows, std::min((first + count) * blocking_.tile_rows, rows)};
+
+    for (Dim line = 0; line < block_.lines; ++line) {
+        x64::Tap* const taps = plan_.taps_.in(workspace_.scratch) + line * plan_.taps_in_a_line_;
+        plan_.taps_ends_.in(workspace_.scratch)[line] =
+            plan_.src_.list_taps(block_, coordinates(line), plan_.weights_.tap_stride(), taps);
+    }
+    src_channels_.reset();
+    return block_.lines * count;
+}
+
+std::span<const Dim> ContractionWorker::coordinates(Dim line) {
+    const int rank = problem_.outer_rank();
+    line_[rank - 1] = block_.outer[rank - 1] + line;
+    return std::span(line_).first(rank);
+}
+
+PanelBlock ContractionWorker::panel_block(Dim index, Dim depth_begin) const {
+    const Dim group = problem_.groups.size == 1 ? 0 : index / plan_.panels_in_a_group_;
+    const Dim column = (index - group * plan_.panels_in_a_group_) * blocking_.panel;
+    return {group,
+            index,
+            {column, std::min(column + blocking_.panel, problem_.n.size)},
+            {depth_begin, std::min(depth_begin + blocking_.block_depth, problem_.k.size)}};
+}
+
+void ContractionWorker::run_pass(Range pass, Dim next_panel) {
+    const bool sums_wait = blocking_.block_depth < problem_.k.size;
+    const Dim sums_in_a_panel =
+        sums_wait ? blocking_.block_lines * blocking_.block_rows * blocking_.panel * 4 : 0;
+    // Even with K = 0 there is one block, since the epilogue must run.
+    for (Dim depth = 0; depth == 0 || depth < problem_.k.size; depth += blocking_.block_depth) {
+        for (Dim index = pass.begin; index < pass.end; ++index) {
+            const PanelBlock panel = panel_block(index, depth);
+            read_src(panel);
+            const std::byte* next_weights = nullptr;
+            if (blocking_.prefetch_lines > 0) {
+                const PanelBlock next = index + 1 < pass.end ? panel_block(index + 1, depth)
+                                        : panel.depth.end < problem_.k.size
+                                            ? panel_block(pass.begin, panel.depth.end)
+                                            : panel_block(next_panel, 0);
+                next_weights = plan_.weights_.source(buffers_, block_, next);
+            }
+            run_panel(panel, plan_.sums_.in(workspace_.scratch) + (index - pass.begin) * sums_in_a_panel,
+                      next_weights);
+        }
+    }
+}
+
+x64::TileCall ContractionWorker::call_for(const PanelBlock& panel, const std::byte* weights) const {
+    return {
+        .weights = weights,
+        .steps = ceil_div(panel.depth.size(), blocking_.stored_weights.depth) * plan_.src_.taps_in_a_run(),
+        .resume = panel.depth.begin > 0,
+        .cursors = plan_.operands_.cursors(workspace_),
+        .spills = workspace_.spills};
+}
+
+void ContractionWorker::aim(x64::TileCall& call, Dim line) const {
+    call.src = src_;
+    call.taps = plan_.taps_.in(workspace_.scratch) + line * plan_.taps_in_a_line_;
+    call.taps_end = plan_.taps_ends_.in(workspace_.scratch)[line];
+}
+
+void ContractionWorker::read_src(const PanelBlock& panel) {
+    const Dim first = panel.group * problem_.k.size;
+    const Range channels =
+        problem_.is_depthwise ? panel.columns : Range{first + panel.depth.begin, first + panel.depth.end};
+    if (src_channels_ == channels) return;
+    src_channels_ = channels;
+    src_ = plan_.src_.read(buffers_, block_, channels, workspace_);
+    if (!plan_.src_sums_tensor_) return;
+
+    x64::TileCall call = call_for(panel, operand_of_ones(plan_.arithmetic_));
+    call.sums = plan_.src_sums_.in(workspace_.scratch);
+    for (Dim line = 0; line < block_.lines; ++line) {
+        aim(call, line);
+        plan_.src_sums_kernels_.run(call, block_.rows.size());
+    }
+}
+
+void ContractionWorker::run_panel(const PanelBlock& panel, std::byte* sums, const std::byte* next_weights) {
+    const std::byte* const weights = plan_.weights_.read(buffers_, block_, panel, workspace_);
+    const std::int32_t* const tap_sums =
+        plan_.weight_sums_ ? plan_.weight_sums_->add(buffers_, block_, panel, weights, workspace_) : nullptr;
+    x64::TileCall call = call_for(panel, weights);
+    call.sums = sums;
+    call.finish = panel.depth.end == problem_.k.size;
+    const bool is_single_tile =
+        block_.lines == 1 && block_.rows.size() <= blocking_.tile_rows && !blocking_.stages_weights;
+    call.prefetch_distance = is_single_tile
+                                 ? streaming_distance
+                                 : static_cast<Dim>(reinterpret_cast<std::uintptr_t>(next_weights) -
+                                                    reinterpret_cast<std::uintptr_t>(weights));
+    for (Dim line = 0; line < block_.lines; ++line) {
+        aim(call, line);
+        if (call.finish)
+            finish_line(call, panel, line, tap_sums);
+        else
+            plan_.tile_kernels_[plan_.widths_.variant(panel.columns.size())].run(call, block_.rows.size());
+    }
+}
+
+void ContractionWorker::finish_line(x64::TileCall& call, const PanelBlock& panel, Dim line,
+                                    const std::int32_t* tap_sums) {
+    const int variant = plan_.widths_.variant(panel.columns.size());
+    const Dim first_column = panel.group * problem_.n.size + panel.columns.begin;
+    const Dim padding = panel.columns.end == problem_.n.size ? plan_.padding_lanes_ : 0;
+    Tile tile{coordinates(line),
+              block_.rows,
+              {first_column, first_column + panel.columns.size()},
+              panel.columns.size() + padding};
+
+    // Kernels move these on from chunk to chunk.
+    x64::Cursor* const cursors = call.cursors;
+    if (const auto tensor = plan_.weight_sums_tensor_)
+        cursors[*tensor] =
+            plan_.weight_sums_->of_weights(tap_sums, panel, tile.outer, block_.rows, workspace_);
+    if (const auto tensor = plan_.ones_tensor_)
+        cursors[*tensor] =
+            plan_.weight_sums_->of_ones(buffers_, panel.group, tile.outer, block_.rows, workspace_);
+    if (const auto tensor = plan_.src_sums_tensor_) {
+        const Dim stride = plan_.src_sums_lanes_ * 4;
+        cursors[*tensor] = {plan_.src_sums_.in(workspace_.scratch) + line * block_.rows.size() * stride,
+                            stride};
+    }
+
+    for (Dim row = block_.rows.begin; row < block_.rows.end; row += plan_.chunk_rows_) {
+        tile.rows = {row, std::min(row + plan_.chunk_rows_, block_.rows.end)};
+        if (!call.resume) call.sums = plan_.sums_.in(workspace_.scratch);
+        if (!plan_.is_unrolled_) cursors[plan_.built_.bindings.size()] = {call.sums, blocking_.panel * 4};
+        plan_.operands_.open(buffers_, tile, workspace_);
+        plan_.tile_kernels_[variant].run(call, tile.rows.size());
+        if (!plan_.is_unrolled_) plan_.loop_kernels_[variant](cursors, tile.rows.size(), workspace_.spills);
+        plan_.operands_.close(buffers_, tile, workspace_);
+    }
+}
+
+}  // namespace epifuse::cpu

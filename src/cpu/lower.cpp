@@ -1,0 +1,37 @@
+#include "cpu/lower.hpp"
+
+#include <fmt/core.h>
+
+#include "ir/hoist.hpp"
+#include "ir/print.hpp"
+#include "ir/restore_padding.hpp"
+#include "ir/verify.hpp"
+
+namespace epifuse::cpu {
+
+ir::Graph lower(const ir::Graph& graph, const x64::Target& target) {
+    ir::Graph lowered = ir::hoist(ir::expand(graph, target.capabilities()));
+    ir::verify(lowered);
+    return lowered;
+}
+
+LoweredEpilogue::LoweredEpilogue(ir::Graph built, const x64::Target& target, bool writes_padding)
+    : built_(std::move(built)),
+      writes_padding_(writes_padding),
+      padding_breaker_(writes_padding ? ir::find_padding_breaker(built_) : std::nullopt),
+      lowered_(lower(padding_breaker_ ? ir::restore_padding(built_) : built_, target)) {}
+
+std::string LoweredEpilogue::explain(const Layout& dst) const {
+    std::string text =
+        fmt::format("IR as built:\n{}IR after the passes:\n{}", ir::print(built_), ir::print(lowered_));
+    if (!dst.is_padded()) return text;
+    if (padding_breaker_)
+        return text + fmt::format("padding: restored in the kernel, because {} may not keep zero: {}\n",
+                                  built_.origins[built_.origin_of[*padding_breaker_]],
+                                  ir::print(built_, *padding_breaker_));
+    return text + (writes_padding_
+                       ? "padding: the epilogue provably keeps zero\n"
+                       : "padding: shares no vector with an element, so it is filled with zeros\n");
+}
+
+}  // namespace epifuse::cpu

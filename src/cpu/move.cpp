@@ -1,0 +1,111 @@
+#include "cpu/move.hpp"
+
+#include <bit>
+#include <utility>
+
+#include "jit/x64/module.hpp"
+
+namespace epifuse::cpu {
+namespace {
+
+using Kind = x64::MoveSpec::Kind;
+
+constexpr Dim widest_copy = 32;
+
+class MoveKernels {
+public:
+    MoveKernels() {
+        for (int bytes = 1; bytes <= widest_copy; bytes *= 2) {
+            add(Kind::copy, bytes);
+            if (bytes > 4) continue;
+            for (const Kind kind : {Kind::transpose_reading, Kind::transpose_writing, Kind::strided})
+                add(kind, bytes);
+        }
+        module_.seal();
+    }
+
+    x64::MoveKernel& at(Kind kind, Dim bytes) {
+        return kernels_[static_cast<int>(kind)][std::countr_zero(static_cast<unsigned>(bytes))];
+    }
+
+private:
+    void add(Kind kind, int bytes) { module_.add(x64::MoveSpec{kind, bytes}, at(kind, bytes)); }
+
+    x64::Module module_{x64::Target{}};
+    std::array<std::array<x64::MoveKernel, 6>, 4> kernels_{};
+};
+
+MoveKernels& kernels() {
+    // Never destroyed: a primitive may run while the process's statics are.
+    static auto* const shared = new MoveKernels;
+    return *shared;
+}
+
+/// Calls `move(offset in the tensor, row stride, column stride, offset in the tile, rows, columns)` for each
+/// evenly spaced part.
+template <class Move>
+void for_each_grid(const Patch& patch, Dim tile_row_stride, Move move) {
+    const Dim bytes = patch.element_bytes;
+    for (Dim column = patch.columns.begin, column_end = 0; column < patch.columns.end; column = column_end) {
+        column_end = patch.column_axis.run_end(column, patch.columns.end);
+        for (Dim row = patch.rows.begin, row_end = 0; row < patch.rows.end; row = row_end) {
+            row_end = patch.row_axis.run_end(row, patch.rows.end);
+            move((patch.row_axis.offset(row) + patch.column_axis.offset(column)) * bytes,
+                 patch.row_axis.step() * bytes, patch.column_axis.step() * bytes,
+                 (row - patch.rows.begin) * tile_row_stride + (column - patch.columns.begin) * bytes,
+                 row_end - row, column_end - column);
+        }
+    }
+}
+
+}  // namespace
+
+void prepare_moves() { kernels(); }
+
+void move_grid(Grid<const std::byte> from, Grid<std::byte> to, Dim rows, Dim columns, int element_bytes,
+               bool writes_far) {
+    x64::MoveCall call{from.data,     to.data,         rows, columns, from.row_stride, from.column_stride,
+                       to.row_stride, to.column_stride};
+    const auto turn = [&] {
+        std::swap(call.outer_count, call.inner_count);
+        std::swap(call.from_outer_stride, call.from_inner_stride);
+        std::swap(call.to_outer_stride, call.to_inner_stride);
+    };
+    if (from.column_stride == element_bytes && to.column_stride == element_bytes && columns > 1) {
+        call.inner_count *= element_bytes;
+        const auto width = static_cast<Dim>(
+            std::bit_floor(static_cast<std::uint64_t>(std::min(call.inner_count, widest_copy))));
+        return kernels().at(Kind::copy, width)(&call);
+    }
+    const bool is_transposed = writes_far
+                                   ? to.row_stride == element_bytes && from.column_stride == element_bytes
+                                   : from.row_stride == element_bytes && to.column_stride == element_bytes;
+    if (is_transposed && std::min(rows, columns) >= x64::transposed_side) {
+        // The inner loop follows the far side's cache lines, so that each is finished while it is there.
+        turn();
+        return kernels().at(writes_far ? Kind::transpose_writing : Kind::transpose_reading,
+                            element_bytes)(&call);
+    }
+    if (rows > columns) turn();
+    kernels().at(Kind::strided, element_bytes)(&call);
+}
+
+void read_patch(const std::byte* tensor, const Patch& patch, std::byte* tile, Dim tile_row_stride) {
+    for_each_grid(patch, tile_row_stride,
+                  [&](Dim offset, Dim row_stride, Dim column_stride, Dim in_tile, Dim rows, Dim columns) {
+                      move_grid({tensor + offset, row_stride, column_stride},
+                                {tile + in_tile, tile_row_stride, patch.element_bytes}, rows, columns,
+                                patch.element_bytes, false);
+                  });
+}
+
+void write_patch(std::byte* tensor, const Patch& patch, const std::byte* tile, Dim tile_row_stride) {
+    for_each_grid(patch, tile_row_stride,
+                  [&](Dim offset, Dim row_stride, Dim column_stride, Dim in_tile, Dim rows, Dim columns) {
+                      move_grid({tile + in_tile, tile_row_stride, patch.element_bytes},
+                                {tensor + offset, row_stride, column_stride}, rows, columns,
+                                patch.element_bytes, true);
+                  });
+}
+
+}  // namespace epifuse::cpu

@@ -1,0 +1,35 @@
+// Copying a block between any layout and a dense tile. This is what keeps every layout off a slow path.
+#pragma once
+
+#include "core/layout.hpp"
+
+namespace epifuse::cpu {
+
+/// Generates the kernels, which all primitives share. After it, the moves cannot fail.
+void prepare_moves();
+
+/// Evenly spaced elements. Strides count bytes.
+template <class Byte>
+struct Grid {
+    Byte* data;
+    Dim row_stride;
+    Dim column_stride;
+};
+
+/// `writes_far` says that `to`, not `from`, is the side that may be out of cache.
+void move_grid(Grid<const std::byte> from, Grid<std::byte> to, Dim rows, Dim columns, int element_bytes,
+               bool writes_far);
+
+/// Part of two axes of a tensor.
+struct Patch {
+    const Axis& row_axis;
+    const Axis& column_axis;
+    Range rows;
+    Range columns;
+    int element_bytes;
+};
+
+void read_patch(const std::byte* tensor, const Patch& patch, std::byte* tile, Dim tile_row_stride);
+void write_patch(std::byte* tensor, const Patch& patch, const std::byte* tile, Dim tile_row_stride);
+
+}  // namespace epifuse::cpu

@@ -1,0 +1,64 @@
+#include "cpu/padding_fill.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+namespace epifuse::cpu {
+
+PaddingFill::PaddingFill(const Layout& dst, int lane_axis, Dim stored) : element_bytes_(bytes_of(dst.type)) {
+    if (!dst.is_padded()) return;
+    std::vector<std::pair<Axis, Dim>> written;
+    for (int axis = 0; axis < dst.rank(); ++axis)
+        if (dst.axes[axis].padded_size() > 1)
+            written.emplace_back(dst.axes[axis], axis == lane_axis ? stored : dst.axes[axis].size);
+    std::sort(written.begin(), written.end(),
+              [](const auto& a, const auto& b) { return a.first.step() > b.first.step(); });
+    if (written.size() < 2) written.insert(written.begin(), {Axis{}, 1});
+
+    // Each axis in turn gives up its unwritten end, so the boxes do not overlap.
+    Box rest;
+    for (const auto& entry : written) {
+        axes_.push_back(entry.first);
+        rest.push_back({0, entry.first.padded_size()});
+    }
+    for (std::size_t axis = 0; axis < rest.size(); ++axis) {
+        const Dim end = written[axis].second;
+        if (end == rest[axis].end) continue;
+        boxes_.push_back(rest);
+        boxes_.back()[axis].begin = rest[axis].end = end;
+    }
+}
+
+void PaddingFill::run(std::byte* dst, int part, int parts) const {
+    for (const Box& box : boxes_) {
+        const int row_axis = static_cast<int>(box.size()) - 2;
+        Dim planes = 1;
+        for (int axis = 0; axis < row_axis; ++axis) planes *= box[axis].size();
+        const Range mine = share(planes, parts, part);
+        for (Dim plane = mine.begin; plane < mine.end; ++plane) {
+            Dim offset = 0;
+            Dim rest = plane;
+            for (int axis = row_axis - 1; axis >= 0; --axis) {
+                offset += axes_[axis].offset(box[axis].begin + rest % box[axis].size());
+                rest /= box[axis].size();
+            }
+            fill_plane(dst + offset * element_bytes_, box[row_axis], box.back());
+        }
+    }
+}
+
+void PaddingFill::fill_plane(std::byte* plane, Range rows, Range columns) const {
+    // Only dense layouts have padding, so a run along the innermost axis is contiguous.
+    const Axis& row_axis = axes_[axes_.size() - 2];
+    const Axis& column_axis = axes_.back();
+    for (Dim column = columns.begin, width = 0; column < columns.end; column += width) {
+        width = column_axis.run_end(column, columns.end) - column;
+        std::byte* first = plane + column_axis.offset(column) * element_bytes_;
+        for (Dim row = rows.begin, count = 0; row < rows.end; row += count) {
+            count = row_axis.step() == width ? row_axis.run_end(row, rows.end) - row : 1;
+            std::memset(first + row_axis.offset(row) * element_bytes_, 0, count * width * element_bytes_);
+        }
+    }
+}
+
+}  // namespace epifuse::cpu

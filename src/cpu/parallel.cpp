@@ -1,0 +1,49 @@
+#include "cpu/parallel.hpp"
+
+#include <omp.h>
+#include <xmmintrin.h>
+
+#include <algorithm>
+
+namespace epifuse::cpu {
+namespace {
+
+constexpr unsigned default_control = 0x1f80;
+constexpr unsigned exception_flags = 0x3f;
+
+/// A few times what it takes to start and join a waiting thread.
+constexpr double cycles_worth_a_thread = 6000;
+
+bool is_default(unsigned state) { return (state & ~exception_flags) == default_control; }
+
+}  // namespace
+
+int available_threads() { return omp_in_parallel() != 0 ? 1 : omp_get_max_threads(); }
+
+int threads_for(double cycles, int available) {
+    return static_cast<int>(std::clamp<double>(cycles / cycles_worth_a_thread, 1, available));
+}
+
+void parallel_for(int parts, void (*run)(const void* body, int part), const void* body) {
+    if (parts == 1) {
+        const DefaultFloatControl control;
+        return run(body, 0);
+    }
+    // OpenMP may grant fewer threads than it is asked for.
+#pragma omp parallel num_threads(parts)
+    {
+        const DefaultFloatControl control;
+        for (int part = omp_get_thread_num(); part < parts; part += omp_get_num_threads()) run(body, part);
+    }
+}
+
+// Writing the register drains the pipeline, so the usual state is left alone.
+DefaultFloatControl::DefaultFloatControl() : saved_(_mm_getcsr()) {
+    if (!is_default(saved_)) _mm_setcsr(default_control);
+}
+
+DefaultFloatControl::~DefaultFloatControl() {
+    if (!is_default(saved_)) _mm_setcsr(saved_);
+}
+
+}  // namespace epifuse::cpu

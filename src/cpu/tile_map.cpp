@@ -1,0 +1,66 @@
+#include "cpu/tile_map.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace epifuse::cpu {
+namespace {
+
+/// Going across a few rows at a time keeps each a stream that the hardware prefetches. Narrow regions take
+/// more rows, to spread the cost of a call.
+constexpr Dim fewest_rows = 8;
+constexpr Dim elements_in_a_sweep = 8192;
+
+}  // namespace
+
+TileMap::TileMap(Executable& owner, ir::Graph graph, std::vector<View> views, Shape shape)
+    : graph_(std::move(graph)),
+      row_axes_(shape.row_axes),
+      lane_axes_(shape.lane_axes),
+      output_bytes_(bytes_of(views.front().layout.type)),
+      operands_(owner, std::move(views), piece_width, std::gcd(shape.alignment, piece_width)) {
+    for (const Width& width : shape.widths) {
+        const Dim whole = round_down(width.columns, piece_width);
+        if (whole > 0) add_piece({piece_width, piece_width});
+        if (whole < width.columns) add_piece({width.columns - whole, width.stored - whole});
+    }
+}
+
+void TileMap::add_piece(Width width) {
+    if (std::none_of(pieces_.begin(), pieces_.end(),
+                     [&](const Piece& p) { return p.width.columns == width.columns; }))
+        pieces_.push_back({width});
+}
+
+void TileMap::add_kernels(x64::Module& module) {
+    for (Piece& piece : pieces_)
+        module.add(x64::TileGraph{&graph_, row_axes_, lane_axes_, static_cast<int>(piece.width.columns),
+                                  static_cast<int>(piece.width.stored), operands_.vector_offsets()},
+                   piece.kernel);
+}
+
+void TileMap::run(Buffers buffers, std::span<const Dim> outer, Range rows, Range columns,
+                  const Workspace& workspace, x64::Cursor local) const {
+    if (columns.empty()) return;
+    x64::Cursor* cursors = operands_.cursors(workspace);
+    const Dim sweep = operands_.has_staged() ? TileOperands::staged_rows
+                                             : std::max(fewest_rows, elements_in_a_sweep / columns.size());
+    for (Dim row = rows.begin; row < rows.end; row += sweep) {
+        for (Dim column = columns.begin; column < columns.end; column += piece_width) {
+            const Dim width = std::min(piece_width, columns.end - column);
+            const Piece& piece = *std::find_if(pieces_.begin(), pieces_.end(),
+                                               [&](const Piece& p) { return p.width.columns == width; });
+            const Tile tile{
+                outer, {row, std::min(row + sweep, rows.end)}, {column, column + width}, piece.width.stored};
+            if (local.data)
+                cursors[0] = {local.data + (row - rows.begin) * local.row_stride +
+                                  (column - columns.begin) * output_bytes_,
+                              local.row_stride};
+            operands_.open(buffers, tile, workspace);
+            piece.kernel(cursors, tile.rows.size(), workspace.spills);
+            operands_.close(buffers, tile, workspace);
+        }
+    }
+}
+
+}  // namespace epifuse::cpu

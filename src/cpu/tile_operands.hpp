@@ -1,0 +1,68 @@
+// Gives a kernel each tensor of its graph: in place where rows are evenly spaced and vectors are contiguous,
+// and otherwise through a dense tile in scratch memory.
+#pragma once
+
+#include "core/layout.hpp"
+#include "cpu/executable.hpp"
+
+namespace epifuse::cpu {
+
+/// A tensor as tiles see it: the outer axes, then rows, then lanes.
+struct View {
+    Layout layout;
+    /// Which buffer it lies in. Without one, whoever calls the kernel sets the cursor, to contiguous lanes
+    /// or, if the last stride is 0, to a single value.
+    std::optional<int> buffer{};
+    bool is_output = false;
+
+    const Axis& rows() const { return layout.axes[layout.axes.size() - 2]; }
+    const Axis& lanes() const { return layout.axes.back(); }
+};
+
+/// A view whose cursor the caller sets.
+View local_view(DataType type, bool varies_by_lane = true);
+
+struct Tile {
+    std::span<const Dim> outer;
+    Range rows;
+    Range columns;
+    Dim stored_columns;  ///< With the padding that the kernel writes.
+};
+
+class TileOperands {
+public:
+    /// Tiles are at most `width` wide, and start at multiples of `alignment`.
+    TileOperands(Executable& owner, std::vector<View> views, Dim width, Dim alignment);
+
+    /// The most rows in a tile, if anything is staged.
+    static constexpr Dim staged_rows = 48;
+
+    bool is_staged(int tensor) const { return entries_[tensor].staging.has_value(); }
+    bool has_staged() const { return has_staged_; }
+    std::vector<std::vector<std::int32_t>> vector_offsets() const;
+
+    x64::Cursor* cursors(const Workspace& workspace) const { return cursors_.in(workspace.scratch); }
+    /// Sets the cursors and stages the inputs.
+    void open(Buffers buffers, const Tile& tile, const Workspace& workspace) const;
+    /// Moves staged outputs to their places.
+    void close(Buffers buffers, const Tile& tile, const Workspace& workspace) const;
+
+private:
+    struct Entry {
+        View view;
+        int bytes;
+        bool varies_by_row;
+        bool varies_by_lane;
+        std::optional<ScratchArea<>> staging{};
+    };
+
+    bool is_direct(const Entry& entry, Dim alignment) const;
+
+    int vector_lanes_;
+    Dim width_;
+    std::vector<Entry> entries_;
+    bool has_staged_ = false;
+    ScratchArea<x64::Cursor> cursors_;
+};
+
+}  // namespace epifuse::cpu

@@ -1,0 +1,13 @@
+// Each emits one whole function under the System V calling convention.
+#pragma once
+
+#include "jit/x64/assembler.hpp"
+#include "jit/x64/kernels.hpp"
+
+namespace epifuse::x64 {
+
+void emit_kernel(Assembler& a, const TileSpec& spec);
+void emit_kernel(Assembler& a, const TileGraph& spec);
+void emit_kernel(Assembler& a, const MoveSpec& spec);
+
+}  // namespace epifuse::x64

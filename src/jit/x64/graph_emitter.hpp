@@ -1,0 +1,56 @@
+// Emits a graph over rows of a tile, whether its accumulators are in registers or in memory.
+#pragma once
+
+#include "jit/x64/tile_values.hpp"
+
+namespace epifuse::x64 {
+
+class GraphEmitter {
+public:
+    /// `table` points at the cursors. The first tensors that vary by row keep theirs in `cursor_registers`.
+    GraphEmitter(Assembler& a, const TileGraph& tile, const Xbyak::Reg64& table,
+                 std::vector<Xbyak::Reg64> cursor_registers);
+
+    int vectors() const { return vectors_; }
+    /// The spill slots that hold invariants throughout a call.
+    int spill_slots() const { return invariant_slot_count_; }
+    /// How many vectors to take through the graph side by side: enough to hide latency, too few to spill.
+    int interleave() const;
+
+    /// Once per call: computes what is the same in every row, into spill slots.
+    void emit_invariants();
+    void load_cursors();
+    void save_cursors();
+    /// The next `rows` rows. Accumulators in registers are numbered row by row from 0, and are used up.
+    void emit_rows(int rows, bool accumulators_in_registers);
+
+private:
+    bool varies_by_row(ir::Id id) const { return varies(graph_, id, tile_.row_axes); }
+    int vectors_of(ir::Id id) const { return varies(graph_, id, tile_.lane_axes) ? vectors_ : 1; }
+    int lanes_in(int vector, int row_lanes) const;
+    int tensor_of(const ir::Node& node) const;
+
+    void add_node(VectorBlock& block, TileValues& values, ir::Id id, Place place);
+    void emit_access(VectorBlock& block, const ir::Node& node, Place place);
+    Xbyak::Address cursor_field(int tensor, std::size_t offset) const;
+    void advance(int tensor, int row);
+
+    struct Walker {
+        int tensor;
+        std::optional<Xbyak::Reg64> reg;
+        int row = 0;
+    };
+    Walker* walker_of(int tensor);
+
+    Assembler& a_;
+    const TileGraph& tile_;
+    const ir::Graph& graph_;
+    Xbyak::Reg64 table_;
+    int vectors_;
+    std::vector<Walker> walkers_;
+    /// For each invariant that a row needs, its first spill slot; otherwise -1.
+    std::vector<int> invariant_slots_;
+    int invariant_slot_count_ = 0;
+};
+
+}  // namespace epifuse::x64

@@ -1,0 +1,117 @@
+// What the generators can be asked for, and how their kernels are called. Strides here count bytes.
+#pragma once
+
+#include <optional>
+
+#include "ir/graph.hpp"
+
+namespace epifuse::x64 {
+
+/// Where a tensor's part of a tile lies. Kernels move `data` down the rows, so the next call goes on from
+/// there.
+struct Cursor {
+    const std::byte* data;
+    Dim row_stride;
+};
+
+/// An expanded and hoisted graph laid over a tile, whose rows are split into vectors.
+struct TileGraph {
+    const ir::Graph* graph = nullptr;
+    AxisSet row_axes = 0;
+    AxisSet lane_axes = 0;
+    int lanes = 0;         ///< The elements in a row.
+    int stored_lanes = 0;  ///< With the padding in the last vector.
+    /// For each tensor, where each vector of a row starts; none if it is the same in all lanes.
+    /// A loop kernel takes the accumulator as one more tensor.
+    std::vector<std::vector<std::int32_t>> vector_offsets{};
+};
+
+/// Runs a graph over rows that lie in memory.
+using LoopKernel = void (*)(Cursor* cursors, Dim rows, std::byte* spills);
+
+/// One step of the sum, in each 32-bit lane.
+enum class Product {
+    f32,
+    bf16_pairs,
+    s16_pairs,
+    u8_by_s8_quads,
+    s8_by_u8_quads,
+};
+
+/// A kernel that sums products into a tile of registers, then stores the sums or runs an epilogue on them.
+struct TileSpec {
+    Product product;
+    int rows;
+    int lanes;
+    /// Each lane has its own src, as in a depthwise convolution. Otherwise a row's src is broadcast.
+    bool is_lanewise = false;
+
+    Dim src_row_stride;
+    Dim src_step;  ///< Between products.
+    /// Turns tensor 0, a vector of weights as stored, into the operands of one or more products: its stores.
+    const ir::Graph* decode;
+    Dim weights_step;  ///< Between rows of stored weights. With 0, one row serves all steps and taps.
+    /// A row of weights may be read in whole vectors.
+    bool weights_are_padded = true;
+    /// Cache lines to prefetch in each turn of the unrolled loop.
+    int prefetch_lines = 0;
+
+    Dim sums_row_stride;
+    std::optional<TileGraph> epilogue{};
+};
+
+/// The steps of a tile kernel's unrolled loop.
+inline constexpr int steps_per_turn = 4;
+
+/// A run of steps: where it starts in src and in the weights.
+struct Tap {
+    Dim src;
+    Dim weights;
+};
+
+struct TileCall {
+    const std::byte* src = nullptr;
+    const std::byte* weights = nullptr;
+    const Tap* taps = nullptr;
+    const Tap* taps_end = nullptr;
+    Dim steps = 0;  ///< In each tap.
+    Dim tiles = 0;  ///< One below the other. The kernel moves `src` and `sums` along.
+    std::byte* sums = nullptr;
+    bool resume = false;  ///< Start from `sums`, not from zero.
+    bool finish = false;  ///< Run the epilogue, and store no sums.
+    /// From the weights being read to those being prefetched. Each tile moves it past its own lines.
+    Dim prefetch_distance = 0;
+    Cursor* cursors = nullptr;
+    std::byte* spills = nullptr;
+};
+
+using TileKernel = void (*)(TileCall* call);
+
+/// Copies a block of elements.
+struct MoveCall {
+    const std::byte* from;
+    std::byte* to;
+    Dim outer_count;
+    Dim inner_count;
+    Dim from_outer_stride;
+    Dim from_inner_stride;
+    Dim to_outer_stride;
+    Dim to_inner_stride;
+};
+
+using MoveKernel = void (*)(const MoveCall* call);
+
+struct MoveSpec {
+    enum class Kind {
+        copy,  ///< The inner axis is contiguous on both sides, and counts bytes: at least `bytes`.
+        transpose_reading,  ///< `from` is contiguous along the inner axis and `to` along the outer.
+        transpose_writing,  ///< The other way round. Both need counts of at least `transposed_side`.
+        strided,
+    };
+    Kind kind;
+    int bytes;  ///< Of an element, or of one move of a copy.
+};
+
+inline constexpr int transposed_side = 8;
+
+}  // namespace epifuse::x64

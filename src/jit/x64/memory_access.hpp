@@ -1,0 +1,32 @@
+// Moving elements of 1, 2 or 4 bytes between memory and 32-bit lanes, never touching a byte past the last.
+#pragma once
+
+#include "ir/graph.hpp"
+#include "jit/x64/vector_block.hpp"
+
+namespace epifuse::x64 {
+
+/// Sets the masks for a row's last vector, which these functions use where `lanes` is less than a vector.
+void emit_tail_masks(Assembler& a, int loaded_lanes, int stored_lanes);
+
+/// For one of the IR's loads. The lanes past `lanes` become zero.
+void emit_load(Assembler& a, const Vector& to, const Xbyak::RegExp& address, ir::Op load, DataType type,
+               int lanes);
+/// The same element in every lane.
+void emit_broadcast(Assembler& a, const Vector& to, const Xbyak::RegExp& address, ir::Op load, DataType type);
+
+/// Stores the low bytes of each lane of the current step's argument, or, with `round_to_bf16`, converts it.
+void emit_store(VectorBlock& block, const Xbyak::RegExp& address, int element_bytes, int lanes,
+                bool round_to_bf16);
+
+/// `value` with zero past its first `lanes`.
+Slot add_zeroed_tail(VectorBlock& block, Slot value, int lanes);
+
+/// AVX2 only: the low bytes of each lane of `from`, side by side at the start of `to`.
+void emit_narrow(Assembler& a, const Vector& to, const Vector& from, const Vector& temporary,
+                 int element_bytes);
+/// AVX2 only, for up to 32 bytes. A store of more than 16 needs the temporary.
+void emit_store_bytes(Assembler& a, const Xbyak::RegExp& address, const Vector& from, int bytes,
+                      const Vector& temporary);
+
+}  // namespace epifuse::x64

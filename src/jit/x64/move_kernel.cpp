@@ -1,0 +1,156 @@
+// Kernels that bring a block of any layout into a dense tile, or back. They use AVX2 on every target.
+#include "jit/x64/generators.hpp"
+#include "jit/x64/memory_access.hpp"
+
+namespace epifuse::x64 {
+namespace {
+
+using Kind = MoveSpec::Kind;
+using Xbyak::Reg64;
+using Xbyak::Xmm;
+using Xbyak::Ymm;
+
+class MoveGenerator {
+public:
+    MoveGenerator(Assembler& a, const MoveSpec& spec) : a_(a), spec_(spec) {}
+
+    void emit() {
+        const bool transposes =
+            spec_.kind == Kind::transpose_reading || spec_.kind == Kind::transpose_writing;
+        const int outer_step = transposes ? transposed_side : 1;
+        const int inner_step = spec_.kind == Kind::copy ? spec_.bytes : outer_step;
+        a_.begin_function();
+        cover(outer_, offsetof(MoveCall, outer_count), outer_step, [&] {
+            locate(from_row_, field(offsetof(MoveCall, from)), outer_, offsetof(MoveCall, from_outer_stride));
+            locate(to_row_, field(offsetof(MoveCall, to)), outer_, offsetof(MoveCall, to_outer_stride));
+            if (spec_.kind == Kind::strided) return emit_elements();
+            cover(inner_, offsetof(MoveCall, inner_count), inner_step,
+                  [&] { transposes ? emit_transposition() : emit_copy(); });
+        });
+        a_.end_function();
+    }
+
+private:
+    Xbyak::Address field(std::size_t offset) const { return a_.qword[call_ + offset]; }
+
+    /// Runs `body` at every multiple of `step`. The last turn moves back to end at the count: copying some
+    /// elements twice is harmless, and spares all masks.
+    template <class Body>
+    void cover(const Reg64& index, std::size_t count, int step, Body body) {
+        Xbyak::Label top;
+        Xbyak::Label done;
+        a_.xor_(index, index);
+        a_.L(top);
+        body();
+        a_.mov(a_.scratch, field(count));
+        a_.sub(a_.scratch, step);
+        a_.cmp(index, a_.scratch);
+        a_.jge(done);
+        a_.add(index, step);
+        a_.cmp(index, a_.scratch);
+        a_.jle(top, Assembler::T_NEAR);
+        a_.mov(index, a_.scratch);
+        a_.jmp(top, Assembler::T_NEAR);
+        a_.L(done);
+    }
+
+    void locate(const Reg64& pointer, const Xbyak::Operand& base, const Reg64& index, std::size_t stride) {
+        a_.mov(pointer, index);
+        a_.imul(pointer, field(stride));
+        a_.add(pointer, base);
+    }
+
+    void move(const Xbyak::RegExp& to, const Xbyak::RegExp& from) {
+        if (spec_.bytes >= 16) {
+            const Xmm bytes = spec_.bytes == 32 ? Xmm(Xbyak::Operand::YMM, 0) : Xmm(0);
+            a_.vmovups(bytes, a_.ptr[from]);
+            return a_.vmovups(a_.ptr[to], bytes);
+        }
+        if (spec_.bytes < 4)
+            a_.movzx(a_.scratch.cvt32(), spec_.bytes == 1 ? a_.byte[from] : a_.word[from]);
+        else
+            a_.mov(a_.scratch.changeBit(8 * spec_.bytes), a_.ptr[from]);
+        a_.mov(a_.ptr[to], a_.scratch.changeBit(8 * spec_.bytes));
+    }
+
+    void emit_copy() { move(to_row_ + inner_, from_row_ + inner_); }
+
+    /// No two elements share a cache line here, so a gather would be no faster.
+    void emit_elements() {
+        a_.mov(inner_, field(offsetof(MoveCall, inner_count)));
+        a_.mov(from_stride_, field(offsetof(MoveCall, from_inner_stride)));
+        a_.mov(to_stride_, field(offsetof(MoveCall, to_inner_stride)));
+        a_.count_down(inner_, 1, [&] {
+            move(to_row_, from_row_);
+            a_.add(from_row_, from_stride_);
+            a_.add(to_row_, to_stride_);
+        });
+    }
+
+    void emit_transposition() {
+        const bool reading = spec_.kind == Kind::transpose_reading;
+        locate(from_, from_row_, inner_, offsetof(MoveCall, from_inner_stride));
+        locate(to_, to_row_, inner_, offsetof(MoveCall, to_inner_stride));
+        a_.mov(from_stride_, field(reading ? offsetof(MoveCall, from_outer_stride)
+                                           : offsetof(MoveCall, from_inner_stride)));
+        a_.mov(to_stride_,
+               field(reading ? offsetof(MoveCall, to_inner_stride) : offsetof(MoveCall, to_outer_stride)));
+
+        // Register i gets the left halves of rows i and i + 4, and register i + 4 their right halves. Then
+        // all that is left is to transpose 4x4 squares, which never crosses the middle of a register.
+        for (int row = 0; row < 4; ++row) {
+            const Xbyak::RegExp lower = from_ + from_stride_ * 4;
+            for (int half = 0; half < 2; ++half) {
+                const Ymm both(row + 4 * half);
+                const int offset = 4 * half * spec_.bytes;
+                load_four(Xmm(both.getIdx()), from_ + offset);
+                if (spec_.bytes == 4) {
+                    a_.vinsertf128(both, both, a_.ptr[lower + offset], 1);
+                } else {
+                    load_four(Xmm(8), lower + offset);
+                    a_.vinsertf128(both, both, Xmm(8), 1);
+                }
+            }
+            a_.add(from_, from_stride_);
+        }
+        for (const int first : {0, 4}) transpose_and_store(first);
+    }
+
+    void load_four(const Xmm& to, const Xbyak::RegExp& address) {
+        if (spec_.bytes == 4) return a_.vmovups(to, a_.ptr[address]);
+        return spec_.bytes == 2 ? a_.vpmovzxwd(to, a_.ptr[address]) : a_.vpmovzxbd(to, a_.ptr[address]);
+    }
+
+    void transpose_and_store(int first) {
+        for (const int pair : {0, 2}) {
+            a_.vunpcklps(Ymm(8 + pair), Ymm(first + pair), Ymm(first + pair + 1));
+            a_.vunpckhps(Ymm(9 + pair), Ymm(first + pair), Ymm(first + pair + 1));
+        }
+        const Ymm column(12);
+        const Ymm temporary(13);
+        for (int index = 0; index < 4; ++index) {
+            a_.vshufps(column, Ymm(8 + index / 2), Ymm(10 + index / 2), index % 2 == 0 ? 0x44 : 0xee);
+            if (spec_.bytes < 4) emit_narrow(a_, column, column, temporary, spec_.bytes);
+            emit_store_bytes(a_, to_, column, transposed_side * spec_.bytes, temporary);
+            a_.add(to_, to_stride_);
+        }
+    }
+
+    Assembler& a_;
+    const MoveSpec& spec_;
+    const Reg64 call_ = a_.rdi;
+    const Reg64 outer_ = a_.rsi;
+    const Reg64 inner_ = a_.rdx;
+    const Reg64 from_row_ = a_.rcx;
+    const Reg64 to_row_ = a_.rbx;
+    const Reg64 from_ = a_.r8;
+    const Reg64 to_ = a_.r9;
+    const Reg64 from_stride_ = a_.r10;
+    const Reg64 to_stride_ = a_.r11;
+};
+
+}  // namespace
+
+void emit_kernel(Assembler& a, const MoveSpec& spec) { MoveGenerator(a, spec).emit(); }
+
+}  // namespace epifuse::x64

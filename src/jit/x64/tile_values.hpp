@@ -1,0 +1,51 @@
+// A graph's values across a tile of rows by vectors.
+#pragma once
+
+#include "jit/x64/kernels.hpp"
+#include "jit/x64/vector_block.hpp"
+
+namespace epifuse::x64 {
+
+struct Place {
+    int row;
+    int vector;
+};
+
+/// A node has one value for all the places that differ only along axes that it does not vary along.
+/// That is all there is to broadcasting and hoisting within a tile.
+class TileValues {
+public:
+    TileValues(VectorBlock& block, const ir::Graph& graph, AxisSet row_axes, AxisSet lane_axes, int rows,
+               int vectors);
+
+    /// The value of a node, or of the node that it only renames; `no_slot` until someone sets it.
+    Slot& at(ir::Id id, Place place);
+    /// Sets a constant or the result of arithmetic.
+    void compute(ir::Id id, Place place);
+
+private:
+    VectorBlock& block_;
+    const ir::Graph& graph_;
+    AxisSet row_axes_;
+    AxisSet lane_axes_;
+    int rows_;
+    int vectors_;
+    std::vector<Slot> slots_;
+};
+
+/// Whether the node is its argument under another shape or type, and so needs no instruction.
+inline bool is_renaming(const ir::Node& node) {
+    return ir::is_broadcast(node.op) || node.op == ir::Op::bitcast;
+}
+
+inline ir::Id original(const ir::Graph& graph, ir::Id id) {
+    while (is_renaming(graph[id])) id = graph[id].args[0];
+    return id;
+}
+
+/// Whether a node varies along any of these axes of dst. A load may have a lower rank.
+inline bool varies(const ir::Graph& graph, ir::Id id, AxisSet axes) {
+    return (graph[id].axes << (graph.rank - graph[id].rank) & axes) != 0;
+}
+
+}  // namespace epifuse::x64
