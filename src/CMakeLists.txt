@@ -5,6 +5,9 @@ target_include_directories(epifuse_objects PUBLIC ${PROJECT_SOURCE_DIR}/include 
 target_link_libraries(epifuse_objects PUBLIC fmt::fmt OpenMP::OpenMP_CXX xbyak::xbyak PRIVATE epifuse_warnings)
 # Constant folding must round as the generated code does.
 target_compile_options(epifuse_objects PRIVATE -ffp-contract=off)
+target_precompile_headers(epifuse_objects PRIVATE
+    <algorithm> <array> <bit> <cmath> <functional> <memory> <mutex> <numeric> <optional> <span> <string>
+    <unordered_map> <variant> <vector> <fmt/format.h>)
 set_target_properties(epifuse_objects PROPERTIES
     POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 
