@@ -4,6 +4,8 @@ add_library(epifuse_bench_core STATIC
     backend/arguments.cpp
     backend/epifuse_backend.cpp
     check/check_case.cpp
+    check/check_onednn.cpp
+    check/child_process.cpp
     check/compare.cpp
     data/buffer.cpp
     data/fill_plan.cpp

@@ -91,8 +91,9 @@ std::unique_ptr<Operation> create_in_onednn(const Problem& problem) {
     }
     try {
         return ApiOperation<OnednnApi>::create(problem);
-    } catch (const InvalidArguments& refusal) {
-        throw NotCovered(refusal.what());
+    } catch (const std::exception&) {
+        // Its messages never give the cause.
+        throw NotCovered("it refuses the request");
     }
 }
 

@@ -3,21 +3,12 @@
 #include <fmt/core.h>
 
 #include "bench/backend/arguments.hpp"
+#include "bench/check/check_onednn.hpp"
 #include "bench/check/compare.hpp"
-#include "bench/problem/errors.hpp"
 #include "bench/reference/sums.hpp"
 
 namespace epifuse::bench {
 namespace {
-
-void add_details(Outcome& outcome, std::string_view library, const Faults& faults) {
-    for (const std::string& fault : faults.first)
-        outcome.details.push_back(fmt::format("{} {}", library, fault));
-}
-
-void add_reason(Outcome& outcome, const std::string& reason) {
-    outcome.reason += outcome.reason.empty() ? reason : "; " + reason;
-}
 
 Outcome check_epifuse(const Case& tested, Operation& operation, const Inputs& inputs, const Values& sums) {
     // Overruns are commoner than underruns, and only a buffer that ends at the guard is misaligned.
@@ -32,7 +23,8 @@ Outcome check_epifuse(const Case& tested, Operation& operation, const Inputs& in
     for (const Faults& faults :
          {find_wrong_values(arguments.dst(), expected), find_stray_bytes(arguments.dst())}) {
         errors += faults.count;
-        add_details(outcome, operation.implementation(), faults);
+        for (const std::string& fault : faults.first)
+            outcome.details.push_back(fmt::format("{} {}", operation.implementation(), fault));
     }
     if (errors != 0) {
         outcome.status = Status::failed;
@@ -44,42 +36,18 @@ Outcome check_epifuse(const Case& tested, Operation& operation, const Inputs& in
     return outcome;
 }
 
-/// oneDNN's tuned code has faults of its own, so any one of its implementations may vouch for the reference.
-void check_onednn(Outcome& outcome, const Problem& problem, const Inputs& inputs, const Values& sums) {
-    if (problem.reduction_length() == 0) throw NotCovered("it leaves dst untouched when K is 0");
-    const std::unique_ptr<Operation> operation = create_in_onednn(problem);
-    const Expected expected = expected_outputs(problem, inputs, sums, onednn_accuracy);
-    std::string disagreeing;
-    std::string name;
-    Faults faults;
-    do {
-        // oneDNN relies on zeros in the padding of its inputs, and may read past their ends.
-        const Arguments arguments(*operation, problem, inputs, Placement::clear_of_guards, std::byte{0});
-        operation->execute();
-        name = operation->implementation();
-        faults = find_wrong_values(arguments.dst(), expected);
-        if (faults.count == 0) {
-            return add_reason(outcome, fmt::format("oneDNN agrees on {}{}", name, disagreeing));
-        }
-        disagreeing += fmt::format(", not on {}", name);
-    } while (operation->next_implementation());
-
-    outcome.status = Status::failed;
-    add_details(outcome, "oneDNN " + name, faults);
-    add_reason(outcome, fmt::format("oneDNN disagrees with the reference: errors:{}", faults.count));
-}
-
 }  // namespace
 
 Outcome check_case(const Case& tested, Operation& operation, bool versus_onednn) {
     const Inputs inputs = make_inputs(tested.problem, {.seed = tested.seed(), .suits_onednn = versus_onednn});
     const Values sums = scaled_sums(tested.problem, inputs);
     Outcome outcome = check_epifuse(tested, operation, inputs, sums);
-    try {
-        if (versus_onednn) check_onednn(outcome, tested.problem, inputs, sums);
-    } catch (const NotCovered& refusal) {
-        add_reason(outcome, fmt::format("not on oneDNN: {}", refusal.what()));
-    }
+    if (!versus_onednn) return outcome;
+
+    const Outcome peer = check_onednn(tested.problem, inputs, sums);
+    if (peer.is_failure()) outcome.status = Status::failed;
+    outcome.reason += fmt::format("{}{}", outcome.reason.empty() ? "" : "; ", peer.reason);
+    outcome.details.insert(outcome.details.end(), peer.details.begin(), peer.details.end());
     return outcome;
 }
 

@@ -1,0 +1,36 @@
+# Each correctness batch runs once on each instruction set, and once beside oneDNN.
+function(add_cases driver file)
+    string(REGEX REPLACE "^test_" "cases." name ${file})
+    set(arguments --${driver} --batch=${CMAKE_CURRENT_SOURCE_DIR}/${file})
+    set(tests ${name}.onednn)
+    foreach(isa AVX2 AVX512_CORE AVX512_CORE_VNNI AVX512_CORE_BF16)
+        add_test(NAME ${name}.${isa}
+            COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run_cases.sh ${isa} $<TARGET_FILE:epifuse-bench> ${arguments})
+        list(APPEND tests ${name}.${isa})
+    endforeach()
+    add_test(NAME ${name}.onednn COMMAND epifuse-bench --vs=onednn ${arguments})
+    if(NOT dnnl_FOUND)
+        set_tests_properties(${name}.onednn PROPERTIES SKIP_REGULAR_EXPRESSION "this build has no oneDNN")
+    endif()
+    # Every case here is covered, and has outputs that prove something. Threads that spin while they wait
+    # would slow the tests that CTest runs beside this one.
+    set_tests_properties(${tests} PROPERTIES
+        FAIL_REGULAR_EXPRESSION ":SKIPPED;:MISTRUSTED;tests:0 "
+        SKIP_RETURN_CODE 77
+        ENVIRONMENT OMP_WAIT_POLICY=passive
+        LABELS cases)
+endfunction()
+
+add_cases(matmul test_edge_cases)
+add_cases(matmul test_eltwise)
+add_cases(matmul test_matmul_blocking)
+add_cases(matmul test_matmul_layouts)
+add_cases(matmul test_matmul_masks)
+add_cases(matmul test_matmul_quantization)
+add_cases(matmul test_matmul_types)
+add_cases(ip test_ip)
+add_cases(reorder test_reorder)
+add_cases(conv test_conv_geometry)
+add_cases(conv test_conv_layouts)
+add_cases(conv test_conv_masks)
+add_cases(conv test_conv_quantization)

@@ -1,0 +1,29 @@
+add_library(epifuse_random_cases STATIC random_cases.cpp random_choices.cpp)
+target_include_directories(epifuse_random_cases PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} PRIVATE ${PROJECT_SOURCE_DIR}/tools)
+target_link_libraries(epifuse_random_cases PRIVATE epifuse_warnings fmt::fmt)
+
+add_executable(epifuse_bench_tests
+    batch_file_test.cpp checker_test.cpp parse_test.cpp random_test.cpp reference_test.cpp run_test.cpp)
+target_link_libraries(epifuse_bench_tests PRIVATE
+    epifuse_bench_core epifuse_random_cases epifuse::epifuse epifuse_warnings GTest::gtest_main)
+
+include(GoogleTest)
+gtest_discover_tests(epifuse_bench_tests TEST_PREFIX bench. NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST
+    PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive)
+
+# The tests above run on the host's best instruction set.
+add_test(NAME bench.RandomProblems.AVX2 COMMAND epifuse_bench_tests --gtest_filter=*AgreeWithTheReference*)
+set_tests_properties(bench.RandomProblems.AVX2 PROPERTIES
+    ENVIRONMENT "EPIFUSE_MAX_CPU_ISA=AVX2;OMP_WAIT_POLICY=passive")
+
+# The speed suites are found by name alone, and hold the cases that they should.
+add_test(NAME bench.suites COMMAND epifuse-bench --mode=L
+    --matmul --batch=matmul_transformer --batch=matmul_epilogue --batch=matmul_cliffs
+    --conv --batch=conv_vision --batch=conv_cliffs)
+set_tests_properties(bench.suites PROPERTIES PASS_REGULAR_EXPRESSION "failed:0 listed:107\n")
+
+add_test(NAME bench.compare_script COMMAND ${PROJECT_SOURCE_DIR}/scripts/compare
+    $<TARGET_FILE:epifuse-bench> --tax --fix-times-per-prb=2 --matmul 4x8:8x16 8x8:8x8)
+set_tests_properties(bench.compare_script PROPERTIES
+    PASS_REGULAR_EXPRESSION "\ngeomean +- +- +[0-9.]+ +[0-9.]+ "
+    SKIP_REGULAR_EXPRESSION "this build has no oneDNN")

@@ -1,0 +1,119 @@
+// A checker that cannot fail proves nothing: these give it wrong results.
+#include <functional>
+
+#include "bench/backend/arguments.hpp"
+#include "bench/check/check_case.hpp"
+#include "helpers.hpp"
+
+namespace epifuse::bench {
+namespace {
+
+/// Epifuse, with a fault added after each run.
+class Sabotaged final : public Operation {
+public:
+    using Fault = std::function<void(float* dst)>;
+
+    Sabotaged(const Problem& problem, Fault fault)
+        : real_(create_in_epifuse(problem)), fault_(std::move(fault)) {}
+
+    std::string implementation() const override { return real_->implementation(); }
+    std::string explain() const override { return real_->explain(); }
+    CreationTimes creation_times() const override { return real_->creation_times(); }
+    bool next_implementation() override { return real_->next_implementation(); }
+    Storage storage(int tensor) const override { return real_->storage(tensor); }
+    void pack_weights(void* row_major, void* packed) override { real_->pack_weights(row_major, packed); }
+    void bind(int tensor, void* data) override {
+        if (tensor == key::dst) dst_ = static_cast<float*>(data);
+        real_->bind(tensor, data);
+    }
+    void execute() override {
+        real_->execute();
+        fault_(dst_);
+    }
+
+private:
+    std::unique_ptr<Operation> real_;
+    Fault fault_;
+    float* dst_ = nullptr;
+};
+
+/// What the checker says of a case with a fault; nothing if it passes.
+std::string complaints(const std::string& line, Sabotaged::Fault fault) {
+    const Case tested = cases_of(line).at(0);
+    Sabotaged operation(tested.problem, std::move(fault));
+    const Outcome outcome = check_case(tested, operation, false);
+    std::string text = outcome.status == Status::failed ? outcome.reason : "";
+    for (const std::string& detail : outcome.details) text += "\n" + detail;
+    return text;
+}
+
+void move_by_ulps(float& value, int count) {
+    for (int step = 0; step < count; ++step) value = std::nextafter(value, INFINITY);
+}
+
+TEST(Checker, PassesARightResult) {
+    EXPECT_EQ(complaints("--matmul --dtag=aB8b 3x4:4x5", [](float*) {}), "");
+}
+
+TEST(Checker, CatchesOneUlpInAnExactResult) {
+    const Result result{
+        0, complaints("--matmul --dtag=ba 3x4:4x5", [](float* dst) { move_by_ulps(dst[7], 1); })};
+    EXPECT_TRUE(result.says("errors:1 total:15"));
+    EXPECT_TRUE(result.says("dst[1,2]: got"));
+}
+
+TEST(Checker, CatchesTenUlpsInAFunction) {
+    EXPECT_NE(
+        complaints("--matmul --attr-post-ops=exp 3x4:4x5", [](float* dst) { move_by_ulps(dst[0], 10); }), "");
+}
+
+TEST(Checker, CatchesSwappedElements) {
+    for (const std::string types : {"f32", "bf16:bf16:f32", "u8:s8:f32"}) {
+        EXPECT_NE(
+            complaints("--matmul --dt=" + types + " 3x4:4x5", [](float* dst) { std::swap(dst[3], dst[4]); }),
+            "");
+    }
+}
+
+TEST(Checker, CatchesNegativeZeroInPadding) {
+    const Result result{0, complaints("--matmul --dtag=aB8b 3x4:4x5", [](float* dst) { dst[14] = -0.F; })};
+    EXPECT_TRUE(result.says("dst[1,6]: padding is not zero"));
+}
+
+TEST(Checker, CatchesATouchedGap) {
+    const auto touch = [](float* dst) { dst[5] = 0; };
+    EXPECT_TRUE(
+        (Result{0, complaints("--matmul --strides=::8x1 3x4:4x5", touch)}.says("byte 20 from dst's start")));
+    EXPECT_TRUE(
+        (Result{0, complaints("--matmul --strides=::1000000000x1 3x4:4x5", touch)}.says("byte 20 from")));
+}
+
+TEST(Checker, FillsDstAndPaddingWithNan) {
+    const Problem problem = problem_of("--reorder --stag=aB8b 1x3");
+    const auto operation = create_in_epifuse(problem);
+    const Arguments arguments(*operation, problem, make_inputs(problem, {}), Placement::ends_at_guard,
+                              dirty_byte);
+    EXPECT_TRUE(std::isnan(arguments.dst().read()[0]));
+    EXPECT_TRUE(std::isnan(info(DataType::f32).load(arguments.buffer(key::src).data(), 3)));
+}
+
+TEST(Checker, MistrustsOutputsThatProveLittle) {
+    EXPECT_TRUE(run_line("--matmul --attr-post-ops=linear:0:-1+sqrt 8x8:8x8")
+                    .says("MISTRUSTED (outputs are 100% NaN"));
+    EXPECT_TRUE(run_line("--matmul --attr-post-ops=abs+linear:-1+relu 8x8:8x8").says("100% zero"));
+    EXPECT_TRUE(
+        run_line("--matmul --dt=f32:f32:s8 --attr-post-ops=linear:1:1000 8x8:8x8").says("100% saturated"));
+}
+
+TEST(BufferDeathTest, TheByteBeyondTheGuardedEndFaults) {
+    GTEST_FLAG_SET(death_test_style, "threadsafe");
+    const auto read = [](const std::byte* place) { return *static_cast<const volatile std::byte*>(place); };
+    const Buffer ending(10, Placement::ends_at_guard);
+    EXPECT_EQ(read(ending.data() + 9), std::byte{0});
+    EXPECT_DEATH(read(ending.data() + 10), "");
+    const Buffer starting(10, Placement::starts_at_guard);
+    EXPECT_DEATH(read(starting.data() - 1), "");
+}
+
+}  // namespace
+}  // namespace epifuse::bench

@@ -1,0 +1,144 @@
+#include "bench/parse/tags.hpp"
+#include "bench/problem/errors.hpp"
+#include "helpers.hpp"
+
+namespace epifuse::bench {
+namespace {
+
+TEST(Tags, AliasesAndMetaTagsBecomeLetters) {
+    EXPECT_EQ(letter_tag("nhwc", 4), "acdb");
+    EXPECT_EQ(letter_tag("NChw16n16c", 4), "ABcd16a16b");
+    EXPECT_EQ(letter_tag("gOIhw4i16o4i", 5), "aBCde4c16b4c");
+    EXPECT_EQ(letter_tag("wio", 3), "cba");
+    EXPECT_EQ(letter_tag("ntc", 3), "bac");
+    EXPECT_EQ(letter_tag("x", 1), "a");
+    EXPECT_EQ(letter_tag("axb", 5), "acdeb");
+    EXPECT_EQ(letter_tag("xcab", 5), "decab");
+    EXPECT_EQ(letter_tag("aBx16b", 2), "aB16b");
+    EXPECT_EQ(letter_tag("aBx16b", 1), "a");
+}
+
+TEST(Tags, CapitalsThroughoutAreRead) {
+    EXPECT_EQ(letter_tag("ANY", 2), "any");
+    EXPECT_EQ(letter_tag("BA", 2), "ba");
+    EXPECT_EQ(letter_tag("NCHW16C", 4), "aBcd16b");
+}
+
+TEST(Tags, MalformedOnesAreRefused) {
+    for (const char* tag : {"", "aab", "ac", "aB", "ab16b", "aB16", "aB16c", "AB16b", "nhwq", "a-b"}) {
+        EXPECT_THROW(letter_tag(tag, 2), UsageError) << tag;
+    }
+}
+
+TEST(Descriptors, MatmulBroadcastsItsBatch) {
+    const Case parsed = cases_of("--matmul 2x1x3x4:1x5x4x6_n\"bert:qkv\"").at(0);
+    EXPECT_EQ(parsed.problem.dst().dims, (Dims{2, 5, 3, 6}));
+    EXPECT_EQ(parsed.descriptor.name, "bert:qkv");
+}
+
+TEST(Descriptors, ConvolutionDeducesItsOutputAndIsSquare) {
+    const Problem problem = problem_of("--conv ic3ih224oc64kh7sh2ph3");
+    EXPECT_EQ(problem.dst().dims, (Dims{2, 64, 112, 112}));
+    EXPECT_EQ(problem.weights().dims, (Dims{64, 3, 7, 7}));
+    EXPECT_EQ(problem.window.padding_after, (Dims{2, 2}));
+    EXPECT_TRUE(problem.has(key::bias));
+}
+
+TEST(Descriptors, ConvolutionDeducesItsPadding) {
+    const Problem problem = problem_of("--conv --mb=5 --dir=FWD_I g2_ic4iw10_oc6ow10_kw4dw2");
+    EXPECT_EQ(problem.src().dims, (Dims{5, 4, 10}));
+    EXPECT_EQ(problem.weights().dims, (Dims{2, 3, 2, 4}));
+    EXPECT_EQ(problem.window.padding_before, Dims{4});
+    EXPECT_EQ(problem.window.padding_after, Dims{5});
+    EXPECT_FALSE(problem.has(key::bias));
+}
+
+TEST(Descriptors, DepthAloneMakesACube) {
+    EXPECT_EQ(problem_of("--ip ic3id4oc5").weights().dims, (Dims{5, 3, 4, 4, 4}));
+}
+
+TEST(Options, ListsMultiplyAndResetRestores) {
+    EXPECT_EQ(cases_of("--matmul --dt=f32,bf16 --attr-post-ops=,relu,tanh 1x1:1x1 2x2:2x2").size(), 12);
+    EXPECT_EQ(cases_of("--matmul --bia-dt=undef,f32 --bia_mask=1,2,3 1x1:1x1").size(), 4);
+    EXPECT_EQ(cases_of("--matmul --dt=f32,bf16 --match=none --reset 1x1:1x1").size(), 1);
+    EXPECT_EQ(cases_of("--matmul --attr-post-ops=relu,sum+relu --match=sum+relu 1x1:1x1").size(), 1);
+}
+
+TEST(Options, ReproNamesWhatDiffersFromTheDefaults) {
+    const Case parsed = cases_of("--mode=P --matmul --wtag=any --dt=bf16 2x3:3x4").at(0);
+    EXPECT_EQ(parsed.repro, "--mode=P --matmul --dt=bf16 2x3:3x4");
+    EXPECT_EQ(cases_of(parsed.repro).at(0).seed(), parsed.seed());
+}
+
+TEST(Options, OlderSpellingsAreRead) {
+    const Problem problem =
+        problem_of("--matmul --cfg=u8s8bf16 --bia_dt=s32 --attr-scales=src0:common:2* 2x3:3x4");
+    EXPECT_EQ(problem.src().type, DataType::u8);
+    EXPECT_EQ(problem.dst().type, DataType::bf16);
+    EXPECT_EQ(problem.tensors.at(key::bias).type, DataType::s32);
+    EXPECT_EQ(problem.quantization.at(key::scales(key::src)).value, 2);
+}
+
+TEST(Attributes, PerOutputChannelDependsOnTheDriver) {
+    const auto mask = [](const std::string& driver, const std::string& descriptor) {
+        return problem_of(driver + " --attr-scales=wei:per_oc " + descriptor)
+            .quantization.at(key::scales(key::weights))
+            .mask;
+    };
+    EXPECT_EQ(mask("--matmul", "2x3x4:2x4x5"), 4);
+    EXPECT_EQ(mask("--ip", "ic4oc6"), 1);
+    EXPECT_EQ(mask("--conv", "g2ic4ih3oc6kh1"), 3);
+}
+
+TEST(Attributes, PostOpsDescribeTheirOperands) {
+    const Problem problem = problem_of(
+        "--matmul "
+        "--attr-post-ops=sum:0.5:3:s32+eltwise_clip:-1:6+binary_div:bf16:5:acb+select:u8.4:3.bac+select:f32+"
+        "prelu:6 "
+        "2x3x4:2x4x5");
+    ASSERT_EQ(problem.post_ops.size(), 6);
+    EXPECT_EQ(problem.post_ops[0].alpha, 0.5);
+    EXPECT_EQ(problem.post_ops[0].zero_point, 3);
+    EXPECT_EQ(problem.old_dst_type(), DataType::s32);
+    EXPECT_EQ(problem.post_ops[1].beta, 6);
+    EXPECT_EQ(problem.tensors.at(key::operand(2)).dims, (Dims{2, 1, 5}));
+    EXPECT_EQ(problem.tensors.at(key::operand(2)).tag, "acb");
+    EXPECT_EQ(problem.tensors.at(key::operand(3)).dims, (Dims{1, 1, 5}));
+    EXPECT_EQ(problem.tensors.at(key::condition(3)).dims, (Dims{2, 3, 1}));
+    EXPECT_EQ(problem.tensors.at(key::condition(3)).tag, "bac");
+    EXPECT_EQ(problem.tensors.at(key::condition(4)).dims, (Dims{2, 3, 5}));
+    EXPECT_EQ(problem.tensors.at(key::slopes(5)).tag, "acb");
+}
+
+TEST(Mistakes, NameTheCauseAndRunNothing) {
+    const std::vector<std::pair<std::string, std::string>> mistakes = {
+        {"2x2:2x2", "name a driver first"},
+        {"--matmul 2x2:2x2 --attr-postops=relu", "did you mean '--attr-post-ops'?"},
+        {"--matmul --attr-post-ops=gelu_efr", "did you mean 'gelu_erf'?"},
+        {"--matmul --dt=bfl6", "did you mean 'bf16'?"},
+        {"--matmul --dt=u8:s8", "expected one, or SRC:WEI:DST"},
+        {"--matmul --dt", "expected --dt=TYPE"},
+        {"--matmul --dtag=nhcx", "unknown tag 'nhcx'"},
+        {"--matmul --mb=2", "--matmul has no option --mb"},
+        {"--matmul --attr-post-ops=add", "has no data type"},
+        {"--matmul --attr-post-ops=relu:abc", "alpha 'abc' is not a number"},
+        {"--matmul --attr-scales=wei:per_0c", "did you mean 'per_oc'?"},
+        {"--matmul --attr-zero-points=src:common:1.5", "is not an integer"},
+        {"--matmul --perf-template=%tiem%", "did you mean 'time'?"},
+        {"--matmul 2x-3:3x4", "size '-3'"},
+        {"--matmul 2x3", "MxK"},
+        {"--reorder 1x1x1x1x1x1x1x1x1x1x1x1x1", "limit of 12"},
+        {"--conv ic3ih2oc4kh5", "(input 2 + 2 * padding 0 - kernel extent 5) / stride 1 + 1 = -2"},
+        {"--conv g2ic3ih2oc4kh1", "g2 must divide both ic3 and oc4"},
+        {"--conv ic3ih2oc4", "kh is missing"},
+    };
+    for (const auto& [line, message] : mistakes) {
+        const Result result = run_line(line);
+        EXPECT_EQ(result.status, 2) << line;
+        EXPECT_TRUE(result.says(message));
+        EXPECT_FALSE(result.says("__REPRO")) << line;
+    }
+}
+
+}  // namespace
+}  // namespace epifuse::bench

@@ -1,0 +1,94 @@
+#include "bench/parse/case_options.hpp"
+#include "bench/perf/time_case.hpp"
+#include "helpers.hpp"
+
+namespace epifuse::bench {
+namespace {
+
+TEST(Run, PrintsBenchdnnsLines) {
+    const Result result = run_line("--matmul --dt=f32,f64 2x3:3x4");
+    EXPECT_EQ(result.status, 0);
+    EXPECT_TRUE(result.says("0:PASSED ("));
+    EXPECT_TRUE(result.says(" ms) __REPRO: --matmul 2x3:3x4\n1:SKIPPED (not covered: data type f64)"));
+    EXPECT_TRUE(result.says(
+        "tests:2 passed:1 skipped:1 mistrusted:0 unimplemented:0 invalid_arguments:0 failed:0 listed:0\n"));
+}
+
+TEST(Run, SkipsWhatIsValidButNotCovered) {
+    for (const char* line :
+         {"--conv --dir=BWD_D ic1iw1oc1kw1", "--conv --alg=wino ic16ih8oc16kh3",
+          "--conv --attr-post-ops=dw:k3s1p1 ic1ih3oc1kh1", "--matmul --encoding=csr+0.9:: 2x2:2x2",
+          "--matmul --grouped=0:2:1+1 2x4:2x4x3", "--reorder --oflag=s8s8_comp:1 2x2",
+          "--matmul --skip-impl=jit 2x2:2x2", "--mode=S --matmul 2x2:2x2"}) {
+        const Result result = run_line(line);
+        EXPECT_EQ(result.status, 0) << line;
+        EXPECT_TRUE(result.says("0:SKIPPED ("));
+    }
+}
+
+TEST(Run, FailsWhatTheLibraryCallsMeaningless) {
+    const Result result = run_line("--matmul 2x3:4x5 2x3:3x5");
+    EXPECT_EQ(result.status, 1);
+    EXPECT_TRUE(result.says("0:INVALID_ARGUMENTS ("));
+    EXPECT_TRUE(result.says("1:PASSED"));
+}
+
+TEST(Run, ListsWithoutCreating) {
+    const Result result =
+        run_line("--mode=L --start=1 --repeats-per-prb=2 --matmul 2x3:4x5 999999999x9:9x999999999");
+    EXPECT_TRUE(result.says("3:LISTED"));
+    EXPECT_TRUE(result.says("failed:0 listed:3"));
+}
+
+TEST(Run, ExplainsACase) {
+    const std::string line = "--mode=I --matmul --attr-post-ops=relu 2x3:3x4";
+    EXPECT_TRUE(run_line("--explain " + line).says(create_in_epifuse(problem_of(line))->explain()));
+}
+
+TEST(Run, HelpNamesEveryOption) {
+    const Result help = run_line("--help");
+    EXPECT_EQ(help.status, 0);
+    for (const CaseOption& option : case_options()) EXPECT_TRUE(help.says("--" + std::string(option.name)));
+    for (const RunOption& option : run_options()) EXPECT_TRUE(help.says("--" + std::string(option.name)));
+}
+
+TEST(Performance, FillsInTheTemplate) {
+    const Result result = run_line(
+        "--mode=P --fix-times-per-prb=2 --perf-template=%idx%;%name%;%dt%;%dir%;%ops%;%Kobytes% "
+        "--conv --dtag=axb mb1ic2iw5oc50kw3pw1n=cmd,1");
+    EXPECT_TRUE(result.says("idx;name;dt;dir;ops;Kobytes\n0;\"'=cmd,1\";f32:f32:f32;FWD_B;2600;1\n"));
+}
+
+TEST(Performance, RunsAsOftenAsAsked) {
+    const Case timed = cases_of("--matmul --attr-post-ops=sum:2+square 4x8:8x16").at(0);
+    RunOptions options;
+    options.fixed_runs = 37;
+    options.cold_cache = ColdCache::weights;
+    EXPECT_EQ(time_case(timed, *create_in_epifuse(timed.problem), options).epifuse.runs, 37);
+}
+
+TEST(Performance, TheTaxBaselineIsPlain) {
+    const Problem baseline =
+        tax_baseline(problem_of("--conv --dt=s8:u8:f32 --dtag=aBx16b --attr-post-ops=mul:f32:3 "
+                                "--attr-scales=wei:per_oc ic4ih5oc6kh3"));
+    EXPECT_EQ(baseline.tensors.size(), 3);
+    EXPECT_TRUE(baseline.post_ops.empty());
+    EXPECT_EQ(baseline.dst().tag, "acdb");
+    EXPECT_EQ(baseline.dst().type, DataType::u8);
+    EXPECT_EQ(baseline.weights().type, DataType::s8);
+}
+
+TEST(Performance, ComparesWithOnednnOrSaysThatItIsMissing) {
+    const Result result =
+        run_line("--mode=P --tax --fix-times-per-prb=2 --matmul --attr-post-ops=mul:f32:1 4x8:8x16");
+    if (!has_onednn()) {
+        EXPECT_EQ(result.status, 2);
+        EXPECT_TRUE(result.says("this build has no oneDNN"));
+        return;
+    }
+    EXPECT_EQ(result.status, 0);
+    for (const char* text : {"0:TIMED", ", ratio ", ", tax ", "\ngeomean "}) EXPECT_TRUE(result.says(text));
+}
+
+}  // namespace
+}  // namespace epifuse::bench
