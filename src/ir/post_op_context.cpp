@@ -58,7 +58,9 @@ private:
     Value source(const Operand& operand) {
         b_.begin_origin("src");
         const Value x = load(operand);
-        return epilogue_.src_zero_point ? to_float(x) - load_float(*epilogue_.src_zero_point) : x;
+        if (!epilogue_.src_zero_point) return x;
+        const Value zero_point = load(*epilogue_.src_zero_point);
+        return x - (is_float(x) ? to_float(zero_point) : zero_point);
     }
 
     /// sum (a - za)(b - zb) = sum ab - za sum b - zb (sum a - za sum 1), which is exact modulo 2^32.

@@ -34,6 +34,7 @@ std::optional<std::uint32_t> known_bits(const Graph& graph, const Node& node,
             if (arg(0) == 0U || arg(1) == 0U) return 0;
             break;
         // Processors differ in the bits of an approximation.
+        case Op::fraction:
         case Op::reciprocal: return std::nullopt;
         default: break;
     }
