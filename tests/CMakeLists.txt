@@ -1,0 +1,36 @@
+find_package(zydis CONFIG REQUIRED)
+find_program(QEMU qemu-x86_64 REQUIRED)
+include(GoogleTest)
+
+add_subdirectory(bench)
+
+function(add_test_program name)
+    list(TRANSFORM ARGN PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
+    file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
+    add_executable(${name} ${sources})
+    target_include_directories(${name} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+    target_link_libraries(${name} PRIVATE epifuse_warnings GTest::gmock_main)
+    target_precompile_headers(${name} PRIVATE <gmock/gmock.h> <gtest/gtest.h> <cmath> <random>)
+endfunction()
+
+# What the shared library hides.
+add_test_program(epifuse_internal_tests cpu/*.cpp ir/*.cpp jit/*.cpp support/*.cpp)
+target_link_libraries(epifuse_internal_tests PRIVATE epifuse_objects epifuse_bench_core epifuse_random_cases Zydis::Zydis)
+gtest_discover_tests(epifuse_internal_tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST
+    PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive)
+
+# What users see, once on each instruction set. Optimising these takes far longer than running them.
+add_test_program(epifuse_api_tests api/*.cpp)
+target_link_libraries(epifuse_api_tests PRIVATE epifuse::epifuse OpenMP::OpenMP_CXX)
+target_compile_options(epifuse_api_tests PRIVATE -O0)
+foreach(isa IN LISTS EPIFUSE_INSTRUCTION_SETS)
+    add_test(NAME api.${isa} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/with_isa.sh ${isa} $<TARGET_FILE:epifuse_api_tests>)
+    set_tests_properties(api.${isa} PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT OMP_WAIT_POLICY=passive)
+endforeach()
+
+add_test(NAME example.matmul COMMAND example_matmul)
+set_tests_properties(example.matmul PROPERTIES PASS_REGULAR_EXPRESSION "^7 0 4 0\n$")
+add_test(NAME example.without_avx2 COMMAND ${QEMU} -cpu Nehalem $<TARGET_FILE:example_matmul>)
+set_tests_properties(example.without_avx2 PROPERTIES PASS_REGULAR_EXPRESSION "needs AVX2, and this processor lacks it")
+add_test(NAME example.in_readme COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/readme_test.sh ${PROJECT_SOURCE_DIR})
+add_test(NAME example.installed COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install_test.sh ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})

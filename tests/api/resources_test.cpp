@@ -1,0 +1,120 @@
+// What a primitive takes from the process. These tests watch the C allocator, through which all of it goes.
+#include <atomic>
+#include <fstream>
+#include <thread>
+
+#include "support/tensors.hpp"
+
+namespace {
+std::atomic<std::size_t> allocated_bytes{0};
+}
+
+// NOLINTBEGIN(*-reserved-identifier): glibc's names for its own allocator.
+extern "C" {
+void* __libc_malloc(std::size_t size);
+void* __libc_memalign(std::size_t alignment, std::size_t size);
+
+void* malloc(std::size_t size) noexcept {
+    allocated_bytes += size;
+    return __libc_malloc(size);
+}
+
+void* aligned_alloc(std::size_t alignment, std::size_t size) noexcept {
+    allocated_bytes += size;
+    return __libc_memalign(alignment, size);
+}
+}
+// NOLINTEND(*-reserved-identifier)
+
+namespace epifuse::test {
+namespace {
+
+struct Usage {
+    std::size_t first_call;
+    std::size_t later_calls;
+};
+
+/// On a new thread, which has no scratch memory yet.
+Usage usage_of(const primitive_desc& pd, const Chain& chain) {
+    const auto zeros = [](const memory::desc& desc) { return filled<std::uint8_t>(desc, {0}); };
+    const Args args = chain.with(zeros(pd.src_desc()), zeros(pd.weights_desc()), zeros(pd.dst_desc()));
+    const primitive work(pd);
+    const stream queue(cpu());
+    Usage usage{};
+    std::thread([&] {
+        allocated_bytes = 0;
+        work.execute(queue, args);
+        usage.first_call = allocated_bytes.exchange(0);
+        for (int call = 0; call < 2; ++call) work.execute(queue, args);
+        usage.later_calls = allocated_bytes;
+    }).join();
+    return usage;
+}
+
+Chain chain_for(dt type) {
+    Chain chain;
+    chain.binary(algorithm::binary_add, filled(plain({1}), {1.f})).eltwise(algorithm::eltwise_gelu_erf);
+    return type == dt::s8 ? chain.zero_point(EPIFUSE_ARG_SRC, 3).zero_point(EPIFUSE_ARG_WEIGHTS, 1) : chain;
+}
+
+TEST(Resources, MatmulNeedsOnlyTilesAndPanels) {
+    for (const dt type : {dt::f32, dt::bf16, dt::s8})
+        for (const tag layout : {tag::ab, tag::ba}) {
+            const Chain chain = chain_for(type);
+            const auto usage = [&](memory::dim rows) {
+                return usage_of(
+                    matmul::primitive_desc(cpu(), {{rows, 40}, type, layout}, {{40, 512}, type, tag::any},
+                                           {{rows, 512}, dt::f32, layout}, chain.attr),
+                    chain);
+            };
+            const Usage few = usage(960);
+            const Usage many = usage(9600);
+            EXPECT_GT(few.first_call, 0U);
+            EXPECT_LE(many.first_call, few.first_call * 11 / 10);
+            EXPECT_EQ(many.later_calls, 0U);
+        }
+}
+
+TEST(Resources, ConvolutionScratchDoesNotGrowWithTheBatch) {
+    for (const dt type : {dt::f32, dt::s8})
+        for (const tag layout : {tag::nhwc, tag::nchw, tag::nChw16c})
+            for (const memory::dim kernel : {1, 3}) {
+                const Chain chain = chain_for(type);
+                const auto usage = [&](memory::dim batch) {
+                    return usage_of(
+                        convolution_of({{batch, 40, 48, 48}, type, layout},
+                                       {{40, 40, kernel, kernel}, type, tag::any},
+                                       {{batch, 40, 48, 48}, dt::f32, layout}, kernel / 2, chain.attr),
+                        chain);
+                };
+                const Usage many = usage(12);
+                EXPECT_LE(many.first_call, usage(2).first_call * 11 / 10);
+                EXPECT_EQ(many.later_calls, 0U);
+            }
+}
+
+TEST(Resources, CodeIsNeverWritableAndGoesWithItsPrimitive) {
+    const auto anonymous_bytes = [](const std::string& permissions) {
+        std::ifstream maps("/proc/self/maps");
+        std::size_t bytes = 0;
+        for (std::string line; std::getline(maps, line);)
+            if (line.find(permissions + " 00000000 00:00 0") != std::string::npos)
+                bytes += std::stoull(line.substr(line.find('-') + 1), nullptr, 16) -
+                         std::stoull(line, nullptr, 16);
+        return bytes;
+    };
+    const auto make = [] {
+        return matmul(matmul::primitive_desc(cpu(), plain({8, 8}), plain({8, 8}), plain({8, 8})));
+    };
+    make();
+    const std::size_t before = anonymous_bytes("r-xp");
+    {
+        const matmul work = make();
+        EXPECT_GT(anonymous_bytes("r-xp"), before);
+        EXPECT_EQ(anonymous_bytes("rwxp"), 0U);
+    }
+    EXPECT_EQ(anonymous_bytes("r-xp"), before);
+}
+
+}  // namespace
+}  // namespace epifuse::test

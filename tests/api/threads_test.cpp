@@ -1,0 +1,90 @@
+// The same bits, whoever runs a primitive and however.
+#include <omp.h>
+#include <xmmintrin.h>
+
+#include <random>
+#include <thread>
+
+#include "support/tensors.hpp"
+
+namespace epifuse::test {
+namespace {
+
+/// Sums of these depend on their order.
+memory inexact(const dims& sizes, const memory::desc& desc) {
+    std::mt19937 random(1);
+    std::vector<float> pattern(1009);
+    for (float& value : pattern) value = std::uniform_real_distribution<float>(-1, 1)(random);
+    return reordered(filled(plain(sizes), pattern), desc);
+}
+
+struct Layer {
+    primitive_desc pd;
+    primitive work = pd;
+    memory src = inexact(pd.src_desc().get_dims(), pd.src_desc());
+    memory weights = inexact(pd.weights_desc().get_dims(), pd.weights_desc());
+
+    std::vector<std::uint8_t> result(int threads) const {
+        const int before = omp_get_max_threads();
+        const memory dst = poisoned(pd.dst_desc());
+        omp_set_num_threads(threads);
+        run(work, Chain().with(src, weights, dst));
+        omp_set_num_threads(before);
+        return contents<std::uint8_t>(dst);
+    }
+};
+
+std::vector<Layer> make_layers() {
+    const Chain gelu = Chain().eltwise(algorithm::eltwise_gelu_erf);
+    return {
+        {matmul::primitive_desc(cpu(), plain({50, 2000}), {{2000, 150}, dt::f32, tag::any}, plain({50, 150}),
+                                gelu.attr)},
+        {matmul::primitive_desc(cpu(), plain({3, 50, 70}, dt::bf16), {{3, 70, 150}, dt::bf16, tag::acb},
+                                plain({3, 50, 150}))},
+        {convolution_of({{3, 200, 9, 9}, dt::f32, tag::nchw}, {{70, 200, 3, 3}, dt::f32, tag::any},
+                        {{3, 70, 9, 9}, dt::f32, tag::NChw16n16c}, 1, gelu.attr)},
+    };
+}
+
+TEST(Threads, PrimitiveOutlivesItsThreadAndRunsOnManyAtOnce) {
+    std::vector<Layer> layers;
+    std::thread([&] {
+        omp_set_num_threads(1);
+        layers = make_layers();
+    }).join();
+    for (const Layer& layer : layers) {
+        const auto serial = layer.result(1);
+        std::vector<std::jthread> callers;
+        for (const int workers : {2, 3, 7, 16})
+            callers.emplace_back([&, workers] { EXPECT_EQ(layer.result(workers), serial) << workers; });
+    }
+}
+
+TEST(Threads, RunsInsideTheCallersParallelRegion) {
+    for (const Layer& layer : make_layers()) {
+        const auto serial = layer.result(1);
+#pragma omp parallel num_threads(3)
+        EXPECT_EQ(layer.result(4), serial);
+    }
+}
+
+TEST(Threads, CallersFloatControlChangesNothingAndIsKept) {
+    constexpr unsigned flush_and_round_up_and_trap = 0x8040 | 0x4000;
+    const auto compute = [] {
+        const Chain chain = Chain()
+                                .eltwise(algorithm::eltwise_soft_relu, 3)
+                                .binary(algorithm::binary_div, filled(plain({3}), {3.f, 0.f, 3e38f}));
+        return multiply(filled(plain({1, 1}), {0.1f}), filled(plain({1, 3}), {0.7f}), poisoned(plain({1, 3})),
+                        chain);
+    };
+    const unsigned usual = _mm_getcsr();
+    _mm_setcsr(flush_and_round_up_and_trap);
+    const memory got = compute();
+    const unsigned after = _mm_getcsr();
+    _mm_setcsr(usual);
+    EXPECT_EQ(after, flush_and_round_up_and_trap);
+    EXPECT_EQ(contents<std::uint32_t>(got), contents<std::uint32_t>(compute()));
+}
+
+}  // namespace
+}  // namespace epifuse::test

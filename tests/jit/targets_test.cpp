@@ -1,0 +1,124 @@
+// Every instruction set, also those that this processor lacks: by decoding, and by emulating the missing
+// products.
+#include <Zydis/Zydis.h>
+
+#include <set>
+#include <sstream>
+
+#include "api/plan.hpp"
+#include "bench/run.hpp"
+#include "random_cases.hpp"
+#include "support/dot_product_emulator.hpp"
+#include "support/tensors.hpp"
+
+namespace epifuse::test {
+namespace {
+
+using testing::Contains;
+using testing::Each;
+using testing::Not;
+using testing::StartsWith;
+using x64::Target;
+using x64::Vnni;
+
+class Targets : public testing::Test {
+protected:
+    ~Targets() override { x64::active_target() = saved_; }
+
+private:
+    Target saved_ = x64::active_target();
+};
+
+/// Such as "vex vpdpbusd", for all the code of a matmul with tails, staging and a heavy epilogue.
+std::set<std::string> instructions(const Target& target, dt src, dt weights, dt dst) {
+    x64::active_target() = target;
+    Chain chain;
+    chain.binary(algorithm::binary_max, poisoned({{50, 75}, dt::s8, tag::ba}))
+        .eltwise(algorithm::eltwise_log)
+        .eltwise(algorithm::eltwise_gelu_erf);
+    const matmul::primitive_desc pd(cpu(), plain({50, 33}, src), plain({33, 75}, weights),
+                                    plain({50, 75}, dst), chain.attr);
+    const matmul generated(pd);
+
+    ZydisDecoder decoder;
+    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    std::set<std::string> found;
+    ZydisDecodedInstruction instruction;
+    for (auto code = detail::access::state(pd)->executable->code().instructions(); !code.empty();
+         code = code.subspan(instruction.length)) {
+        if (ZYAN_FAILED(
+                ZydisDecoderDecodeInstruction(&decoder, nullptr, code.data(), code.size(), &instruction)))
+            return {"evex undecodable"};
+        const std::string name = ZydisMnemonicGetString(instruction.mnemonic);
+        const bool needs_avx512 =
+            instruction.encoding == ZYDIS_INSTRUCTION_ENCODING_EVEX || name.starts_with('k');
+        found.insert((needs_avx512 ? "evex " : "vex ") + name);
+    }
+    return found;
+}
+
+TEST_F(Targets, Avx2CodeHoldsNoAvx512) {
+    for (const dt dst : {dt::f32, dt::bf16, dt::s32, dt::u8})
+        for (const dt type : {dt::f32, dt::bf16, dt::s8})
+            EXPECT_THAT(instructions({}, type, type, dst), Each(StartsWith("vex ")));
+    EXPECT_THAT(instructions({}, dt::u8, dt::s8, dt::u8), Not(Contains("vex vpdpbusd")));
+}
+
+TEST_F(Targets, AvxVnniUsesTheVexEncoding) {
+    const auto found = instructions({.vnni = Vnni::vex}, dt::s8, dt::s8, dt::u8);
+    EXPECT_THAT(found, Contains("vex vpdpbusd"));
+    EXPECT_THAT(found, Each(StartsWith("vex ")));
+}
+
+TEST_F(Targets, Avx512UsesWhatItIsGivenAndNoMore) {
+    const Target all{.avx512 = true, .vnni = Vnni::evex, .bf16 = true};
+    EXPECT_THAT(instructions(all, dt::u8, dt::s8, dt::bf16),
+                testing::IsSupersetOf({"evex vpdpbusd", "evex vcvtneps2bf16"}));
+    EXPECT_THAT(instructions(all, dt::bf16, dt::bf16, dt::f32), Contains("evex vdpbf16ps"));
+    for (const dt type : {dt::bf16, dt::s8})
+        EXPECT_THAT(instructions({.avx512 = true}, type, type, dt::bf16),
+                    Each(Not(testing::ContainsRegex("vpdp|bf16"))));
+}
+
+TEST_F(Targets, CapTakesOneDnnsNames) {
+    const x64::Features server{.avx2 = true, .avx512 = true, .avx512_vnni = true, .avx512_bf16 = true};
+    const x64::Features laptop{.avx2 = true, .avx_vnni = true};
+    EXPECT_EQ(x64::choose_target(server, "").name(), "avx512_core_bf16");
+    EXPECT_EQ(x64::choose_target(server, "AVX512_CORE_AMX").name(), "avx512_core_bf16");
+    EXPECT_EQ(x64::choose_target(server, "avx512_core_vnni").name(), "avx512_core_vnni");
+    EXPECT_EQ(x64::choose_target(server, "AVX512_CORE").name(), "avx512_core");
+    EXPECT_EQ(x64::choose_target(server, "AVX2"), Target{});
+    EXPECT_EQ(x64::choose_target(server, "AVX2_VNNI"), Target{.vnni = Vnni::evex});
+    EXPECT_EQ(x64::choose_target(laptop, "ALL"), Target{.vnni = Vnni::vex});
+    EXPECT_THAT([&] { x64::choose_target(server, "AVX3"); }, is_refused("'AVX3', expected one of AVX2, "));
+    EXPECT_THAT([&] { x64::choose_target(server, "SSE41"); },
+                is_refused("needs AVX2", epifuse_unimplemented));
+    EXPECT_THAT([] { x64::choose_target({}, ""); }, is_refused("needs AVX2", epifuse_unimplemented));
+}
+
+class DotProductTargets : public Targets, public testing::WithParamInterface<Target> {};
+
+TEST_P(DotProductTargets, RandomProblemsAgreeWithTheReference) {
+    const Target target = GetParam();
+    if ((target.avx512 || target.vnni == Vnni::evex) && !x64::host_features().avx512)
+        GTEST_SKIP() << "this processor lacks AVX-512";
+    x64::active_target() = target;
+    const DotProductEmulator emulator;
+    for (const char* driver : {"matmul", "ip", "conv", "reorder"})
+        for (std::uint64_t seed = 1; seed <= 100; ++seed) {
+            std::ostringstream report;
+            ASSERT_EQ(bench::run(bench::random_case(driver, seed), report), 0) << report.str();
+            ASSERT_THAT(report.str(), testing::HasSubstr("skipped:0"));
+        }
+}
+
+INSTANTIATE_TEST_SUITE_P(All, DotProductTargets,
+                         testing::Values(Target{.vnni = Vnni::vex}, Target{.vnni = Vnni::evex},
+                                         Target{.avx512 = true, .vnni = Vnni::evex, .bf16 = true}),
+                         [](const auto& test) {
+                             return std::string(test.param.name()) +
+                                    (test.param.vnni == Vnni::vex ? "_vex" : "_evex");
+                         });
+
+}  // namespace
+}  // namespace epifuse::test
