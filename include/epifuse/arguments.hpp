@@ -17,8 +17,9 @@
 #define EPIFUSE_ARG_BIAS 41                        ///< The bias.
 #define EPIFUSE_ARG_SCRATCHPAD 80                  ///< Accepted and unused: scratch memory is the library's.
 
-#define EPIFUSE_ARG_ATTR_SCALES 4096       ///< Or-ed with a tensor's key: its scales.
-#define EPIFUSE_ARG_ATTR_ZERO_POINTS 8192  ///< Or-ed with a tensor's key: its zero points.
+#define EPIFUSE_ARG_ATTR_ROUNDING_SEED 508  ///< One s32: the seed of stochastic rounding.
+#define EPIFUSE_ARG_ATTR_SCALES 4096        ///< Or-ed with a tensor's key: its scales.
+#define EPIFUSE_ARG_ATTR_ZERO_POINTS 8192   ///< Or-ed with a tensor's key: its zero points.
 
 /// The key of post-op 0.
 #define EPIFUSE_ARG_ATTR_MULTIPLE_POST_OP_BASE 32768

@@ -16,7 +16,8 @@ struct post_ops_state;
 struct attr_state;
 }  // namespace detail
 
-/// The narrowest type that f32 arithmetic may be done in. A permission that Epifuse does not use.
+/// The narrowest type that f32 arithmetic may be done in. A permission that Epifuse does not use: what counts
+/// is `apply_to_int`, without which floating-point src cannot be multiplied by integer weights.
 enum class fpmath_mode { strict, bf16, f16, any, tf32 };
 
 /// The type of the sum. Epifuse sums integers in s32 and all else in f32, and refuses a mode that
@@ -25,6 +26,28 @@ enum class accumulation_mode { strict, relaxed, any, s32, f32, f16 };
 
 /// Who provides scratch memory. Either way `scratchpad_desc()` is empty and the library keeps its own.
 enum class scratchpad_mode { library, user };
+
+/// Where dst's scales come from. The dynamic ones are a matmul's outputs, for an fp8 or fp4 dst.
+enum class quantization_mode {
+    undef,
+    static_sazp,  ///< The caller gives them.
+    dynamic_mx,   ///< OCP Microscaling: an e8m0 scale for each 32 columns.
+    dynamic_fp,   ///< An f8_e4m3 scale for each 16 columns: their largest magnitude over the type's.
+};
+
+/// How a result is rounded to a bf16, f16, fp8 or fp4 dst.
+enum class rounding_mode {
+    environment,  ///< To nearest, ties to even.
+    /// Unbiased. The random bits follow from `EPIFUSE_ARG_ATTR_ROUNDING_SEED` and the element's logical
+    /// index.
+    stochastic,
+};
+
+/// What a value too large for an fp8 dst becomes.
+enum class fp8_overflow {
+    saturate,    ///< The largest finite value.
+    non_finite,  ///< As in oneDNN: NaN in f8_e4m3, infinity in f8_e5m2.
+};
 
 /// A chain of up to 256 operations, applied in order after scales and bias. Copies share the chain.
 class EPIFUSE_API post_ops {
@@ -78,6 +101,31 @@ public:
     void set_scales_mask(int arg, int mask);
     /// The same for s32 zero points, under `EPIFUSE_ARG_ATTR_ZERO_POINTS | arg`.
     void set_zero_points_mask(int arg, int mask);
+
+    /// Scales of any floating-point type. `groups` is empty, or says for each of the tensor's last two axes
+    /// how many neighbours share a scale.
+    void set_scales(int arg, int mask, const memory::dims& groups,
+                    memory::data_type data_type = memory::data_type::f32, bool is_on_host = false,
+                    quantization_mode qmode = quantization_mode::static_sazp);
+    /// The same for zero points of any integer type.
+    void set_zero_points(int arg, int mask, const memory::dims& groups,
+                         memory::data_type data_type = memory::data_type::s32, bool is_on_host = false);
+    /// One scale, which arrives as a host scalar.
+    void set_host_scale(int arg, memory::data_type data_type = memory::data_type::f32) {
+        set_scales(arg, 0, {}, data_type, true);
+    }
+    /// One zero point, which arrives as a host scalar.
+    void set_host_zero_point(int arg, memory::data_type data_type = memory::data_type::s32) {
+        set_zero_points(arg, 0, {}, data_type, true);
+    }
+
+    /// @name How dst is stored. `arg` must be `EPIFUSE_ARG_DST`.
+    /// @{
+    void set_rounding_mode(int arg, rounding_mode mode);
+    rounding_mode get_rounding_mode(int arg) const;
+    void set_fp8_overflow(fp8_overflow overflow);
+    fp8_overflow get_fp8_overflow() const;
+    /// @}
 
     void set_post_ops(const post_ops& ops);  ///< Takes a copy of the chain.
     post_ops get_post_ops() const;           ///< A copy of the chain.

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <memory>
 #include <string_view>
+#include <type_traits>
 #include <vector>
 
 #include <epifuse/engine.hpp>
@@ -33,18 +34,34 @@ public:
     using dims = std::vector<dim>;  ///< One `dim` for each axis.
     using format_tag = detail::format_tag;
 
-    /// The type of an element.
-    enum class data_type { undef = 0, bf16 = 2, f32 = 3, s32 = 4, s8 = 5, u8 = 6 };
+    /// The type of an element. 4-bit element i is in byte i / 2, low nibble first; rows are not padded to
+    /// bytes.
+    enum class data_type {
+        undef = 0,
+        f16 = 1,
+        bf16 = 2,
+        f32 = 3,
+        s32 = 4,
+        s8 = 5,
+        u8 = 6,
+        f8_e5m2 = 9,
+        f8_e4m3 = 10,
+        s4 = 11,
+        u4 = 12,
+        e8m0 = 13,  ///< A power of two, for scales.
+        f4_e2m1 = 14,
+    };
 
     /// How much a descriptor says about its layout.
     enum class format_kind {
-        undef,    ///< An empty descriptor.
-        any,      ///< Left to the primitive.
-        blocked,  ///< Strides, and perhaps blocks.
-        opaque,   ///< Packed weights: only `reorder` fills them, and they are valid only in this process.
+        undef,        ///< An empty descriptor.
+        any,          ///< Left to the primitive.
+        blocked,      ///< Strides, and perhaps blocks.
+        opaque,       ///< Packed weights: only `reorder` fills them, and they are valid only in this process.
+        host_scalar,  ///< One value that the memory itself holds.
     };
 
-    /// The bytes in one element.
+    /// The bytes in one element, rounded up.
     static std::size_t data_type_size(data_type adata_type);
 
     /// Sizes, element type and layout. An immutable value. Where a function takes `allow_empty`, true makes
@@ -59,6 +76,8 @@ public:
         desc(const dims& adims, data_type adata_type, const dims& strides, bool allow_empty = false);
         /// A dense tensor in the layout that a letter tag spells, such as "acdb" or "ABcd4b16a4b", or "any".
         static desc from_tag(const dims& adims, data_type adata_type, std::string_view tag);
+        /// One value, for a scale, a zero point or a seed.
+        static desc host_scalar(data_type adata_type);
 
         /// The same bytes under other sizes. Axes that are joined or split must be dense and unpadded.
         desc reshape(const dims& adims, bool allow_empty = false) const;
@@ -98,11 +117,28 @@ public:
     /// A tensor in the caller's buffer, which needs only the alignment of its elements.
     /// `handle` may also be `EPIFUSE_MEMORY_NONE` or `EPIFUSE_MEMORY_ALLOCATE`.
     memory(const desc& md, const engine& aengine, void* handle);
+    /// A host scalar. `T` must have the size of the descriptor's type.
+    template <class T,
+              class = std::enable_if_t<std::is_trivially_copyable_v<T> && !std::is_same_v<T, engine>>>
+    memory(const desc& md, T value) : memory(md, engine(engine::kind::cpu, 0)) {
+        set_host_scalar_value(value);
+    }
 
     desc get_desc() const;                     ///< The description.
     engine get_engine() const;                 ///< The engine that holds the buffer.
     void* get_data_handle() const;             ///< The buffer.
     void set_data_handle(void* handle) const;  ///< Points this memory, and its copies, at another buffer.
+
+    /// The value of a host scalar.
+    template <class T>
+    T get_host_scalar_value() const {
+        return *static_cast<const T*>(host_scalar_data(sizeof(T)));
+    }
+    /// Changes the value of a host scalar.
+    template <class T>
+    void set_host_scalar_value(T value) const {
+        *static_cast<T*>(host_scalar_data(sizeof(T))) = value;
+    }
 
     /// False if empty.
     explicit operator bool() const { return static_cast<bool>(state_); }
@@ -112,6 +148,8 @@ public:
 
 private:
     friend detail::access;
+    void* host_scalar_data(std::size_t size) const;
+
     std::shared_ptr<detail::memory_state> state_;
 };
 
