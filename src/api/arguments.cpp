@@ -1,4 +1,6 @@
 // What is checked at each execution, before anything is written.
+#include <epifuse/arguments.hpp>
+
 #include "api/plan.hpp"
 #include "core/overlap.hpp"
 
@@ -11,6 +13,13 @@ Dim element_count(const Layout& layout) {
     return count;
 }
 
+bool is_row_major(const Layout& layout) {
+    Dim stride = 1;
+    for (auto axis = layout.axes.rbegin(); axis != layout.axes.rend(); stride *= (axis++)->size)
+        if (axis->size > 1 && (axis->stride != stride || !axis->blocks.empty())) return false;
+    return true;
+}
+
 void check_descriptor(const Argument& argument, const memory::desc& given) {
     const desc_state& wanted = *access::state(argument.desc);
     if (given.is_zero())
@@ -20,9 +29,11 @@ void check_descriptor(const Argument& argument, const memory::desc& given) {
     if (argument.is_flat) {
         if (actual.layout.type != wanted.layout.type || actual.span_bytes != wanted.span_bytes ||
             element_count(actual.layout) != element_count(wanted.layout))
-            refuse_invalid("{} are {}, expected {} dense values of {}", argument.name,
-                           to_string(actual.layout), element_count(wanted.layout),
-                           name_of(wanted.layout.type));
+            refuse_invalid("{} are {} values, as {}, but expected {} dense values of {}", argument.name,
+                           element_count(actual.layout), to_string(actual.layout),
+                           element_count(wanted.layout), name_of(wanted.layout.type));
+        if (argument.is_row_major && !is_row_major(actual.layout))
+            refuse_invalid("{} are {}, but must be row-major", argument.name, to_string(actual.layout));
     } else if (!same_elements(actual.layout, wanted.layout)) {
         refuse_invalid("{} is {}, but the primitive was made for {}", argument.name, to_string(actual.layout),
                        to_string(wanted.layout));
@@ -58,24 +69,27 @@ void check_apart(const Argument& input, const std::byte* input_data, const Argum
     if (std::less_equal<>()(end(input_data, in), dst_data) ||
         std::less_equal<>()(end(dst_data, out), input_data))
         return;
-    if (input.role == Argument::Role::epilogue_input && input_data == dst_data &&
-        same_elements(in.layout, out.layout))
+    if (input.role == Argument::Role::epilogue_input && dst.key == EPIFUSE_ARG_DST &&
+        input_data == dst_data && same_elements(in.layout, out.layout))
         return;
     if (in.layout.packing || out.layout.packing || may_overlap(input_data, in.layout, dst_data, out.layout))
         refuse_invalid(
-            "{} overlaps dst; only a post-op's operand may, and only with dst's own address, type and layout",
-            input.name);
+            "{} overlaps {}; only a post-op's operand may, and only with dst's own address, type and layout",
+            input.name, dst.name);
 }
 
 }  // namespace
 
 void collect_buffers(const plan_state& plan, const std::unordered_map<int, memory>& args,
                      std::span<std::byte*> buffers) {
-    for (std::size_t index = 0; index < plan.arguments.size(); ++index) {
-        buffers[index] = find_buffer(plan.arguments[index], args);
-        if (index > 0 && buffers[index] && buffers[0])
-            check_apart(plan.arguments[index], buffers[index], plan.arguments[0], buffers[0]);
-    }
+    const std::vector<Argument>& arguments = plan.arguments;
+    for (std::size_t index = 0; index < arguments.size(); ++index)
+        buffers[index] = find_buffer(arguments[index], args);
+    for (std::size_t output = 0; output < arguments.size(); ++output)
+        for (std::size_t other = 0;
+             arguments[output].role == Argument::Role::output && other < arguments.size(); ++other)
+            if (other != output && buffers[other])
+                check_apart(arguments[other], buffers[other], arguments[output], buffers[output]);
 }
 
 }  // namespace epifuse::detail

@@ -59,6 +59,23 @@ Quantization& quantization_of(const primitive_attr& handle, int arg, std::string
     }
 }
 
+QuantizationParameter checked_parameter(std::string_view what, int mask, const Dims& groups, DataType type,
+                                        bool is_on_host) {
+    if (bits_of(type) == 0 || is_integer(type) != (what == "zero points"))
+        refuse_invalid("{} cannot have the type {}", what, name_of(type));
+    if (is_on_host && (mask != 0 || !groups.empty()))
+        refuse_invalid("{} on the host are one value, but have the mask {} or groups", what, mask);
+    for (const Dim group : groups)
+        if (group < 1 || group > max_tensor_bytes)
+            refuse_invalid("{} have the group size {}, expected 1 to 2^48", what, group);
+    return {checked_mask(mask, what), groups, type};
+}
+
+void check_rounded(int arg) {
+    if (arg != EPIFUSE_ARG_DST)
+        refuse_invalid("argument {} has no rounding mode: only EPIFUSE_ARG_DST has", arg);
+}
+
 }  // namespace
 
 post_ops::post_ops() : state_(detail::guarded([] { return std::make_shared<detail::post_ops_state>(); })) {}
@@ -143,13 +160,41 @@ void post_ops::get_params_prelu(int index, int& mask) const {
 primitive_attr::primitive_attr()
     : state_(detail::guarded([] { return std::make_shared<detail::attr_state>(); })) {}
 
-void primitive_attr::set_scales_mask(int arg, int mask) {
-    quantization_of(*this, arg, "scales").scales = checked_mask(mask, "scales");
+void primitive_attr::set_scales_mask(int arg, int mask) { set_scales(arg, mask, {}); }
+void primitive_attr::set_zero_points_mask(int arg, int mask) { set_zero_points(arg, mask, {}); }
+
+void primitive_attr::set_scales(int arg, int mask, const memory::dims& groups, memory::data_type data_type,
+                                bool is_on_host, quantization_mode qmode) {
+    QuantizationParameter scales = checked_parameter("scales", mask, groups, data_type, is_on_host);
+    const bool is_dynamic = qmode == quantization_mode::dynamic_mx || qmode == quantization_mode::dynamic_fp;
+    if (is_dynamic ? arg != EPIFUSE_ARG_DST : qmode != quantization_mode::static_sazp)
+        refuse_invalid(
+            "argument {} cannot have quantization mode {}: scales are static_sazp, or for dst dynamic", arg,
+            static_cast<int>(qmode));
+    scales.mode = qmode;
+    quantization_of(*this, arg, "scales").scales = std::move(scales);
 }
 
-void primitive_attr::set_zero_points_mask(int arg, int mask) {
-    quantization_of(*this, arg, "zero points").zero_points = checked_mask(mask, "zero points");
+void primitive_attr::set_zero_points(int arg, int mask, const memory::dims& groups,
+                                     memory::data_type data_type, bool is_on_host) {
+    quantization_of(*this, arg, "zero points").zero_points =
+        checked_parameter("zero points", mask, groups, data_type, is_on_host);
 }
+
+void primitive_attr::set_rounding_mode(int arg, rounding_mode mode) {
+    check_rounded(arg);
+    state_of(*this).attributes.rounding = mode;
+}
+
+rounding_mode primitive_attr::get_rounding_mode(int arg) const {
+    check_rounded(arg);
+    return state_of(*this).attributes.rounding;
+}
+
+void primitive_attr::set_fp8_overflow(fp8_overflow overflow) {
+    state_of(*this).attributes.overflow = overflow;
+}
+fp8_overflow primitive_attr::get_fp8_overflow() const { return state_of(*this).attributes.overflow; }
 
 void primitive_attr::set_post_ops(const post_ops& ops) {
     detail::guarded([&] { state_of(*this).attributes.post_ops = ops_of(ops); });

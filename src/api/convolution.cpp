@@ -105,7 +105,6 @@ std::shared_ptr<const plan_state> plan_convolution(const engine& owner, const me
     const ShapeCheck shapes(src, given_weights, dst);
     shapes.check_channels();
     const std::vector<Window> windows = shapes.windows(geometry);
-    check_product_types(src.type, given_weights.type);
 
     Request request(primitive::kind::convolution, owner, attr, dst);
     const int out = given_weights.rank() - src.rank();
@@ -122,7 +121,7 @@ std::shared_ptr<const plan_state> plan_convolution(const engine& owner, const me
         src_roles.in_dst[1] = 1;
         src_roles.channels.reset();
     }
-    AxisRoles weights_roles{std::vector(axes.size(), AxisRoles::summed)};
+    AxisRoles weights_roles{std::vector(axes.size(), AxisRoles::summed), in};
     weights_roles.in_dst[0] = weights_roles.in_dst[out] = 1;
     request.set_src(src, src_roles);
     request.set_weights(weights.layout, weights_roles);

@@ -62,12 +62,11 @@ std::shared_ptr<const plan_state> plan_inner_product(const engine& owner, const 
     const Layout& given_weights = layout_of(weights_desc, "weights");
     const Layout dst = resolved(dst_desc, "dst", row_major_layout);
     check_shapes(src.dims(), given_weights.dims(), dst.dims());
-    check_product_types(src.type, given_weights.type);
 
     Request request(primitive::kind::inner_product, owner, attr, dst);
     const ResolvedWeights weights(request.target(), given_weights, {.k = 1, .n = 0, .first_tap = 2});
     AxisRoles src_roles{std::vector(src.axes.size(), AxisRoles::summed), 1};
-    AxisRoles weights_roles{src_roles.in_dst};
+    AxisRoles weights_roles = src_roles;
     src_roles.in_dst[0] = 0;
     weights_roles.in_dst[0] = 1;
     request.set_src(src, src_roles);
@@ -82,7 +81,7 @@ std::shared_ptr<const plan_state> plan_inner_product(const engine& owner, const 
                         .n = weights.layout.axes[0],
                         .packed_sums_offset = weights.packed_sums_offset};
     const bool needs_channels =
-        src.has_elements() && (weights.packed_sums_offset || request.has_zero_point_per_k());
+        src.has_elements() && (weights.packed_sums_offset || request.varies_along_k());
     if (needs_channels || !flatten(problem, src, weights.layout))
         for (int axis = 2; axis < src.rank(); ++axis)
             problem.positions.push_back(

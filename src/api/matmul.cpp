@@ -39,7 +39,6 @@ std::shared_ptr<const plan_state> plan_matmul(const engine& owner, const memory:
     const Layout& given_weights = layout_of(weights_desc, "weights");
     const Layout dst = resolved(dst_desc, "dst", row_major_layout);
     check_shapes(src.dims(), given_weights.dims(), dst.dims());
-    check_product_types(src.type, given_weights.type);
 
     Request request(primitive::kind::matmul, owner, attr, dst);
     const int m = dst.rank() - 2;
@@ -48,7 +47,7 @@ std::shared_ptr<const plan_state> plan_matmul(const engine& owner, const memory:
     std::vector<int> axes(dst.axes.size());
     std::iota(axes.begin(), axes.end(), 0);
     AxisRoles src_roles{axes, n};
-    AxisRoles weights_roles{axes};
+    AxisRoles weights_roles{axes, m};
     src_roles.in_dst[n] = weights_roles.in_dst[m] = AxisRoles::summed;
     request.set_src(src, src_roles);
     request.set_weights(weights.layout, weights_roles);
@@ -63,8 +62,12 @@ std::shared_ptr<const plan_state> plan_matmul(const engine& owner, const memory:
                         .packed_sums_offset = weights.packed_sums_offset};
     for (int axis = 0; axis <= m; ++axis) {
         const Dim size = dst.axes[axis].size;
-        problem.positions.push_back({size, axis_bit(axis), stretched(src.axes[axis], size),
-                                     stretched(axis < m ? weights.layout.axes[axis] : Axis{}, size)});
+        problem.positions.push_back({size,
+                                     axis_bit(axis),
+                                     stretched(src.axes[axis], size),
+                                     stretched(axis < m ? weights.layout.axes[axis] : Axis{}, size),
+                                     {},
+                                     axis < m && weights.layout.axes[axis].size > 1});
     }
     return request.finish(std::move(problem));
 }

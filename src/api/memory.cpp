@@ -53,6 +53,16 @@ memory::desc memory::get_desc() const { return state_of(*this).desc; }
 engine memory::get_engine() const { return state_of(*this).owner; }
 void* memory::get_data_handle() const { return state_of(*this).data; }
 
+void* memory::host_scalar_data(std::size_t size) const {
+    const desc md = get_desc();
+    if (md.get_format_kind() != format_kind::host_scalar || !get_data_handle())
+        refuse_invalid("the memory is no host scalar");
+    if (size != md.get_size())
+        refuse_invalid("a host scalar of {} takes {} bytes, but the value has {}",
+                       name_of(md.get_data_type()), md.get_size(), size);
+    return get_data_handle();
+}
+
 // A buffer of our own stays allocated: the caller may have kept its address to come back to.
 void memory::set_data_handle(void* handle) const { state_of(*this).data = handle; }
 

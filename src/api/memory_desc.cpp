@@ -59,6 +59,14 @@ memory::desc memory::desc::from_tag(const dims& adims, data_type adata_type, std
     return guarded([&] { return adims.empty() ? desc() : desc_of(layout_from_tag(adims, adata_type, tag)); });
 }
 
+memory::desc memory::desc::host_scalar(data_type adata_type) {
+    return guarded([&] {
+        Layout layout = row_major_layout({1}, adata_type);
+        layout.is_host_scalar = true;
+        return desc_of(std::move(layout));
+    });
+}
+
 memory::desc memory::desc::reshape(const dims& adims, bool allow_empty) const {
     return guarded(
         [&] {
@@ -87,6 +95,7 @@ std::size_t memory::desc::get_size() const { return state_ ? state_->layout.buff
 memory::format_kind memory::desc::get_format_kind() const {
     if (!state_) return format_kind::undef;
     if (state_->layout.is_any) return format_kind::any;
+    if (state_->layout.is_host_scalar) return format_kind::host_scalar;
     return state_->layout.packing ? format_kind::opaque : format_kind::blocked;
 }
 

@@ -24,6 +24,8 @@ struct Argument {
     /// Scales, zero points and slopes have no descriptor of the user's, so any dense one of their length
     /// does.
     bool is_flat = false;
+    /// A flat argument whose descriptor, if it has several axes, must be row-major.
+    bool is_row_major = false;
 };
 
 struct plan_state {
@@ -42,8 +44,8 @@ struct plan_state {
     mutable bool is_generated = false;
 };
 
-/// dst, src, weights, bias, six scales and zero points, and two operands for each post-op.
-inline constexpr std::size_t max_arguments = 10 + 2 * max_post_ops;
+/// dst, src, weights, bias, six scales and zero points, a seed, and two operands for each post-op.
+inline constexpr std::size_t max_arguments = 11 + 2 * max_post_ops;
 
 /// Checks `args` against the plan, and writes each argument's buffer to `buffers`.
 void collect_buffers(const plan_state& plan, const std::unordered_map<int, memory>& args,

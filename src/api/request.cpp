@@ -15,12 +15,6 @@ namespace {
 
 using Role = Argument::Role;
 
-void check_mask(const std::string& what, AxisSet mask, const Layout& tensor) {
-    if (mask > all_axes(tensor.rank()))
-        refuse_invalid("{}: mask {} names an axis that {} lacks, expected at most {}", what, mask,
-                       to_string(tensor.dims()), all_axes(tensor.rank()));
-}
-
 AxisRoles same_axes(const Layout& tensor) {
     AxisRoles roles{std::vector<int>(tensor.axes.size())};
     std::iota(roles.in_dst.begin(), roles.in_dst.end(), 0);
@@ -38,29 +32,6 @@ Layout layout_like(const Layout& operand, const Layout& dst) {
                         is_whole ? blocks_of(dst) : std::vector<AxisBlock>());
 }
 
-/// Dense values over the masked axes of a tensor, seen along dst's axes.
-Layout along_dst(const std::string& what, const Layout& values, const AxisRoles& roles, const Layout& dst) {
-    Layout placed{values.type, std::vector<Axis>(dst.axes.size())};
-    for (int axis = 0; axis < values.rank(); ++axis) {
-        if (values.axes[axis].size == 1) continue;
-        if (roles.in_dst[axis] == AxisRoles::summed)
-            refuse_unimplemented("{} vary along axis {}, which is summed over", what, axis);
-        Axis& target = placed.axes[roles.in_dst[axis]];
-        target = {target.size * values.axes[axis].size, values.axes[axis].stride};
-    }
-    // One of a pair of axes alone: groups without their channels, or channels without their groups.
-    for (int axis = 0; axis + 1 < values.rank(); ++axis) {
-        const int shared = roles.in_dst[axis];
-        if (shared == AxisRoles::summed || shared != roles.in_dst[axis + 1]) continue;
-        Axis& target = placed.axes[shared];
-        const Dim whole = dst.axes[shared].size;
-        if (target.size == 1 || target.size == whole) continue;
-        target = values.axes[axis].size > 1 ? Axis{whole, target.stride, {{whole / target.size, 0}}}
-                                            : Axis{whole, 0, {{target.size, target.stride}}};
-    }
-    return placed;
-}
-
 }  // namespace
 
 Layout resolved(const memory::desc& desc, std::string_view name, Layout (*fallback)(const Dims&, DataType)) {
@@ -73,14 +44,6 @@ void check_forward(prop_kind direction) {
         refuse_invalid("the prop_kind is undef, expected forward_inference or forward_training");
     if (direction != prop_kind::forward_inference && direction != prop_kind::forward_training)
         refuse_unimplemented("only forward passes are implemented");
-}
-
-void check_product_types(DataType src, DataType weights) {
-    if (is_int8(src) ? !is_int8(weights) : src != weights || src == DataType::s32)
-        refuse_unimplemented(
-            "src of {} by weights of {} is not implemented: both must be f32, both bf16, or both 8-bit "
-            "integers",
-            name_of(src), name_of(weights));
 }
 
 Request::Request(primitive::kind kind, const engine& owner, const primitive_attr& attr, const Layout& dst)
@@ -98,25 +61,31 @@ Request::Request(primitive::kind kind, const engine& owner, const primitive_attr
     plan_->arguments.push_back({EPIFUSE_ARG_DST, "dst", desc_of(dst), Role::output});
 }
 
-Request::Quantized Request::add_quantization(const std::string& name, int key, const Layout& tensor,
-                                             const Quantization& masks, const AxisRoles& roles) {
-    const auto add = [&](const std::string& what, int kind, DataType type, AxisSet mask) {
-        check_mask(what, mask, tensor);
-        const Layout values = row_major_layout(masked(tensor.dims(), mask), type);
+Factors Request::add_quantization(const std::string& name, int key, const Layout& tensor,
+                                  const Quantization& quantization, const AxisRoles& roles) {
+    const auto add = [&](const std::string& what, int kind, const QuantizationParameter& parameter) {
+        const auto [factor, count] =
+            place_parameter({what, kind | key, {}}, parameter, tensor, roles, epilogue_.dst);
+        const Role role = parameter.mode == quantization_mode::static_sazp ? Role::input : Role::output;
         plan_->arguments.push_back(
-            {kind | key, what, desc_of(row_major_layout({product(values.dims())}, type)), Role::input, true});
-        const bool is_per_k = kind == EPIFUSE_ARG_ATTR_ZERO_POINTS && roles.channels &&
-                              varying_axes(values.dims()) == axis_bit(*roles.channels);
-        has_zero_point_per_k_ |= is_per_k;
-        return Operand{what, kind | key, is_per_k ? Layout() : along_dst(what, values, roles, epilogue_.dst)};
+            {kind | key, what, desc_of(row_major_layout({count}, parameter.type)), role, true, true});
+        return factor;
     };
-    Quantized operands;
-    if (masks.scales)
-        operands.scale = add(name + " scales", EPIFUSE_ARG_ATTR_SCALES, DataType::f32, *masks.scales);
-    if (masks.zero_points)
-        operands.zero_point =
-            add(name + " zero points", EPIFUSE_ARG_ATTR_ZERO_POINTS, DataType::s32, *masks.zero_points);
-    return operands;
+    Factors factors;
+    if (quantization.scales)
+        factors.scale = add(name + " scales", EPIFUSE_ARG_ATTR_SCALES, *quantization.scales);
+    if (quantization.zero_points)
+        factors.zero_point =
+            add(name + " zero points", EPIFUSE_ARG_ATTR_ZERO_POINTS, *quantization.zero_points);
+    return factors;
+}
+
+bool Request::varies_along_k() const {
+    const std::array all{&src_factors_.scale, &src_factors_.zero_point, &weights_factors_.scale,
+                         &weights_factors_.zero_point};
+    return std::any_of(all.begin(), all.end(), [](const std::optional<Factor>* factor) {
+        return epifuse::detail::varies_along_k(*factor);
+    });
 }
 
 void Request::set_src(const Layout& src, const AxisRoles& roles) {
@@ -126,9 +95,7 @@ void Request::set_src(const Layout& src, const AxisRoles& roles) {
     plan_->arguments.push_back(
         {EPIFUSE_ARG_SRC, "src", desc_of(src),
          plan_->kind == primitive::kind::reorder ? Role::epilogue_input : Role::input});
-    Quantized operands = add_quantization("src", EPIFUSE_ARG_SRC, src, masks, roles);
-    epilogue_.src_scale = std::move(operands.scale);
-    epilogue_.src_zero_point = std::move(operands.zero_point);
+    src_factors_ = add_quantization("src", EPIFUSE_ARG_SRC, src, masks, roles);
 }
 
 void Request::set_weights(const Layout& weights, const AxisRoles& roles) {
@@ -136,9 +103,7 @@ void Request::set_weights(const Layout& weights, const AxisRoles& roles) {
     if (masks.zero_points && !is_integer(weights.type))
         refuse_invalid("weights of {} cannot have zero points: only integers do", name_of(weights.type));
     plan_->arguments.push_back({EPIFUSE_ARG_WEIGHTS, "weights", desc_of(weights), Role::input});
-    Quantized operands = add_quantization("weights", EPIFUSE_ARG_WEIGHTS, weights, masks, roles);
-    epilogue_.weights_scale = std::move(operands.scale);
-    epilogue_.weights_zero_point = std::move(operands.zero_point);
+    weights_factors_ = add_quantization("weights", EPIFUSE_ARG_WEIGHTS, weights, masks, roles);
 }
 
 void Request::set_source(const Layout& src) {
@@ -147,6 +112,8 @@ void Request::set_source(const Layout& src) {
         refuse_invalid("a reorder has no weights to give scales or zero points to");
     set_src(src, same_axes(src));
     epilogue_.source = {"src", EPIFUSE_ARG_SRC, src};
+    epilogue_.src_scale = operand_of(src_factors_.scale);
+    epilogue_.src_zero_point = operand_of(src_factors_.zero_point);
 }
 
 void Request::set_bias(const memory::desc& bias) {
@@ -181,7 +148,7 @@ void Request::add_post_ops() {
         if (const auto* prelu = std::get_if<PreluOp>(&op)) check_mask(describe(op, index), prelu->mask, dst);
         for (const Operand& operand : operands_of(op, index, dst)) {
             if (operand.argument == EPIFUSE_ARG_DST) {
-                if (bytes_of(operand.layout.type) != bytes_of(dst.type))
+                if (bits_of(operand.layout.type) != bits_of(dst.type))
                     refuse_invalid("{}: dst of {} cannot be read as {}, whose size differs",
                                    describe(op, index), name_of(dst.type), name_of(operand.layout.type));
                 continue;
@@ -193,24 +160,62 @@ void Request::add_post_ops() {
         ++index;
     }
     epilogue_.post_ops = plan_->attr.attributes.post_ops;
-    Quantized operands =
-        add_quantization("dst", EPIFUSE_ARG_DST, dst, plan_->attr.attributes.dst, same_axes(dst));
-    epilogue_.dst_scale = std::move(operands.scale);
-    epilogue_.dst_zero_point = std::move(operands.zero_point);
+    add_dst_quantization();
+    add_rounding();
 }
 
-void Request::check_accumulation(DataType src) const {
+void Request::add_dst_quantization() {
+    const Quantization& quantization = plan_->attr.attributes.dst;
+    if (quantization.scales && quantization.scales->mode != quantization_mode::static_sazp) {
+        if (plan_->kind != primitive::kind::matmul)
+            refuse_unimplemented("only a matmul computes dynamic dst scales");
+        epilogue_.dst_scale_mode = quantization.scales->mode;
+        epilogue_.scale_block =
+            checked_scale_block(*quantization.scales, quantization.zero_points.has_value(), epilogue_.dst);
+    }
+    const Factors factors =
+        add_quantization("dst", EPIFUSE_ARG_DST, epilogue_.dst, quantization, same_axes(epilogue_.dst));
+    epilogue_.dst_scale = operand_of(factors.scale);
+    epilogue_.dst_zero_point = operand_of(factors.zero_point);
+}
+
+void Request::add_rounding() {
+    const DataType type = epilogue_.dst.type;
+    epilogue_.overflow = plan_->attr.attributes.overflow;
+    // Every result is an f32 already.
+    if (plan_->attr.attributes.rounding != rounding_mode::stochastic || type == DataType::f32) return;
+    if (is_integer(type) || type == DataType::e8m0)
+        refuse_unimplemented("stochastic rounding to {} is not implemented", name_of(type));
+    const Operand seed{"the rounding seed", EPIFUSE_ARG_ATTR_ROUNDING_SEED,
+                       row_major_layout({1}, DataType::s32)};
+    plan_->arguments.push_back({seed.argument, seed.name, desc_of(seed.layout), Role::input});
+    epilogue_.seed = seed;
+}
+
+void Request::check_types(const Contraction& problem) const {
+    const DataType src = problem.src_type;
+    const DataType weights = problem.weights_type;
+    const auto refuse = [&](const char* reason) {
+        refuse_unimplemented("src of {} by weights of {} is not implemented: {}", name_of(src),
+                             name_of(weights), reason);
+    };
+    for (const DataType type : {src, weights})
+        if (type == DataType::s32 || type == DataType::e8m0) refuse("neither may be s32 or e8m0");
+    if (is_integer(src) && !is_integer(weights)) refuse("integer src needs integer weights");
+    if (!is_integer(src) && is_integer(weights) && !plan_->attr.fpmath_applies_to_int)
+        refuse("it takes set_fpmath_mode(mode, true)");
+
     const accumulation_mode mode = plan_->attr.accumulation;
     if (mode == accumulation_mode::f16 ||
-        mode == (is_integer(src) ? accumulation_mode::f32 : accumulation_mode::s32))
-        refuse_unimplemented("the accumulation mode demands another type, but sums of {} are {}",
-                             name_of(src), is_integer(src) ? "s32" : "f32");
+        mode == (problem.has_integer_sums() ? accumulation_mode::f32 : accumulation_mode::s32))
+        refuse_unimplemented("the accumulation mode demands another type, but these sums are {}",
+                             problem.has_integer_sums() ? "s32" : "f32");
 }
 
 std::shared_ptr<const plan_state> Request::finish(Contraction problem) {
-    check_accumulation(problem.src_type);
+    assign_factors(src_factors_, weights_factors_, problem, epilogue_);
+    check_types(problem);
     add_post_ops();
-    problem.has_zero_point_per_k = has_zero_point_per_k_;
     if (problem.k.size == 0) problem.packed_sums_offset.reset();
     if (epilogue_.dst.has_elements())
         plan_->executable = std::make_unique<cpu::ContractionPlan>(target_, problem, epilogue_);

@@ -2,20 +2,9 @@
 #pragma once
 
 #include "api/plan.hpp"
-#include "core/contraction.hpp"
-#include "core/epilogue.hpp"
+#include "api/quantization.hpp"
 
 namespace epifuse::detail {
-
-/// What each axis of a tensor is in dst, for placing its scales and zero points.
-struct AxisRoles {
-    /// An axis that is summed over.
-    static constexpr int summed = -1;
-    /// For each axis, an axis of dst or `summed`. Two axes may share one, the first being the outer.
-    std::vector<int> in_dst;
-    /// The summed axis along which zero points may vary, if any.
-    std::optional<int> channels{};
-};
 
 class Request {
 public:
@@ -35,34 +24,32 @@ public:
     /// A bias with one value for each of dst's channels, unless the descriptor is empty.
     void set_channel_bias(const memory::desc& bias);
 
-    bool has_zero_point_per_k() const { return has_zero_point_per_k_; }
+    /// Whether any scale or zero point does, which keeps the channels an axis of their own.
+    bool varies_along_k() const;
 
     std::shared_ptr<const plan_state> finish(Contraction problem);
     std::shared_ptr<const plan_state> finish_reorder();
 
 private:
-    struct Quantized {
-        std::optional<Operand> scale;
-        std::optional<Operand> zero_point;
-    };
-
-    Quantized add_quantization(const std::string& name, int key, const Layout& tensor,
-                               const Quantization& masks, const AxisRoles& roles);
+    Factors add_quantization(const std::string& name, int key, const Layout& tensor,
+                             const Quantization& quantization, const AxisRoles& roles);
     void add_post_ops();
-    void check_accumulation(DataType src) const;
+    void add_dst_quantization();
+    void add_rounding();
+    void check_types(const Contraction& problem) const;
     std::shared_ptr<const plan_state> seal();
 
     const cpu::DefaultFloatControl control_;
     x64::Target target_;
     std::shared_ptr<plan_state> plan_;
     Epilogue epilogue_;
-    bool has_zero_point_per_k_ = false;
+    Factors src_factors_;
+    Factors weights_factors_;
 };
 
 /// The tensor's layout, or `fallback`'s choice for `any`.
 Layout resolved(const memory::desc& desc, std::string_view name, Layout (*fallback)(const Dims&, DataType));
 
 void check_forward(prop_kind direction);
-void check_product_types(DataType src, DataType weights);
 
 }  // namespace epifuse::detail

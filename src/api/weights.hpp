@@ -13,6 +13,11 @@ struct ResolvedWeights {
     ResolvedWeights(const x64::Target& target, const Layout& given, const cpu::WeightsAxes& axes)
         : layout(given) {
         if (!given.is_any && !given.packing) return;
+        // A depthwise kernel has no K to fill a word of nibbles with.
+        if (axes.is_depthwise && is_nibble(given.type)) {
+            if (given.is_any) layout = row_major_layout(given.dims(), given.type);
+            return;
+        }
         const Layout packed = cpu::packed_layout(target, given, axes);
         if (given.is_any) layout = packed;
         if (layout == packed) packed_sums_offset = packed.column_sums_offset();

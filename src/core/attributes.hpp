@@ -7,7 +7,7 @@
 #include <variant>
 #include <vector>
 
-#include <epifuse/algorithm.hpp>
+#include <epifuse/attributes.hpp>
 
 #include "core/layout.hpp"
 
@@ -39,10 +39,17 @@ struct PreluOp {
 
 using PostOp = std::variant<SumOp, EltwiseOp, BinaryOp, PreluOp>;
 
-/// The axes along which a tensor's scales and zero points vary, if it has them.
+/// A tensor's scales, or its zero points.
+struct QuantizationParameter {
+    AxisSet mask;  ///< The axes along which they vary.
+    Dims groups;   ///< How many neighbours along the last axes share one.
+    DataType type;
+    quantization_mode mode = quantization_mode::static_sazp;
+};
+
 struct Quantization {
-    std::optional<AxisSet> scales;
-    std::optional<AxisSet> zero_points;
+    std::optional<QuantizationParameter> scales;
+    std::optional<QuantizationParameter> zero_points;
 };
 
 struct Attributes {
@@ -50,6 +57,8 @@ struct Attributes {
     Quantization weights;
     Quantization dst;
     std::vector<PostOp> post_ops;
+    rounding_mode rounding = rounding_mode::environment;
+    fp8_overflow overflow = fp8_overflow::saturate;
 };
 
 /// Such as "eltwise_relu"; empty for a value that is no algorithm.

@@ -3,7 +3,7 @@
 //     k, n]
 #pragma once
 
-#include "core/layout.hpp"
+#include "core/epilogue.hpp"
 
 namespace epifuse {
 
@@ -39,12 +39,26 @@ struct Position {
     /// batch axis.
     Axis weights;
     Window window{};
+    /// Each output has its own weights, even if only their scales or zero points differ.
+    bool weights_vary = false;
 
     bool has_borders() const {
         const Range read = window.inputs({0, size});
         return read.begin < 0 || read.end > src.size;
     }
-    bool weights_vary() const { return window.taps == 1 && size > 1 && weights.step() != 0; }
+};
+
+/// A scale or zero point that is applied to src or to the weights before they are multiplied.
+struct Factor {
+    Operand operand;  ///< Along the axes that the tensor shares with dst.
+    Axis k;
+};
+
+struct Factors {
+    std::optional<Factor> scale;
+    std::optional<Factor> zero_point;
+
+    bool any() const { return scale || zero_point; }
 };
 
 struct Contraction {
@@ -64,6 +78,13 @@ struct Contraction {
     std::optional<Dim> packed_sums_offset{};
     /// src has a zero point for each channel, so it belongs inside the sum.
     bool has_zero_point_per_k = false;
+    /// What cannot wait until after the sum. If there is any, all zero points are here.
+    Factors src_factors{};
+    Factors weights_factors{};
+
+    bool has_integer_sums() const {
+        return is_integer(src_type) && !src_factors.scale && !weights_factors.scale;
+    }
 
     const Position& rows() const { return positions.back(); }
     /// The axis of the rows' neighbours: the height of an image.

@@ -24,6 +24,15 @@ struct Epilogue {
     std::vector<PostOp> post_ops{};
     std::optional<Operand> dst_scale{};
     std::optional<Operand> dst_zero_point{};
+
+    /// A dynamic mode makes `dst_scale` an output, with one value for each `scale_block` columns.
+    quantization_mode dst_scale_mode = quantization_mode::static_sazp;
+    int scale_block = 1;
+    /// Rounding is stochastic if there is a seed.
+    std::optional<Operand> seed{};
+    fp8_overflow overflow = fp8_overflow::saturate;
+
+    bool has_dynamic_scales() const { return dst_scale_mode != quantization_mode::static_sazp; }
 };
 
 /// The operands that post-op `index` reads, in the order of their argument keys. A sum reads dst.

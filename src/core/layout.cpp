@@ -8,15 +8,16 @@
 namespace epifuse {
 namespace {
 
+constexpr Dim most_elements = 2 * max_tensor_bytes;
+
 /// Stops just past the limit, so that no size overflows on the way to its refusal.
 Dim capped_product(Dim a, Dim b) {
     Dim result = 0;
-    return __builtin_mul_overflow(a, b, &result) ? max_tensor_bytes + 1
-                                                 : std::min(result, max_tensor_bytes + 1);
+    return __builtin_mul_overflow(a, b, &result) ? most_elements + 1 : std::min(result, most_elements + 1);
 }
 
 void check_bytes(const Layout& layout, Dim elements) {
-    if (capped_product(elements, bytes_of(layout.type)) > max_tensor_bytes)
+    if (elements > most_elements || bytes_of(layout.type, elements) > max_tensor_bytes)
         refuse_invalid("tensor {} of {} is past the limit of 2^48 bytes", to_string(layout.dims()),
                        name_of(layout.type));
 }
@@ -24,7 +25,7 @@ void check_bytes(const Layout& layout, Dim elements) {
 Layout sized_layout(const Dims& dims, DataType type) {
     if (std::ssize(dims) > max_rank) refuse_invalid("rank {} is past the limit of {}", dims.size(), max_rank);
     if (bytes_of(type) == 0)
-        refuse_invalid("tensor {}: data type {} is none of f32, bf16, s32, s8 and u8", to_string(dims),
+        refuse_invalid("tensor {}: data type {} is not one of memory::data_type", to_string(dims),
                        static_cast<int>(type));
     Layout layout{.type = type};
     Dim elements = 1;
@@ -97,19 +98,19 @@ Dim Layout::span_bytes() const {
     if (is_any || !has_elements()) return 0;
     Dim last = 0;
     for (const Axis& axis : axes) last += axis.offset(axis.padded_size() - 1);
-    return (last + 1) * bytes_of(type);
+    return bytes_of(type, last + 1);
 }
 
 Dim Layout::buffer_bytes() const {
     Dim bytes = span_bytes();
     if (bytes == 0) return 0;
-    if (packing && is_integer(type)) {
-        const Dim columns = bytes / bytes_of(type) / axes[packing->k_axis].padded_size();
+    if (packing && is_int8(type)) {
+        const Dim columns = bytes / axes[packing->k_axis].padded_size();
         return column_sums_offset() + columns * bytes_of(DataType::s32);
     }
     for (const Axis& axis : axes) {
         const Dim count = axis.padded_size() / axis.block_size();
-        if (count > 1) bytes = std::max(bytes, count * axis.stride * bytes_of(type));
+        if (count > 1) bytes = std::max(bytes, bytes_of(type, count * axis.stride));
     }
     return bytes;
 }

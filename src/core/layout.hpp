@@ -51,7 +51,7 @@ struct Axis {
 };
 
 /// Marks weights in the form that the kernels stream: strips of `k_axis` by one block of `n_axis`.
-/// Integer weights are followed by the s32 column sums of each strip.
+/// 8-bit integer weights are followed by the s32 column sums of each strip.
 struct Packing {
     int k_axis;
     int n_axis;
@@ -64,6 +64,7 @@ struct Layout {
     std::vector<Axis> axes{};
     bool is_any = false;  ///< Only type and sizes are known yet.
     std::optional<Packing> packing{};
+    bool is_host_scalar = false;
 
     int rank() const { return static_cast<int>(axes.size()); }
     Dims dims() const;

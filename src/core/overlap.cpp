@@ -40,6 +40,7 @@ bool may_overlap(const void* a_data, const Layout& a, const void* b_data, const 
         static_cast<Dim>(reinterpret_cast<std::uintptr_t>(b_data) - reinterpret_cast<std::uintptr_t>(a_data));
     if (distance >= 0 ? distance >= a.span_bytes() : -distance >= b.span_bytes()) return false;
     if (!a.has_elements() || !b.has_elements()) return false;
+    if (is_nibble(a.type) || is_nibble(b.type)) return true;
     for (const Layout* layout : {&a, &b}) {
         for (const Axis& axis : layout->axes) {
             if (axis.size <= axis.block_size() || axis.stride == 0) continue;

@@ -36,6 +36,7 @@ void ColumnSums::add_kernels(x64::Module& module) {
                                  .src_step = factors_ ? arithmetic_.operand.bytes() : 0,
                                  .decode = &decode_,
                                  .weights_step = panel_ * stored_.bytes(),
+                                 .steps_per_turn = std::max(4 * arithmetic_.operand.depth / stored_.depth, 1),
                                  .sums_row_stride = panel_ * bytes_of(DataType::s32)},
                    kernels_[variant]);
 }

@@ -3,6 +3,7 @@
 #include <bit>
 #include <utility>
 
+#include "cpu/nibbles.hpp"
 #include "jit/x64/module.hpp"
 
 namespace epifuse::cpu {
@@ -17,6 +18,8 @@ public:
     MoveKernels() {
         for (int bytes = 1; bytes <= widest_copy; bytes *= 2) {
             add(Kind::copy, bytes);
+            if (bytes == 8 || bytes == 16)
+                for (const Kind kind : {Kind::unpack_nibbles, Kind::pack_nibbles}) add(kind, bytes);
             if (bytes > 4) continue;
             for (const Kind kind : {Kind::transpose_reading, Kind::transpose_writing, Kind::strided})
                 add(kind, bytes);
@@ -32,7 +35,7 @@ private:
     void add(Kind kind, int bytes) { module_.add(x64::MoveSpec{kind, bytes}, at(kind, bytes)); }
 
     x64::Module module_{x64::Target{}};
-    std::array<std::array<x64::MoveKernel, 6>, 4> kernels_{};
+    std::array<std::array<x64::MoveKernel, 6>, 6> kernels_{};
 };
 
 MoveKernels& kernels() {
@@ -41,26 +44,32 @@ MoveKernels& kernels() {
     return *shared;
 }
 
-/// Calls `move(offset in the tensor, row stride, column stride, offset in the tile, rows, columns)` for each
-/// evenly spaced part.
+/// Calls `move(grid, its place in the tile)` for each evenly spaced part.
 template <class Move>
 void for_each_grid(const Patch& patch, Dim tile_row_stride, Move move) {
-    const Dim bytes = patch.element_bytes;
     for (Dim column = patch.columns.begin, column_end = 0; column < patch.columns.end; column = column_end) {
         column_end = patch.column_axis.run_end(column, patch.columns.end);
         for (Dim row = patch.rows.begin, row_end = 0; row < patch.rows.end; row = row_end) {
             row_end = patch.row_axis.run_end(row, patch.rows.end);
-            move((patch.row_axis.offset(row) + patch.column_axis.offset(column)) * bytes,
-                 patch.row_axis.step() * bytes, patch.column_axis.step() * bytes,
-                 (row - patch.rows.begin) * tile_row_stride + (column - patch.columns.begin) * bytes,
-                 row_end - row, column_end - column);
+            move(ElementGrid{patch.offset + patch.row_axis.offset(row) + patch.column_axis.offset(column),
+                             patch.row_axis.step(), patch.column_axis.step(), row_end - row,
+                             column_end - column},
+                 (row - patch.rows.begin) * tile_row_stride +
+                     (column - patch.columns.begin) * bytes_of(patch.type));
         }
     }
+}
+
+template <class Byte>
+Grid<Byte> in_bytes(Byte* tensor, const ElementGrid& grid, int bytes) {
+    return {tensor + grid.offset * bytes, grid.row_stride * bytes, grid.column_stride * bytes};
 }
 
 }  // namespace
 
 void prepare_moves() { kernels(); }
+
+x64::MoveKernel move_kernel(Kind kind, Dim bytes) { return kernels().at(kind, bytes); }
 
 void move_grid(Grid<const std::byte> from, Grid<std::byte> to, Dim rows, Dim columns, int element_bytes,
                bool writes_far) {
@@ -91,21 +100,21 @@ void move_grid(Grid<const std::byte> from, Grid<std::byte> to, Dim rows, Dim col
 }
 
 void read_patch(const std::byte* tensor, const Patch& patch, std::byte* tile, Dim tile_row_stride) {
-    for_each_grid(patch, tile_row_stride,
-                  [&](Dim offset, Dim row_stride, Dim column_stride, Dim in_tile, Dim rows, Dim columns) {
-                      move_grid({tensor + offset, row_stride, column_stride},
-                                {tile + in_tile, tile_row_stride, patch.element_bytes}, rows, columns,
-                                patch.element_bytes, false);
-                  });
+    const int bytes = bytes_of(patch.type);
+    for_each_grid(patch, tile_row_stride, [&](const ElementGrid& grid, Dim place) {
+        if (is_nibble(patch.type)) return read_nibbles(tensor, grid, tile + place, tile_row_stride);
+        move_grid(in_bytes(tensor, grid, bytes), {tile + place, tile_row_stride, bytes}, grid.rows,
+                  grid.columns, bytes, false);
+    });
 }
 
 void write_patch(std::byte* tensor, const Patch& patch, const std::byte* tile, Dim tile_row_stride) {
-    for_each_grid(patch, tile_row_stride,
-                  [&](Dim offset, Dim row_stride, Dim column_stride, Dim in_tile, Dim rows, Dim columns) {
-                      move_grid({tile + in_tile, tile_row_stride, patch.element_bytes},
-                                {tensor + offset, row_stride, column_stride}, rows, columns,
-                                patch.element_bytes, true);
-                  });
+    const int bytes = bytes_of(patch.type);
+    for_each_grid(patch, tile_row_stride, [&](const ElementGrid& grid, Dim place) {
+        if (is_nibble(patch.type)) return write_nibbles(tensor, grid, tile + place, tile_row_stride);
+        move_grid({tile + place, tile_row_stride, bytes}, in_bytes(tensor, grid, bytes), grid.rows,
+                  grid.columns, bytes, true);
+    });
 }
 
 }  // namespace epifuse::cpu

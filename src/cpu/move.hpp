@@ -2,11 +2,15 @@
 #pragma once
 
 #include "core/layout.hpp"
+#include "jit/x64/kernels.hpp"
 
 namespace epifuse::cpu {
 
 /// Generates the kernels, which all primitives share. After it, the moves cannot fail.
 void prepare_moves();
+
+/// For `bytes`, a power of two that the kind has a kernel for.
+x64::MoveKernel move_kernel(x64::MoveSpec::Kind kind, Dim bytes);
 
 /// Evenly spaced elements. Strides count bytes.
 template <class Byte>
@@ -22,13 +26,15 @@ void move_grid(Grid<const std::byte> from, Grid<std::byte> to, Dim rows, Dim col
 
 /// Part of two axes of a tensor.
 struct Patch {
+    DataType type;
+    Dim offset;  ///< What the other axes contribute.
     const Axis& row_axis;
     const Axis& column_axis;
     Range rows;
     Range columns;
-    int element_bytes;
 };
 
+/// In the tile, a 4-bit element has a byte to itself.
 void read_patch(const std::byte* tensor, const Patch& patch, std::byte* tile, Dim tile_row_stride);
 void write_patch(std::byte* tensor, const Patch& patch, const std::byte* tile, Dim tile_row_stride);
 

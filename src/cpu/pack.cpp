@@ -21,7 +21,7 @@ public:
           dst_(dst),
           k_(dst.axes[packing.k_axis]),
           n_(dst.axes[packing.n_axis]),
-          word_{static_cast<int>(k_.block_size()), bytes_of(dst.type)},
+          word_{static_cast<int>(k_.block_size()), bits_of(dst.type)},
           widths_(n_.size, n_.block_size()),
           epilogue_(epilogue.graph, target, false),
           map_(*this, epilogue_.graph(), views(epilogue, packing),
@@ -29,9 +29,9 @@ public:
                 axis_bit(packing.n_axis),
                 {{widths_.full, widths_.full}, {widths_.last, widths_.last}},
                 n_.block_size()}),
-          writer_(target, dst.type, word_, n_.size, n_.block_size()),
+          writer_(target, dst.type, word_, nullptr, n_.size, n_.block_size()),
           tile_(reserve(tile_rows * tile_row_bytes())) {
-        if (!is_integer(dst.type)) return;
+        if (!is_int8(dst.type)) return;
         const Arithmetic arithmetic = choose_arithmetic(target, dst.type, dst.type, word_.depth == 1);
         ensure(arithmetic.packed == word_, "weights were laid out for another instruction set");
         sums_.emplace(target, arithmetic, dst.type, word_, n_.size, n_.block_size());
@@ -64,7 +64,7 @@ public:
 private:
     static constexpr Dim tile_rows = TileOperands::staged_rows;
 
-    Dim tile_row_bytes() const { return n_.block_size() * word_.field_bytes; }
+    Dim tile_row_bytes() const { return n_.block_size() * bytes_of(dst_.type); }
 
     std::vector<View> views(const ir::BoundGraph& epilogue, const Packing& packing) {
         std::vector<int> order;
@@ -91,13 +91,13 @@ private:
         const Range columns{column, std::min(column + n_.block_size(), n_.size)};
         const bool is_narrow = columns.size() < n_.block_size();
         const Dim first = outer_.layout.offset(outer) + n_.offset(column);
-        std::byte* const strip = buffers[0] + first * word_.field_bytes;
+        std::byte* const strip = buffers[0] + word_.bytes(first);
         const x64::Cursor tile{tile_.in(workspace.scratch), tile_row_bytes()};
         for (Dim row = 0; row < k_.size; row += tile_rows) {
             const Dim rows = std::min(tile_rows, k_.size - row);
-            std::byte* const words = strip + row * tile_row_bytes();
+            std::byte* const words = strip + word_.bytes(row * n_.block_size());
             map_.run(buffers, outer, {row, row + rows}, columns, workspace, tile);
-            if (is_narrow) std::memset(words, 0, round_up(rows, word_.depth) * tile_row_bytes());
+            if (is_narrow) std::memset(words, 0, word_.bytes(round_up(rows, word_.depth) * n_.block_size()));
             writer_.write(tile, rows, columns.size(), words, workspace.spills);
         }
         if (!sums_) return;

@@ -19,7 +19,7 @@ Layout packed_layout(const x64::Target& target, const Layout& weights, const Wei
     for (int axis = axes.first_tap; axis < weights.rank(); ++axis) order.push_back(axis);
     order.push_back(axes.k);
 
-    const int depth = choose_arithmetic(target, weights.type, weights.type, axes.is_depthwise).packed.depth;
+    const int depth = packed_word(target, weights.type, axes.is_depthwise).depth;
     const std::array<AxisBlock, 2> blocks{
         {{axes.n, panel_width(target, weights.axes[axes.n].size)}, {axes.k, depth}}};
     Layout packed = dense_layout(weights.dims(), weights.type, order, blocks);

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <cstring>
 
+#include "cpu/nibbles.hpp"
+
 namespace epifuse::cpu {
 
-PaddingFill::PaddingFill(const Layout& dst, int lane_axis, Dim stored) : element_bytes_(bytes_of(dst.type)) {
+PaddingFill::PaddingFill(const Layout& dst, int lane_axis, Dim stored) : type_(dst.type) {
     if (!dst.is_padded()) return;
     std::vector<std::pair<Axis, Dim>> written;
     for (int axis = 0; axis < dst.rank(); ++axis)
@@ -42,21 +44,25 @@ void PaddingFill::run(std::byte* dst, int part, int parts) const {
                 offset += axes_[axis].offset(box[axis].begin + rest % box[axis].size());
                 rest /= box[axis].size();
             }
-            fill_plane(dst + offset * element_bytes_, box[row_axis], box.back());
+            fill_plane(dst, offset, box[row_axis], box.back());
         }
     }
 }
 
-void PaddingFill::fill_plane(std::byte* plane, Range rows, Range columns) const {
+void PaddingFill::fill_plane(std::byte* dst, Dim plane, Range rows, Range columns) const {
     // Only dense layouts have padding, so a run along the innermost axis is contiguous.
     const Axis& row_axis = axes_[axes_.size() - 2];
     const Axis& column_axis = axes_.back();
     for (Dim column = columns.begin, width = 0; column < columns.end; column += width) {
         width = column_axis.run_end(column, columns.end) - column;
-        std::byte* first = plane + column_axis.offset(column) * element_bytes_;
+
         for (Dim row = rows.begin, count = 0; row < rows.end; row += count) {
             count = row_axis.step() == width ? row_axis.run_end(row, rows.end) - row : 1;
-            std::memset(first + row_axis.offset(row) * element_bytes_, 0, count * width * element_bytes_);
+            const Dim first = plane + column_axis.offset(column) + row_axis.offset(row);
+            if (is_nibble(type_))
+                clear_nibbles(dst, {first, first + count * width});
+            else
+                std::memset(dst + bytes_of(type_, first), 0, bytes_of(type_, count * width));
         }
     }
 }

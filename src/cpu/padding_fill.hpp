@@ -18,10 +18,10 @@ private:
     /// For each axis, in the order of `axes_`.
     using Box = std::vector<Range>;
 
-    void fill_plane(std::byte* plane, Range rows, Range columns) const;
+    void fill_plane(std::byte* dst, Dim plane, Range rows, Range columns) const;
 
     std::vector<Axis> axes_;  ///< At least two, the innermost last.
-    Dim element_bytes_;
+    DataType type_;
     std::vector<Box> boxes_;
 };
 

@@ -3,28 +3,28 @@
 namespace epifuse::cpu {
 namespace {
 
-constexpr int deepest_word = 4;
 constexpr std::array<std::byte, 256> row_of_zeros{};
 
 }  // namespace
 
-std::vector<std::int32_t> contiguous_vectors(const x64::Target& target, Dim lanes, int lane_bytes) {
+x64::LaneMap contiguous_lanes(const x64::Target& target, Dim lanes, int lane_bytes) {
     std::vector<std::int32_t> offsets;
     for (int lane = 0; lane < lanes; lane += target.lanes()) offsets.push_back(lane * lane_bytes);
-    return offsets;
+    return {offsets};
 }
 
-PanelWriter::PanelWriter(const x64::Target& target, DataType weights, Word word, Dim columns, Dim panel)
+PanelWriter::PanelWriter(const x64::Target& target, DataType weights, Word word, const Arithmetic* arithmetic,
+                         Dim columns, Dim panel)
     : element_bytes_(bytes_of(weights)),
       word_(word),
       panel_(panel),
       widths_(columns, panel),
-      graph_(interleave_graph(target, weights, word)) {}
+      graph_(interleave_graph(target, weights, word, arithmetic)) {}
 
 void PanelWriter::add_kernels(x64::Module& module) {
     const x64::Target& target = module.target();
-    std::vector offsets(1 + word_.depth, contiguous_vectors(target, panel_, element_bytes_));
-    offsets[0] = contiguous_vectors(target, panel_, word_.bytes());
+    std::vector offsets(1 + word_.depth, contiguous_lanes(target, panel_, element_bytes_));
+    offsets[0] = contiguous_lanes(target, panel_, word_.bytes());
     for (int variant = 0; variant < widths_.variants(); ++variant) {
         const int lanes = widths_.lanes(variant);
         module.add(x64::TileGraph{&graph_, staging_rows, staging_lanes, lanes,

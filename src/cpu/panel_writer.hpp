@@ -1,8 +1,8 @@
 // Writes rows of weights as a panel: for each few rows, one word for each column.
 #pragma once
 
-#include "cpu/arithmetic.hpp"
 #include "cpu/executable.hpp"
+#include "cpu/operand_graphs.hpp"
 
 namespace epifuse::cpu {
 
@@ -20,12 +20,16 @@ struct PanelWidths {
     int lanes(int variant) const { return static_cast<int>(variant == 0 ? full : last); }
 };
 
-/// Offsets of contiguous vectors whose lanes take `lane_bytes` in memory.
-std::vector<std::int32_t> contiguous_vectors(const x64::Target& target, Dim lanes, int lane_bytes);
+inline constexpr int deepest_word = 8;
+
+/// For lanes that take `lane_bytes` each in memory.
+x64::LaneMap contiguous_lanes(const x64::Target& target, Dim lanes, int lane_bytes);
 
 class PanelWriter {
 public:
-    PanelWriter(const x64::Target& target, DataType weights, Word word, Dim columns, Dim panel);
+    /// With an arithmetic the words are its operands, and without one they are packed weights.
+    PanelWriter(const x64::Target& target, DataType weights, Word word, const Arithmetic* arithmetic,
+                Dim columns, Dim panel);
 
     void add_kernels(x64::Module& module);
     /// `from` has contiguous columns. A last word is filled up with zeros, and so is a last vector.

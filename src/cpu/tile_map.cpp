@@ -1,6 +1,7 @@
 #include "cpu/tile_map.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <numeric>
 
 namespace epifuse::cpu {
@@ -17,7 +18,9 @@ TileMap::TileMap(Executable& owner, ir::Graph graph, std::vector<View> views, Sh
     : graph_(std::move(graph)),
       row_axes_(shape.row_axes),
       lane_axes_(shape.lane_axes),
-      output_bytes_(bytes_of(views.front().layout.type)),
+      local_tensor_(static_cast<int>(std::find_if(views.begin(), views.end(), std::mem_fn(&View::is_local)) -
+                                     views.begin())),
+      local_bytes_(local_tensor_ < std::ssize(views) ? bytes_of(views[local_tensor_].layout.type) : 0),
       operands_(owner, std::move(views), piece_width, std::gcd(shape.alignment, piece_width)) {
     for (const Width& width : shape.widths) {
         const Dim whole = round_down(width.columns, piece_width);
@@ -35,7 +38,7 @@ void TileMap::add_piece(Width width) {
 void TileMap::add_kernels(x64::Module& module) {
     for (Piece& piece : pieces_)
         module.add(x64::TileGraph{&graph_, row_axes_, lane_axes_, static_cast<int>(piece.width.columns),
-                                  static_cast<int>(piece.width.stored), operands_.vector_offsets()},
+                                  static_cast<int>(piece.width.stored), operands_.lane_maps()},
                    piece.kernel);
 }
 
@@ -53,9 +56,9 @@ void TileMap::run(Buffers buffers, std::span<const Dim> outer, Range rows, Range
             const Tile tile{
                 outer, {row, std::min(row + sweep, rows.end)}, {column, column + width}, piece.width.stored};
             if (local.data)
-                cursors[0] = {local.data + (row - rows.begin) * local.row_stride +
-                                  (column - columns.begin) * output_bytes_,
-                              local.row_stride};
+                cursors[local_tensor_] = {local.data + (row - rows.begin) * local.row_stride +
+                                              (column - columns.begin) * local_bytes_,
+                                          local.row_stride};
             operands_.open(buffers, tile, workspace);
             piece.kernel(cursors, tile.rows.size(), workspace.spills);
             operands_.close(buffers, tile, workspace);

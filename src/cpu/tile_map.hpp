@@ -22,13 +22,13 @@ public:
     /// Regions are cut into pieces of this many columns.
     static constexpr Dim piece_width = 64;
 
-    /// `graph` is lowered. The first view is the output, and only it may be local.
+    /// `graph` is lowered. The caller sets the cursor of the first local view, if there is one.
     TileMap(Executable& owner, ir::Graph graph, std::vector<View> views, Shape shape);
 
     void add_kernels(x64::Module& module);
     const TileOperands& operands() const { return operands_; }
 
-    /// A local output goes to `local`, which is the place of the region's first element.
+    /// `local` is the place of the region's first element.
     void run(Buffers buffers, std::span<const Dim> outer, Range rows, Range columns,
              const Workspace& workspace, x64::Cursor local = {}) const;
 
@@ -43,7 +43,8 @@ private:
     ir::Graph graph_;
     AxisSet row_axes_;
     AxisSet lane_axes_;
-    int output_bytes_;
+    int local_tensor_;
+    int local_bytes_;
     TileOperands operands_;
     std::vector<Piece> pieces_;
 };

@@ -1,5 +1,5 @@
-// Gives a kernel each tensor of its graph: in place where rows are evenly spaced and vectors are contiguous,
-// and otherwise through a dense tile in scratch memory.
+// Gives a kernel each tensor of its graph: in place where rows are evenly spaced and each vector is
+// contiguous or uniform, and otherwise through a dense tile in scratch memory.
 #pragma once
 
 #include "core/layout.hpp"
@@ -9,17 +9,21 @@ namespace epifuse::cpu {
 
 /// A tensor as tiles see it: the outer axes, then rows, then lanes.
 struct View {
+    /// Whoever calls the kernel sets the cursor: to contiguous lanes or, if the last stride is 0, to one
+    /// value.
+    static constexpr int local = -1;
+    /// There is no memory: the offsets are the values.
+    static constexpr int index = -2;
+
     Layout layout;
-    /// Which buffer it lies in. Without one, whoever calls the kernel sets the cursor, to contiguous lanes
-    /// or, if the last stride is 0, to a single value.
-    std::optional<int> buffer{};
+    int buffer = local;
     bool is_output = false;
 
+    bool is_local() const { return buffer == local; }
     const Axis& rows() const { return layout.axes[layout.axes.size() - 2]; }
     const Axis& lanes() const { return layout.axes.back(); }
 };
 
-/// A view whose cursor the caller sets.
 View local_view(DataType type, bool varies_by_lane = true);
 
 struct Tile {
@@ -39,7 +43,7 @@ public:
 
     bool is_staged(int tensor) const { return entries_[tensor].staging.has_value(); }
     bool has_staged() const { return has_staged_; }
-    std::vector<std::vector<std::int32_t>> vector_offsets() const;
+    std::vector<x64::LaneMap> lane_maps() const;
 
     x64::Cursor* cursors(const Workspace& workspace) const { return cursors_.in(workspace.scratch); }
     /// Sets the cursors and stages the inputs.

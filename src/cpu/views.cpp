@@ -5,28 +5,38 @@
 #include "core/views.hpp"
 
 namespace epifuse::cpu {
+namespace {
+
+Layout in_order(const Layout& whole, const std::vector<int>& order) {
+    Layout layout{.type = whole.type};
+    for (const int axis : order) layout.axes.push_back(axis < 0 ? Axis{} : whole.axes[axis].simplified());
+    return layout;
+}
+
+}  // namespace
+
+View view_of(Executable& owner, const Operand& operand, const Dims& dst, const std::vector<int>& order) {
+    return {in_order(broadcast(operand.layout, dst), order), owner.buffer_of(operand.argument)};
+}
 
 std::vector<View> views_of(Executable& owner, const ir::BoundGraph& epilogue, const std::vector<int>& order) {
-    const Dims dims = std::get<Operand>(epilogue.bindings.front()).layout.dims();
-    std::vector<View> views;
-    for (const ir::Binding& binding : epilogue.bindings) {
-        const auto* operand = std::get_if<Operand>(&binding);
-        if (!operand) {
-            views.push_back(
-                local_view(DataType::s32, contains(epilogue.graph.tensors[views.size()].axes, order.back())));
-            continue;
-        }
-        const bool is_dst = views.empty();
-        const Layout whole = is_dst ? operand->layout : broadcast(operand->layout, dims);
-        View view{.layout = {.type = whole.type},
-                  .buffer = owner.buffer_of(operand->argument),
-                  .is_output = is_dst};
-        for (const int axis : order)
-            view.layout.axes.push_back(axis < 0 ? Axis{} : whole.axes[axis].simplified());
-        // The stride of a lone column means nothing, and 1 lets it be stored in place.
-        if (is_dst && whole.axes[order.back()].padded_size() == 1) view.layout.axes.back().stride = 1;
-        views.push_back(std::move(view));
+    const auto& dst = std::get<Operand>(epilogue.bindings.front());
+    const Dims dims = dst.layout.dims();
+    std::vector<View> views{{in_order(dst.layout, order), owner.buffer_of(dst.argument)}};
+    // The stride of a lone column means nothing, and 1 lets it be stored in place.
+    if (dst.layout.axes[order.back()].padded_size() == 1) views.front().layout.axes.back().stride = 1;
+
+    for (const ir::Binding& binding : std::span(epilogue.bindings).subspan(1)) {
+        const ir::Tensor& tensor = epilogue.graph.tensors[views.size()];
+        if (const auto* operand = std::get_if<Operand>(&binding))
+            views.push_back(view_of(owner, *operand, dims, order));
+        else if (std::get<ir::Provided>(binding) == ir::Provided::index)
+            views.push_back({in_order(row_major_layout(dims, dst.layout.type), order), View::index});
+        else
+            views.push_back(local_view(tensor.type, contains(tensor.axes, order.back())));
     }
+    for (const ir::Node& node : epilogue.graph.nodes)
+        if (node.op == ir::Op::store) views[node.imm].is_output = true;
     return views;
 }
 
@@ -34,10 +44,11 @@ bool join_axes(std::vector<View>& views, int axis) {
     const auto join = [&](const View& view) {
         return joined(view.layout.axes[axis], view.layout.axes[axis + 1]);
     };
-    if (std::any_of(views.begin(), views.end(), [&](const View& view) { return view.buffer && !join(view); }))
+    if (std::any_of(views.begin(), views.end(),
+                    [&](const View& view) { return !view.is_local() && !join(view); }))
         return false;
     for (View& view : views) {
-        if (!view.buffer) continue;
+        if (view.is_local()) continue;
         view.layout.axes[axis] = join(view).value();
         view.layout.axes.erase(view.layout.axes.begin() + axis + 1);
     }

@@ -8,10 +8,11 @@ namespace epifuse::ir {
 struct Capabilities {
     bool rich_ops = false;
     bool bf16_store = false;
+    bool f16_conversions = false;
 };
 
 /// Rewrites in basic ops what the back end lacks. Afterwards loads and stores only widen and cut bits,
-/// unless `bf16_store` keeps that one. Runs before `hoist`.
+/// except for the conversions that `capabilities` keep. Runs before `hoist`.
 Graph expand(const Graph& graph, Capabilities capabilities);
 
 }  // namespace epifuse::ir

@@ -27,9 +27,11 @@ enum class Op : std::uint8_t {
     store,         // Rounds f32, or keeps the low bits of i32, for tensor `imm`.
     load_bits,     // The same element undecoded and zero-extended.
     load_pairs,    // Two neighbouring 8-bit elements as the 16-bit halves of an i32.
+    load_index,    // The element's place in a row-major dst, modulo 2^32. Its tensor has no memory.
     add_axes,      // Gives a leading axes of size 1.
     stretch,       // Repeats a along axes where its size is 1.
     zero_padding,  // a, or 0 in dst's padding.
+    block_max,     // The largest a, none being NaN or negative, in the block of `imm` along the last axis.
     bitcast,
 
     add,
@@ -100,7 +102,8 @@ struct Tensor {
     std::string name;
     DataType type;
     int rank;
-    AxisSet axes;  ///< Its own axes that have dst's size.
+    AxisSet axes;           ///< Its own axes that have dst's size.
+    bool saturates = true;  ///< What a store does with a value too large for fp8.
 };
 
 using Table = std::vector<float>;
@@ -128,7 +131,9 @@ struct OpInfo {
 };
 const OpInfo& info(Op op);
 
-constexpr bool is_load(Op op) { return op == Op::load || op == Op::load_bits || op == Op::load_pairs; }
+constexpr bool is_load(Op op) {
+    return op == Op::load || op == Op::load_bits || op == Op::load_pairs || op == Op::load_index;
+}
 constexpr bool is_broadcast(Op op) { return op == Op::add_axes || op == Op::stretch; }
 /// Whether the result follows from the arguments' values alone.
 constexpr bool is_arithmetic(Op op) { return op >= Op::bitcast; }

@@ -10,7 +10,7 @@ std::uint32_t extend(std::uint32_t bits, DataType type) {
     return type == DataType::s8 ? ((bits & 0xff) ^ 0x80) - 0x80 : bits;
 }
 
-std::uint32_t cut(std::uint32_t bits, DataType type) { return bits & (~0U >> (32 - 8 * bytes_of(type))); }
+std::uint32_t cut(std::uint32_t bits, DataType type) { return bits & (~0U >> (32 - bits_of(type))); }
 
 }  // namespace
 
@@ -29,12 +29,14 @@ void Interpreter::run(std::uint32_t accumulator, std::span<std::uint32_t> elemen
             case Op::constant: value = node.imm; break;
             case Op::accumulator: value = accumulator; break;
             case Op::load: value = extend(elements[node.imm], type()); break;
+            case Op::load_index:
             case Op::load_bits: value = elements[node.imm]; break;
             case Op::load_pairs:
                 value = (extend(elements[node.imm] & 0xff, type()) & 0xffff) |
                         extend(elements[node.imm] >> 8, type()) << 16;
                 break;
             case Op::store: value = cut(args[0], type()); break;
+            case Op::block_max:  // Of a block of one.
             case Op::add_axes:
             case Op::stretch: value = args[0]; break;
             case Op::zero_padding: value = is_padding ? 0 : args[0]; break;

@@ -8,12 +8,16 @@
 
 namespace epifuse::ir {
 
-/// An s32 sum over the terms of an accumulator, which the back end provides so that zero points can be taken
-/// out after the K loop.
-enum class Sum {
-    of_weights,
-    of_src,
-    of_ones,
+/// A tensor that the back end makes itself.
+enum class Provided {
+    // s32 sums over the terms of an accumulator, with which zero points are taken out after the K loop.
+    sum_of_weights,
+    sum_of_src,
+    sum_of_ones,
+    /// The f32 results that wait for their dynamic scales.
+    unscaled_results,
+    /// For `Op::load_index`.
+    index,
 };
 
 /// How a back end's integer accumulator came about.
@@ -27,7 +31,7 @@ struct IntegerSums {
     AxisSet ones_axes = 0;
 };
 
-using Binding = std::variant<Operand, Sum>;
+using Binding = std::variant<Operand, Provided>;
 
 struct BoundGraph {
     Graph graph;
@@ -35,6 +39,11 @@ struct BoundGraph {
 };
 
 /// The accumulator is s32 if `sums` is given, and f32 otherwise.
+/// With dynamic scales, what it stores in place of dst is the `unscaled_results`.
 BoundGraph build_epilogue(const Epilogue& epilogue, const std::optional<IntegerSums>& sums);
+
+/// From the `unscaled_results` to dst and its dynamic scales. It is a graph of its own because a block of
+/// columns may be wider than a tile.
+BoundGraph build_block_scaling(const Epilogue& epilogue);
 
 }  // namespace epifuse::ir

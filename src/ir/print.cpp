@@ -26,6 +26,7 @@ std::string print_immediate(const Graph& graph, const Node& node) {
         case Op::compare: return std::array{"==", "!=", "<", "<=", "!<"}.at(node.imm);
         case Op::scale: return std::array{"normal", "whole"}.at(node.imm);
         case Op::lookup: return fmt::format("table {} of {}", node.imm, graph.tables[node.imm].size());
+        case Op::block_max:
         case Op::shift_left:
         case Op::shift_right:
         case Op::shift_right_signed: return std::to_string(node.imm);

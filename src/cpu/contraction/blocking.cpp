@@ -1,6 +1,7 @@
 #include "cpu/contraction/blocking.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "cpu/packed_layout.hpp"
 
@@ -19,31 +20,51 @@ Dim src_row_stride(const Contraction& p) {
 /// The rows that use the same weights before other weights come.
 Dim rows_sharing_weights(const Contraction& p) {
     Dim rows = 1;
-    for (auto position = p.positions.rbegin(); position != p.positions.rend() && !position->weights_vary();
+    for (auto position = p.positions.rbegin(); position != p.positions.rend() && !position->weights_vary;
          ++position)
         rows *= position->size;
     return rows;
 }
 
-bool must_stage_weights(const Contraction& p, const Arithmetic& arithmetic, Dim panel) {
-    // Decoding in registers costs every tile an instruction for each vector. Decoding into memory costs a
-    // few, once.
-    constexpr Dim rows_that_repay_decoding = 48;
+Dim choose_factor_run(const Contraction& p) {
+    // Longer runs would force blocks of K that outgrow the cache.
+    constexpr Dim longest_run = 256;
+    Dim run = 0;
+    for (const std::optional<Factor>& factor : {p.weights_factors.scale, p.weights_factors.zero_point})
+        if (factor && factor->k.size > 1) run = std::gcd(run, factor->k.block_size());
+    if (run == 0) return round_up(std::max<Dim>(p.k.size, 1), 16);
+    while (run > longest_run && run % 32 == 0) run /= 2;
+    return run;
+}
+
+/// Whether decoding a vector of weights takes more than one instruction.
+bool is_slow_to_decode(const Contraction& p, const Arithmetic& arithmetic) {
+    return p.weights_factors.any() || is_nibble(p.weights_type) ||
+           (bits_of(p.weights_type) == 8 && arithmetic.operand.depth == 1 && !arithmetic.is_lanewise);
+}
+
+bool must_stage_weights(const Contraction& p, const Arithmetic& arithmetic, const Blocking& b) {
+    // Decoding in registers costs every tile its instructions. Decoding into memory costs a few more, once.
     constexpr Dim rows_that_repay_copying = 13;
+    const Dim rows_that_repay_decoding = is_slow_to_decode(p, arithmetic) ? rows_that_repay_copying : 48;
     const Dim rows = rows_sharing_weights(p);
+    const Dim panel = b.panel;
+    if (p.packed_sums_offset && p.weights_factors.any() &&
+        (p.is_depthwise || b.factor_run % arithmetic.packed.depth != 0))
+        return true;
     if (p.packed_sums_offset)
-        return arithmetic.packed != arithmetic.operand && !arithmetic.is_lanewise &&
+        return (arithmetic.packed != arithmetic.operand || p.weights_factors.any()) && !p.is_depthwise &&
                rows >= rows_that_repay_decoding;
-    const bool is_readable = p.weights_type == DataType::f32 && p.taps() == 1 && p.k.blocks.empty() &&
-                             p.n.blocks.empty() && (p.n.stride == 1 || p.n.size == 1) &&
+    const bool is_readable = p.weights_type == DataType::f32 && !p.weights_factors.any() && p.taps() == 1 &&
+                             p.k.blocks.empty() && p.n.blocks.empty() && (p.n.stride == 1 || p.n.size == 1) &&
                              p.k.stride * 4 < largest_direct_stride;
     return !is_readable || (rows >= rows_that_repay_copying && p.k.stride > panel);
 }
 
 bool must_stage_src(const Contraction& p, const Arithmetic& arithmetic, Word stored_weights) {
     const Axis& channels = p.src_channels;
-    const bool is_operand =
-        bytes_of(p.src_type) == arithmetic.operand.field_bytes && arithmetic.src_shift == 0;
+    const bool is_operand = bits_of(p.src_type) == arithmetic.operand.field_bits &&
+                            arithmetic.src_shift == 0 && !p.src_factors.any();
     const bool is_contiguous = channels.blocks.empty() && (channels.stride == 1 || channels.size == 1);
     return !is_operand || !is_contiguous || p.k.size % stored_weights.depth != 0 || p.rows().has_borders() ||
            !p.rows().src.blocks.empty() ||
@@ -56,9 +77,12 @@ Dim choose_tile_rows(const x64::Target& target, const Contraction& p, const Arit
     // Without that temporary, the last of four vectors of weights can be read from memory.
     const Dim vectors = b.panel / target.lanes();
     const bool needs_temporary =
-        b.stored_weights != arithmetic.operand ||
+        b.stored_weights != arithmetic.operand || arithmetic.product == x64::Product::s32 ||
         (arithmetic.product == x64::Product::s16_pairs && target.vnni == x64::Vnni::none);
-    const Dim others = needs_temporary ? vectors + 2 : std::min<Dim>(vectors + 1, 4);
+    const bool needs_several = !b.stages_weights && is_slow_to_decode(p, arithmetic);
+    const Dim others = needs_several     ? vectors + 4
+                       : needs_temporary ? vectors + 2
+                                         : std::min<Dim>(vectors + 1, 4);
     const bool rows_alias = !b.stages_src && src_row_stride(p) % aliasing_stride == 0;
     const Dim most = std::min<Dim>((target.registers() - others) / vectors, rows_alias ? 7 : 14);
 
@@ -85,25 +109,30 @@ Dim even_block(Dim total, Dim limit, Dim multiple) {
 
 }  // namespace
 
+Dim panel_alignment(const Contraction& p, const Blocking& b) {
+    return std::gcd(p.n.size > b.panel ? b.panel : 0, p.groups.size > 1 ? p.n.size : 0);
+}
+
 Blocking choose_blocking(const x64::Target& target, Dim level2_bytes, const Contraction& p,
-                         const Arithmetic& arithmetic) {
+                         const Arithmetic& arithmetic, Dim scale_block) {
     Blocking b{};
     b.panel = panel_width(target, p.n.size);
-    b.stages_weights = must_stage_weights(p, arithmetic, b.panel);
-    const bool is_operand = (b.stages_weights || !p.packed_sums_offset) && !arithmetic.is_lanewise;
-    b.stored_weights = is_operand ? arithmetic.operand : arithmetic.packed;
+    b.panels_together = std::lcm(b.panel, scale_block) / b.panel;
+    b.factor_run = choose_factor_run(p);
+    b.stages_weights = must_stage_weights(p, arithmetic, b);
+    b.stored_weights = b.stages_weights || !p.packed_sums_offset ? arithmetic.operand : arithmetic.packed;
     b.stages_src = must_stage_src(p, arithmetic, b.stored_weights);
     b.tile_rows = choose_tile_rows(target, p, arithmetic, b);
 
     // The panel in use and the one being prefetched take a third of the cache. Weights that a single tile
     // reads once gain nothing from that.
-    const Dim bytes_per_k = p.taps() * b.panel * b.stored_weights.field_bytes;
+    const Dim bytes_per_k = b.stored_weights.bytes(p.taps() * b.panel);
     const bool is_streamed = !b.stages_weights && rows_sharing_weights(p) <= b.tile_rows;
-    const Dim src_field = arithmetic.operand.field_bytes;
+    const Dim src_field = arithmetic.operand.bytes(1);
     b.block_depth = even_block(p.k.size,
                                is_streamed ? level2_bytes / 4 / (b.tile_rows * p.taps() * src_field)
                                            : level2_bytes / 5 / bytes_per_k,
-                               16);
+                               b.factor_run < p.k.size ? std::lcm(b.factor_run, 16) : 16);
 
     const Dim panels = ceil_div(p.n.size, b.panel);
     const Dim all_weights = bytes_per_k * p.k.size * panels * p.groups.size;
@@ -122,17 +151,20 @@ Blocking choose_blocking(const x64::Target& target, Dim level2_bytes, const Cont
     const Dim most_rows = weights_stay && p.taps() == 1 ? 48 : 512;
     const Dim rows = std::clamp(level2_bytes * 3 / 8 / bytes_per_row, b.tile_rows, most_rows);
     b.block_rows = even_block(p.rows().size, rows, b.tile_rows);
-    b.block_lines = p.lines().weights_vary() ? 1 : even_block(p.lines().size, rows / p.rows().size, 1);
+    b.block_lines = p.lines().weights_vary ? 1 : even_block(p.lines().size, rows / p.rows().size, 1);
 
     const Dim sums_per_panel = b.block_lines * b.block_rows * b.panel * 4;
     const Dim most_panels = b.depth_blocks(p.k.size) > 1 ? level2_bytes / 2 / sums_per_panel : 64;
-    b.pass_panels = p.is_depthwise ? 1 : even_block(panels, most_panels, 1);
+    b.pass_panels = p.is_depthwise ? 1 : round_up(even_block(panels, most_panels, 1), b.panels_together);
 
-    const bool is_batched = std::any_of(p.positions.begin(), p.positions.end(),
-                                        [](const Position& q) { return q.weights_vary(); });
+    b.steps_per_turn =
+        p.is_depthwise ? 1 : std::max(4 * arithmetic.operand.depth / b.stored_weights.depth, 1);
+    const bool is_batched =
+        std::any_of(p.positions.begin(), p.positions.end(), [](const Position& q) { return q.weights_vary; });
     if (p.packed_sums_offset && !p.is_depthwise && (!weights_stay || is_batched)) {
-        const Dim lines_per_turn =
-            ceil_div(x64::steps_per_turn * b.panel * b.stored_weights.bytes(), cache_line);
+        const Dim fields_per_turn = b.panel * b.steps_per_turn * b.stored_weights.depth;
+        const Dim lines_per_turn = ceil_div(arithmetic.packed.bytes(fields_per_turn), cache_line);
+        b.prefetch_lag = b.stored_weights.bytes(fields_per_turn) - arithmetic.packed.bytes(fields_per_turn);
         b.prefetch_lines =
             static_cast<int>(ceil_div(lines_per_turn, b.block_lines * ceil_div(b.block_rows, b.tile_rows)));
     }

@@ -16,6 +16,9 @@ struct Blocking {
     Dim block_depth;  ///< Its channels. If that is not all of K, sums wait in scratch memory.
     Dim pass_panels;  ///< The panels that are finished together.
 
+    /// Go to one thread, one after the other, because a block of dynamic scales spans them.
+    Dim panels_together;
+
     /// src is copied block by block into a padded, channels-last slab of operands.
     bool stages_src;
     /// Weights are copied panel by panel into operands, and the slots keep that many panels.
@@ -23,13 +26,22 @@ struct Blocking {
     Dim weights_slots;
     Word stored_weights;  ///< As the kernel finds them.
 
+    /// The rows of weights that have the same scale and zero point. Blocks of K hold whole runs, or lie in
+    /// one.
+    Dim factor_run;
+
+    int steps_per_turn;
     int prefetch_lines;
+    Dim prefetch_lag;
 
     Dim depth_blocks(Dim k) const { return std::max<Dim>(ceil_div(k, block_depth), 1); }
 };
 
 Blocking choose_blocking(const x64::Target& target, Dim level2_bytes, const Contraction& problem,
-                         const Arithmetic& arithmetic);
+                         const Arithmetic& arithmetic, Dim scale_block);
+
+/// Every panel starts at a multiple of this among dst's channels.
+Dim panel_alignment(const Contraction& problem, const Blocking& blocking);
 
 /// Consecutive lines of consecutive rows.
 struct RowBlock {

@@ -33,15 +33,15 @@ std::optional<Position> joined(const Position& outer, const Position& inner) {
         kept.dst_axes = dst_axes;
         return kept;
     }
-    if (!is_pointwise(outer) || !is_pointwise(inner)) return std::nullopt;
+    if (!is_pointwise(outer) || !is_pointwise(inner) || outer.weights_vary != inner.weights_vary)
+        return std::nullopt;
     const std::optional<Axis> src = joined(outer.src, inner.src);
     const std::optional<Axis> weights = joined(outer.weights, inner.weights);
     if (!src || !weights) return std::nullopt;
-    return Position{outer.size * inner.size, dst_axes, *src, *weights};
+    return Position{outer.size * inner.size, dst_axes, *src, *weights, {}, inner.weights_vary};
 }
 
-}  // namespace
-
+/// The axes of dst in the order of the positions, then the channels.
 std::vector<int> dst_order(const Contraction& problem) {
     std::vector<int> order;
     for (const Position& position : problem.positions)
@@ -58,16 +58,48 @@ Contraction with_long_rows(Contraction problem, std::vector<View>& views) {
     for (int axis = problem.outer_rank() - 1; axis >= 0; --axis) {
         const std::optional<Position> both = joined(positions[axis], positions[axis + 1]);
         const bool are_rows = axis + 1 == problem.outer_rank();
-        if (!both || (are_rows && both->weights_vary()) || !join_axes(views, axis)) continue;
+        if (!both || (are_rows && both->weights_vary) || !join_axes(views, axis)) continue;
         positions[axis] = *both;
         positions.erase(positions.begin() + axis + 1);
     }
     if (positions.size() == 1) {
         positions.insert(positions.begin(), {1, 0, {}, {}});
         for (View& view : views)
-            if (view.buffer) view.layout.axes.insert(view.layout.axes.begin(), Axis{});
+            if (!view.is_local()) view.layout.axes.insert(view.layout.axes.begin(), Axis{});
     }
     return problem;
+}
+
+}  // namespace
+
+CanonicalContraction canonical(Executable& owner, Contraction problem, const ir::BoundGraph& epilogue,
+                               const std::optional<ir::BoundGraph>& block_scaling) {
+    const std::vector<int> order = dst_order(problem);
+    const Dims dst = std::get<Operand>(epilogue.bindings.front()).layout.dims();
+    const auto views_of_factors = [&](const Factors& factors, bool lanes_walk_k) {
+        std::vector<View> views;
+        for (const std::optional<Factor>& factor : {factors.scale, factors.zero_point}) {
+            if (!factor) continue;
+            views.push_back(view_of(owner, factor->operand, dst, order));
+            if (lanes_walk_k) views.back().layout.axes.back() = factor->k.simplified();
+        }
+        return views;
+    };
+    CanonicalContraction result{problem, views_of(owner, epilogue, order),
+                                block_scaling ? views_of(owner, *block_scaling, order) : std::vector<View>(),
+                                views_of_factors(problem.weights_factors, false),
+                                views_of_factors(problem.src_factors, !problem.is_depthwise)};
+    if (block_scaling) result.epilogue_views.front() = local_view(DataType::f32);
+
+    const std::array lists{&result.epilogue_views, &result.block_scaling_views, &result.weights_factor_views,
+                           &result.src_factor_views};
+    std::vector<View> all;
+    for (const std::vector<View>* list : lists) all.insert(all.end(), list->begin(), list->end());
+    result.problem = with_long_rows(std::move(problem), all);
+    auto next = all.begin();
+    for (std::vector<View>* list : lists)
+        for (View& view : *list) view = std::move(*next++);
+    return result;
 }
 
 }  // namespace epifuse::cpu

@@ -1,16 +1,27 @@
-// Makes a contraction's rows as long as its tensors allow.
+// A contraction with its rows as long as its tensors allow, and every other tensor lined up with it.
 #pragma once
 
 #include "core/contraction.hpp"
 #include "cpu/tile_operands.hpp"
+#include "ir/post_op_context.hpp"
 
 namespace epifuse::cpu {
 
-/// The axes of dst in the order of the problem's positions, then the channels, for `views_of`.
-std::vector<int> dst_order(const Contraction& problem);
+struct CanonicalContraction {
+    /// Has at least two positions.
+    Contraction problem;
 
-/// Joins neighbouring positions wherever src, the weights and all of `views` are spaced to allow it, so that
-/// a batch or a whole image becomes one run of rows. Leaves at least two positions.
-Contraction with_long_rows(Contraction problem, std::vector<View>& views);
+    /// Over the positions, then dst's channels.
+    std::vector<View> epilogue_views;
+    std::vector<View> block_scaling_views;
+    std::vector<View> weights_factor_views;
+    /// Over the positions, then src's channels.
+    std::vector<View> src_factor_views;
+};
+
+/// Joins neighbouring positions wherever all tensors are spaced to allow it, so that a batch or a whole image
+/// becomes one run of rows.
+CanonicalContraction canonical(Executable& owner, Contraction problem, const ir::BoundGraph& epilogue,
+                               const std::optional<ir::BoundGraph>& block_scaling);
 
 }  // namespace epifuse::cpu

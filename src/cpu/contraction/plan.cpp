@@ -3,9 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <numeric>
 
-#include "cpu/contraction/canonical.hpp"
 #include "cpu/contraction/partition.hpp"
 #include "cpu/contraction/worker.hpp"
 #include "cpu/views.hpp"
@@ -19,13 +17,14 @@ constexpr int longest_unrolled_epilogue = 16;
 
 std::optional<ir::IntegerSums> integer_sums(const Contraction& p, const Arithmetic& arithmetic) {
     if (!arithmetic.is_integer()) return std::nullopt;
+    if (p.src_factors.any() || p.weights_factors.any()) return ir::IntegerSums{};
     const AxisSet channels = axis_bit(p.dst_channel_axis);
     const AxisSet by_group = p.is_depthwise ? channels : 0;
     ir::IntegerSums sums{arithmetic.src_shift, p.has_zero_point_per_k, channels, by_group, 0};
     for (const Position& position : p.positions) {
         sums.src_axes |= position.dst_axes;
         if (position.has_borders()) sums.ones_axes |= position.dst_axes;
-        if (position.has_borders() || position.weights_vary()) sums.weights_axes |= position.dst_axes;
+        if (position.has_borders() || position.weights_vary) sums.weights_axes |= position.dst_axes;
     }
     return sums;
 }
@@ -37,6 +36,10 @@ int instructions_per_vector(const ir::Graph& graph, const Contraction& p) {
             ir::is_broadcast(node.op) || node.op == ir::Op::bitcast || node.op == ir::Op::accumulator;
         return !is_free && (node.axes << (graph.rank - node.rank) & rows) != 0;
     }));
+}
+
+FactorRows factors_in_registers(const Contraction& p, const Blocking& blocking) {
+    return blocking.stages_weights ? FactorRows{} : FactorRows::of(p.weights_factors);
 }
 
 /// The loop form reads its accumulators like one more tensor.
@@ -51,11 +54,14 @@ ContractionPlan::ContractionPlan(const x64::Target& target, const Contraction& p
                                  const Epilogue& epilogue)
     : Executable(target),
       dst_(epilogue.dst),
-      arithmetic_(choose_arithmetic(target, problem.src_type, problem.weights_type, problem.is_depthwise)),
+      arithmetic_(choose_arithmetic(target, problem)),
       built_(ir::build_epilogue(epilogue, integer_sums(problem, arithmetic_))),
-      views_(views_of(*this, built_, dst_order(problem))),
-      problem_(with_long_rows(problem, views_)),
-      blocking_(choose_blocking(target, x64::level2_cache_bytes(), problem_, arithmetic_)),
+      block_scaling_(epilogue.has_dynamic_scales() ? std::optional(ir::build_block_scaling(epilogue))
+                                                   : std::nullopt),
+      canonical_(canonical(*this, problem, built_, block_scaling_)),
+      problem_(canonical_.problem),
+      blocking_(
+          choose_blocking(target, x64::level2_cache_bytes(), problem_, arithmetic_, epilogue.scale_block)),
       widths_(problem_.n.size, blocking_.panel),
       panels_in_a_group_(ceil_div(problem_.n.size, blocking_.panel)),
       // The last panels of all groups share a kernel, so with groups it stays out of the padding.
@@ -63,14 +69,14 @@ ContractionPlan::ContractionPlan(const x64::Target& target, const Contraction& p
                          ? 0
                          : stored_size(dst_.axes[problem_.dst_channel_axis], target.lanes()) -
                                problem_.n.size),
-      src_(*this, problem_, arithmetic_, blocking_),
-      weights_(*this, problem_, arithmetic_, blocking_),
-      decode_(decode_graph(target, arithmetic_, problem_.weights_type, blocking_.stored_weights)),
-      epilogue_(built_.graph, target, padding_lanes_ > 0),
+      src_(*this, problem_, arithmetic_, blocking_, canonical_.src_factor_views),
+      weights_(*this, problem_, arithmetic_, blocking_, canonical_.weights_factor_views),
+      decode_(decode_graph(target, arithmetic_, problem_.weights_type, blocking_.stored_weights,
+                           factors_in_registers(problem_, blocking_))),
+      epilogue_(built_.graph, target, epilogue_padding() > 0),
       is_unrolled_(instructions_per_vector(epilogue_.graph(), problem_) <= longest_unrolled_epilogue),
-      operands_(*this, with_accumulator(views_, is_unrolled_), blocking_.panel,
-                std::gcd(panels_in_a_group_ > 1 ? blocking_.panel : 0,
-                         problem_.groups.size > 1 ? problem_.n.size : 0)),
+      operands_(*this, with_accumulator(canonical_.epilogue_views, is_unrolled_), blocking_.panel,
+                panel_alignment(problem_, blocking_)),
       padding_(dst_, problem_.dst_channel_axis, dst_.axes[problem_.dst_channel_axis].size + padding_lanes_),
       chunk_rows_(is_unrolled_ && !operands_.has_staged()
                       ? blocking_.block_rows
@@ -78,9 +84,9 @@ ContractionPlan::ContractionPlan(const x64::Target& target, const Contraction& p
       taps_in_a_line_(problem_.taps() / src_.taps_in_a_run()),
       taps_(reserve<x64::Tap>(blocking_.block_lines * taps_in_a_line_)),
       taps_ends_(reserve<const x64::Tap*>(blocking_.block_lines)),
-      weight_sums_tensor_(tensor_of(ir::Sum::of_weights)),
-      src_sums_tensor_(tensor_of(ir::Sum::of_src)),
-      ones_tensor_(tensor_of(ir::Sum::of_ones)),
+      weight_sums_tensor_(tensor_of(ir::Provided::sum_of_weights)),
+      src_sums_tensor_(tensor_of(ir::Provided::sum_of_src)),
+      ones_tensor_(tensor_of(ir::Provided::sum_of_ones)),
       src_sums_lanes_(problem_.is_depthwise ? blocking_.panel : target.lanes()) {
     const Dim block_rows = blocking_.block_lines * blocking_.block_rows;
     const bool sums_wait = blocking_.depth_blocks(problem_.k.size) > 1;
@@ -88,13 +94,16 @@ ContractionPlan::ContractionPlan(const x64::Target& target, const Contraction& p
                      : is_unrolled_ ? 0
                                     : chunk_rows_) *
                     blocking_.panel * 4);
+    if (block_scaling_)
+        block_scaler_.emplace(*this, problem_, blocking_, block_scaling_->graph,
+                              canonical_.block_scaling_views, padding_lanes_);
     if (weight_sums_tensor_) weight_sums_.emplace(*this, problem_, arithmetic_, blocking_, weights_);
     if (src_sums_tensor_) src_sums_ = reserve(block_rows * src_sums_lanes_ * 4);
 }
 
-std::optional<int> ContractionPlan::tensor_of(ir::Sum sum) const {
+std::optional<int> ContractionPlan::tensor_of(ir::Provided sum) const {
     for (int tensor = 0; tensor < std::ssize(built_.bindings); ++tensor)
-        if (const auto* bound = std::get_if<ir::Sum>(&built_.bindings[tensor]); bound && *bound == sum)
+        if (const auto* bound = std::get_if<ir::Provided>(&built_.bindings[tensor]); bound && *bound == sum)
             return tensor;
     return std::nullopt;
 }
@@ -109,7 +118,10 @@ x64::TileSpec ContractionPlan::tile_spec(int lanes) const {
             .decode = &decode_,
             .weights_step = weights_.step(),
             .weights_are_padded = weights_.are_padded(),
+            .factor_rows = factors_in_registers(problem_, blocking_).count(),
+            .steps_per_turn = blocking_.steps_per_turn,
             .prefetch_lines = blocking_.prefetch_lines,
+            .prefetch_lag = blocking_.prefetch_lag,
             .sums_row_stride = blocking_.panel * 4};
 }
 
@@ -118,13 +130,13 @@ void ContractionPlan::add_kernels(x64::Module& module) {
     weights_.add_kernels(module);
     for (int variant = 0; variant < widths_.variants(); ++variant) {
         const int lanes = widths_.lanes(variant);
-        const int stored = lanes + (lanes == widths_.last ? static_cast<int>(padding_lanes_) : 0);
+        const int stored = lanes + (lanes == widths_.last ? static_cast<int>(epilogue_padding()) : 0);
         const x64::TileGraph epilogue{&epilogue_.graph(),
                                       problem_.rows().dst_axes,
                                       axis_bit(problem_.dst_channel_axis),
                                       lanes,
                                       stored,
-                                      operands_.vector_offsets()};
+                                      operands_.lane_maps()};
         x64::TileSpec spec = tile_spec(lanes);
         if (is_unrolled_)
             spec.epilogue = epilogue;
@@ -132,6 +144,7 @@ void ContractionPlan::add_kernels(x64::Module& module) {
             module.add(epilogue, loop_kernels_[variant]);
         tile_kernels_[variant].add(module, spec, problem_.rows().size);
     }
+    if (block_scaler_) block_scaler_->add_kernels(module);
     if (weight_sums_) weight_sums_->add_kernels(module);
     if (!src_sums_tensor_) return;
     // The same kernel, with one row of ones for weights.
@@ -161,12 +174,16 @@ void ContractionPlan::run(Buffers buffers) const {
         target().lanes();
     const Dim instructions =
         problem_.taps() * problem_.k.size / arithmetic_.operand.depth + epilogue_.graph().size();
-    const Partition partition = choose_partition(
-        tiles, panels, threads_for(vectors * static_cast<double>(instructions) / 2, available_threads()));
+    const Dim together = blocking_.panels_together;
+    const Partition partition =
+        choose_partition(tiles, ceil_div(panels, together),
+                         threads_for(vectors * static_cast<double>(instructions) / 2, available_threads()));
     run_parts(partition.parts(), [&](int part, const Workspace& workspace) {
+        const Range mine =
+            share(ceil_div(panels, together), partition.column_parts, part % partition.column_parts);
         ContractionWorker(*this, buffers, workspace)
             .run(share(tiles, partition.row_parts, part / partition.column_parts),
-                 share(panels, partition.column_parts, part % partition.column_parts));
+                 {mine.begin * together, std::min(mine.end * together, panels)});
         padding_.run(buffers[0], part, partition.parts());
     });
 }
@@ -176,7 +193,8 @@ std::string ContractionPlan::explain() const {
     const char* weights = b.stages_weights                          ? "staged panel by panel"
                           : b.stored_weights != arithmetic_.operand ? "decoded in registers"
                                                                     : "read in place";
-    return epilogue_.explain(dst_) +
+    return (block_scaler_ ? epilogue_.explain({}) + block_scaler_->epilogue().explain(dst_)
+                          : epilogue_.explain(dst_)) +
            fmt::format(
                "kernel: {} tile of {} rows by {} columns, {}{}\n"
                "  blocks: {} lines of {} rows, {} deep, {} panels a pass\n"

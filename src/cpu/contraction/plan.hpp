@@ -1,6 +1,8 @@
 // Everything that is decided about a matmul, inner product or convolution before it runs.
 #pragma once
 
+#include "cpu/contraction/block_scaler.hpp"
+#include "cpu/contraction/canonical.hpp"
 #include "cpu/contraction/src_reader.hpp"
 #include "cpu/contraction/tile_kernels.hpp"
 #include "cpu/contraction/weight_sums.hpp"
@@ -22,14 +24,17 @@ private:
 
     void add_kernels(x64::Module& module) override;
     x64::TileSpec tile_spec(int lanes) const;
-    std::optional<int> tensor_of(ir::Sum sum) const;
+    std::optional<int> tensor_of(ir::Provided sum) const;
     Dim row_tiles() const;
+    /// The padding that the epilogue's kernel writes: none if dst is the block scaler's.
+    Dim epilogue_padding() const { return block_scaling_ ? 0 : padding_lanes_; }
 
     Layout dst_;
     Arithmetic arithmetic_;
     ir::BoundGraph built_;
-    std::vector<View> views_;
-    Contraction problem_;
+    std::optional<ir::BoundGraph> block_scaling_;
+    CanonicalContraction canonical_;
+    const Contraction& problem_;
     Blocking blocking_;
     PanelWidths widths_;
     Dim panels_in_a_group_;
@@ -44,6 +49,7 @@ private:
     bool is_unrolled_;
     TileOperands operands_;
     PaddingFill padding_;
+    std::optional<BlockScaler> block_scaler_;
 
     /// The rows that go from the tile kernel through the epilogue together.
     Dim chunk_rows_;

@@ -13,27 +13,28 @@
 namespace epifuse::cpu {
 
 SrcReader::SrcReader(Executable& owner, const Contraction& problem, const Arithmetic& arithmetic,
-                     const Blocking& blocking)
+                     const Blocking& blocking, std::vector<View> factor_views)
     : problem_(problem),
       buffer_(owner.buffer_of(EPIFUSE_ARG_SRC)),
       element_bytes_(bytes_of(problem.src_type)),
       word_bytes_(arithmetic.operand.bytes()),
       pixel_stride_(problem.rows().src.stride * element_bytes_) {
-    if (blocking.stages_src) plan_slab(owner, arithmetic, blocking);
+    if (blocking.stages_src) plan_slab(owner, arithmetic, blocking, std::move(factor_views));
     const Window& window = problem.rows().window;
-    const Dim pixel_bytes =
-        round_up(problem.k.size, blocking.stored_weights.depth) * arithmetic.operand.field_bytes;
+    const Dim pixel_bytes = arithmetic.operand.bytes(round_up(problem.k.size, blocking.stored_weights.depth));
     const bool pixels_touch =
         window.spacing == 1 && pixel_stride_ == pixel_bytes && blocking.depth_blocks(problem.k.size) == 1;
-    if (problem.is_depthwise || pixels_touch) taps_in_a_run_ = window.taps;
+    if (problem.is_depthwise || (pixels_touch && (blocking.stages_weights || !problem.weights_factors.any())))
+        taps_in_a_run_ = window.taps;
 }
 
-void SrcReader::plan_slab(Executable& owner, const Arithmetic& arithmetic, const Blocking& blocking) {
+void SrcReader::plan_slab(Executable& owner, const Arithmetic& arithmetic, const Blocking& blocking,
+                          std::vector<View> factor_views) {
     const Contraction& p = problem_;
     const int depth = blocking.stored_weights.depth;
     const Dim total = p.is_depthwise ? p.n.size : p.k.size;
     const Dim channels = p.is_depthwise ? blocking.panel : blocking.block_depth;
-    pixel_stride_ = round_up(channels, depth) * arithmetic.operand.field_bytes;
+    pixel_stride_ = arithmetic.operand.bytes(round_up(channels, depth));
     // Rows a large power of two apart would crowd into a few sets of the cache.
     if (pixel_stride_ % 2048 == 0) pixel_stride_ += cache_line;
 
@@ -60,13 +61,15 @@ void SrcReader::plan_slab(Executable& owner, const Arithmetic& arithmetic, const
     src.layout.axes.push_back(p.src_channels);
     const PanelWidths widths(total, channels);
     const Dim alignment = std::gcd(total > channels ? channels : 0, p.groups.size > 1 ? total : 0);
-    staging_.emplace(owner, src_graph(owner.target(), arithmetic, p.src_type),
-                     std::vector{local_view(raw_type(arithmetic.operand.field_bytes)), std::move(src)},
-                     TileMap::Shape{staging_rows,
-                                    staging_lanes,
-                                    {{widths.full, round_up(widths.full, depth)},
-                                     {widths.last, round_up(widths.last, depth)}},
-                                    alignment});
+    factor_views.insert(factor_views.begin(),
+                        {local_view(raw_type(arithmetic.operand.bytes(1))), std::move(src)});
+    staging_.emplace(
+        owner, src_graph(owner.target(), arithmetic, p.src_type, p.src_factors), std::move(factor_views),
+        TileMap::Shape{
+            staging_rows,
+            staging_lanes,
+            {{widths.full, round_up(widths.full, depth)}, {widths.last, round_up(widths.last, depth)}},
+            alignment});
 }
 
 void SrcReader::add_kernels(x64::Module& module) {

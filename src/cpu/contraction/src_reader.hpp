@@ -10,7 +10,7 @@ namespace epifuse::cpu {
 class SrcReader {
 public:
     SrcReader(Executable& owner, const Contraction& problem, const Arithmetic& arithmetic,
-              const Blocking& blocking);
+              const Blocking& blocking, std::vector<View> factor_views);
 
     void add_kernels(x64::Module& module);
 
@@ -27,7 +27,8 @@ public:
                           const Workspace& workspace) const;
 
 private:
-    void plan_slab(Executable& owner, const Arithmetic& arithmetic, const Blocking& blocking);
+    void plan_slab(Executable& owner, const Arithmetic& arithmetic, const Blocking& blocking,
+                   std::vector<View> factor_views);
     /// What a block reads along an outer axis, padding left out.
     Range inputs_along(const RowBlock& block, int axis) const;
     void stage_line(Buffers buffers, std::span<const Dim> input, Range rows, Range channels, std::byte* line,

@@ -30,8 +30,8 @@ WeightSums::WeightSums(Executable& owner, const Contraction& problem, const Arit
       blocking_(blocking),
       weights_(weights),
       digits_(problem.has_zero_point_per_k ? 4 : 1),
-      digit_row_bytes_(round_up(blocking.block_depth, arithmetic.operand.depth) *
-                       arithmetic.operand.field_bytes),
+      digit_row_bytes_(
+          arithmetic.operand.bytes(round_up(blocking.block_depth, blocking.stored_weights.depth))),
       tap_columns_(owner.reserve<std::uint32_t>(problem.rows().window.taps * blocking.panel)),
       table_(owner.reserve<std::uint32_t>((problem.rows().has_borders() ? blocking.block_rows : 1) *
                                           blocking.panel)),
@@ -42,7 +42,7 @@ WeightSums::WeightSums(Executable& owner, const Contraction& problem, const Arit
         zero_points_buffer_ = owner.buffer_of(EPIFUSE_ARG_ATTR_ZERO_POINTS | EPIFUSE_ARG_SRC);
         digit_rows_ = owner.reserve(digits_ * digit_row_bytes_);
         factors = {digits_, digit_row_bytes_};
-    } else if (problem.packed_sums_offset) {
+    } else if (problem.packed_sums_offset && is_int8(problem.weights_type)) {
         return;
     }
     column_sums_.emplace(owner.target(), arithmetic, problem.weights_type, blocking.stored_weights,
@@ -66,7 +66,7 @@ std::uint32_t WeightSums::factor(Buffers buffers, Dim channel) const {
 }
 
 void WeightSums::write_digits(Buffers buffers, const PanelBlock& panel, std::byte* digits) const {
-    const int field_bytes = arithmetic_.operand.field_bytes;
+    const Dim field_bytes = arithmetic_.operand.bytes(1);
     const bool are_signed = arithmetic_.product != x64::Product::u8_by_s8_quads;
     std::memset(digits, 0, digits_ * digit_row_bytes_);
     for (Dim k = 0; k < panel.depth.size(); ++k) {
@@ -89,8 +89,7 @@ const std::int32_t* WeightSums::add(Buffers buffers, const RowBlock& block, cons
     const Dim slot = panel.index % blocking_.pass_panels;
     std::int32_t* const sums = slots_.in(workspace.scratch) + slot * taps * tap_size;
     PanelKey& held = keys_.in(workspace.scratch)[slot];
-    const PanelKey key{weights_.source(buffers, block, {panel.group, panel.index, panel.columns, {}}),
-                       panel.index};
+    const PanelKey key{weights_.matrix_number(block), panel.index};
     if (held == key) return sums;
 
     const bool is_finished = panel.depth.end == problem_.k.size;

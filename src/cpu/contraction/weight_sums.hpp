@@ -19,10 +19,10 @@ public:
     const std::int32_t* add(Buffers buffers, const RowBlock& block, const PanelBlock& panel,
                             const std::byte* weights, const Workspace& workspace) const;
 
-    /// `ir::Sum::of_weights` for rows of a line, from a panel's finished sums.
+    /// `ir::Provided::sum_of_weights` for rows of a line, from a panel's finished sums.
     x64::Cursor of_weights(const std::int32_t* tap_sums, const PanelBlock& panel, std::span<const Dim> line,
                            Range rows, const Workspace& workspace) const;
-    /// `ir::Sum::of_ones`.
+    /// `ir::Provided::sum_of_ones`.
     x64::Cursor of_ones(Buffers buffers, Dim group, std::span<const Dim> line, Range rows,
                         const Workspace& workspace) const;
 

@@ -15,39 +15,42 @@ constexpr Dim tile_rows = 64;
 }  // namespace
 
 WeightsReader::WeightsReader(Executable& owner, const Contraction& problem, const Arithmetic& arithmetic,
-                             const Blocking& blocking)
+                             const Blocking& blocking, std::vector<View> factor_views)
     : problem_(problem),
-      arithmetic_(arithmetic),
       blocking_(blocking),
       buffer_(owner.buffer_of(EPIFUSE_ARG_WEIGHTS)),
-      element_bytes_(bytes_of(problem.weights_type)),
+      packed_(arithmetic.packed),
       step_(are_padded() ? blocking.panel * blocking.stored_weights.bytes()
-                         : problem.k.stride * element_bytes_),
+                         : bytes_of(problem.weights_type, problem.k.stride)),
       tap_stride_(ceil_div(blocking.stages_weights ? blocking.block_depth : problem.k.size,
                            blocking.stored_weights.depth) *
                   step_) {
+    const FactorRows factors = FactorRows::of(problem.weights_factors);
+    if (factors.count() > 0) factors_.emplace(owner, problem, arithmetic, blocking, std::move(factor_views));
     if (!blocking.stages_weights) return;
-    // Decoding the last pair of an odd K writes one row too many.
-    slot_bytes_ = round_up(problem.taps() * tap_stride_ + step_, cache_line);
+    slot_bytes_ = round_up(problem.taps() * tap_stride_ + packed_.depth * step_, cache_line);
     slots_ = owner.reserve(blocking.weights_slots * slot_bytes_);
     keys_ = owner.reserve<PanelKey>(blocking.weights_slots);
+
+    const x64::Target& target = owner.target();
+    const DataType type = problem.weights_type;
+    const bool decoder_dequantizes = problem.packed_sums_offset && blocking.factor_run % packed_.depth == 0;
     if (problem.packed_sums_offset) {
-        decode_ = decode_graph(owner.target(), arithmetic, problem.weights_type, arithmetic.packed);
+        decoder_.emplace(target, arithmetic, blocking, type, packed_,
+                         decoder_dequantizes ? factors : FactorRows{});
     } else {
-        writer_.emplace(owner.target(), problem.weights_type, blocking.stored_weights, problem.n.size,
-                        blocking.panel);
-        tile_ = owner.reserve(tile_rows * blocking.panel * element_bytes_);
+        writer_.emplace(target, type, arithmetic.operand, &arithmetic, problem.n.size, blocking.panel);
+        tile_ = owner.reserve(tile_rows * blocking.panel * bytes_of(type));
     }
+    if (factors_ && !decoder_dequantizes)
+        dequantizer_.emplace(target, arithmetic, blocking, type, arithmetic.operand, factors);
 }
 
 void WeightsReader::add_kernels(x64::Module& module) {
-    if (writer_) return writer_->add_kernels(module);
-    if (!blocking_.stages_weights) return;
-    std::vector offsets(decode_.tensors.size(),
-                        contiguous_vectors(module.target(), blocking_.panel, arithmetic_.operand.bytes()));
-    offsets[0] = contiguous_vectors(module.target(), blocking_.panel, arithmetic_.packed.bytes());
-    const auto lanes = static_cast<int>(blocking_.panel);
-    module.add(x64::TileGraph{&decode_, staging_rows, staging_lanes, lanes, lanes, offsets}, decode_kernel_);
+    if (factors_) factors_->add_kernels(module);
+    if (decoder_) decoder_->add_kernel(module);
+    if (writer_) writer_->add_kernels(module);
+    if (dequantizer_) dequantizer_->add_kernel(module);
 }
 
 void WeightsReader::start(const Workspace& workspace) const {
@@ -55,10 +58,18 @@ void WeightsReader::start(const Workspace& workspace) const {
         std::fill_n(keys_.in(workspace.scratch), blocking_.weights_slots, PanelKey{});
 }
 
+Dim WeightsReader::matrix_number(const RowBlock& block) const {
+    Dim number = 0;
+    for (int axis = 0; axis < problem_.outer_rank(); ++axis)
+        if (problem_.positions[axis].weights_vary)
+            number = number * problem_.positions[axis].size + block.outer[axis];
+    return number;
+}
+
 Dim WeightsReader::matrix_offset(const RowBlock& block, const PanelBlock& panel) const {
     Dim offset = problem_.groups.offset(panel.group);
     for (int axis = 0; axis < problem_.outer_rank(); ++axis)
-        if (problem_.positions[axis].weights_vary())
+        if (problem_.positions[axis].weights_vary)
             offset += problem_.positions[axis].weights.offset(block.outer[axis]);
     return offset;
 }
@@ -74,79 +85,80 @@ Dim WeightsReader::tap_offset(Dim tap) const {
 
 const std::byte* WeightsReader::source(Buffers buffers, const RowBlock& block,
                                        const PanelBlock& panel) const {
-    return buffers[buffer_] + (matrix_offset(block, panel) + problem_.n.offset(panel.columns.begin) +
-                               problem_.k.offset(panel.depth.begin)) *
-                                  element_bytes_;
+    return buffers[buffer_] +
+           packed_.bytes(matrix_offset(block, panel) + problem_.n.offset(panel.columns.begin) +
+                         problem_.k.offset(panel.depth.begin));
 }
 
 const std::int32_t* WeightsReader::packed_sums(Buffers buffers, const RowBlock& block,
                                                const PanelBlock& panel) const {
     const Dim strip = matrix_offset(block, panel) + problem_.n.offset(panel.columns.begin);
     return reinterpret_cast<const std::int32_t*>(buffers[buffer_] + problem_.packed_sums_offset.value()) +
-           strip / round_up(problem_.k.size, arithmetic_.packed.depth);
+           strip / round_up(problem_.k.size, packed_.depth);
 }
 
-const std::byte* WeightsReader::read(Buffers buffers, const RowBlock& block, const PanelBlock& panel,
-                                     const Workspace& workspace) const {
-    const std::byte* const first = source(buffers, block, panel);
-    if (!blocking_.stages_weights) return first;
-    const PanelKey key{first, panel.index * blocking_.depth_blocks(problem_.k.size) +
-                                  panel.depth.begin / blocking_.block_depth};
+void WeightsReader::read(Buffers buffers, const RowBlock& block, const PanelBlock& panel,
+                         const Workspace& workspace, x64::TileCall& call) const {
+    const auto read_factors = [&] {
+        return factors_ ? factors_->read(buffers, block, panel, workspace) : x64::Cursor{};
+    };
+    if (!blocking_.stages_weights) {
+        call.weights = source(buffers, block, panel);
+        call.factors = read_factors().data;
+        return;
+    }
+    const PanelKey key{matrix_number(block), panel.index * blocking_.depth_blocks(problem_.k.size) +
+                                                 panel.depth.begin / blocking_.block_depth};
     const Dim slot = blocking_.weights_slots == 1 ? 0 : key.number;
     std::byte* const staged = slots_.in(workspace.scratch) + slot * slot_bytes_;
-    if (std::exchange(keys_.in(workspace.scratch)[slot], key) == key) return staged;
+    call.weights = staged;
+    if (std::exchange(keys_.in(workspace.scratch)[slot], key) == key) return;
 
-    const std::byte* const matrix = buffers[buffer_] + matrix_offset(block, panel) * element_bytes_;
+    const x64::Cursor factors = read_factors();
     for (Dim tap = 0, taps = problem_.taps(); tap < taps; ++tap) {
-        const Dim offset = tap_offset(tap) * element_bytes_;
-        if (writer_)
-            stage(matrix + offset, panel, staged + tap * tap_stride_, workspace);
+        std::byte* const to = staged + tap * tap_stride_;
+        if (decoder_)
+            decoder_->run(source(buffers, block, panel) + packed_.bytes(tap_offset(tap)), panel.depth.size(),
+                          to, factors, workspace.spills);
         else
-            decode(first + offset, panel.depth.size(), staged + tap * tap_stride_, workspace);
+            stage(buffers, matrix_offset(block, panel) + tap_offset(tap), panel, to, workspace);
+        if (dequantizer_) dequantizer_->run(to, panel.depth.size(), to, factors, workspace.spills);
     }
-    return staged;
 }
 
-void WeightsReader::decode(const std::byte* packed, Dim depth, std::byte* to,
-                           const Workspace& workspace) const {
-    const Dim outputs = std::ssize(decode_.tensors) - 1;
-    std::array<x64::Cursor, 3> cursors{{{packed, blocking_.panel * arithmetic_.packed.bytes()},
-                                        {to, outputs * step_},
-                                        {to + step_, outputs * step_}}};
-    decode_kernel_(cursors.data(), ceil_div(depth, arithmetic_.packed.depth), workspace.spills);
-}
-
-void WeightsReader::stage(const std::byte* matrix, const PanelBlock& panel, std::byte* to,
+void WeightsReader::stage(Buffers buffers, Dim matrix, const PanelBlock& panel, std::byte* to,
                           const Workspace& workspace) const {
     const Axis& k = problem_.k;
     const Axis& n = problem_.n;
+    const DataType type = problem_.weights_type;
     const Word word = blocking_.stored_weights;
+    const Dim bytes = bytes_of(type);
     const Dim width = panel.columns.size();
-    const auto words_at = [&](Dim row) { return to + (row - panel.depth.begin) / word.depth * step_; };
-    const auto element_at = [&](Dim row) {
-        return matrix + (k.offset(row) + n.offset(panel.columns.begin)) * element_bytes_;
+    const bool is_even = !is_nibble(type) && k.blocks.empty() &&
+                         n.run_end(panel.columns.begin, panel.columns.end) == panel.columns.end;
+    const auto first = [&] {
+        return buffers[buffer_] +
+               (matrix + k.offset(panel.depth.begin) + n.offset(panel.columns.begin)) * bytes;
     };
-    const bool is_even =
-        k.blocks.empty() && n.run_end(panel.columns.begin, panel.columns.end) == panel.columns.end;
     if (is_even && n.step() == 1)
-        return writer_->write({element_at(panel.depth.begin), k.stride * element_bytes_}, panel.depth.size(),
-                              width, to, workspace.spills);
+        return writer_->write({first(), k.stride * bytes}, panel.depth.size(), width, to, workspace.spills);
 
     Dim row = panel.depth.begin;
-    if (is_even && k.stride == 1 && word.field_bytes == element_bytes_ && width % blocking_.panel == 0) {
+    if (is_even && k.stride == 1 && word.field_bits == bits_of(type) && width == blocking_.panel) {
         // Transposed weights hold their words already.
         const Dim words = panel.depth.size() / word.depth;
         if (words > 0)
-            move_grid({element_at(row), word.bytes(), n.step() * element_bytes_}, {to, step_, word.bytes()},
-                      words, width, word.bytes(), false);
+            move_grid({first(), word.bytes(), n.step() * bytes}, {to, step_, word.bytes()}, words, width,
+                      word.bytes(), false);
         row += words * word.depth;
     }
     std::byte* const tile = tile_.in(workspace.scratch);
-    const Dim tile_stride = blocking_.panel * element_bytes_;
     for (; row < panel.depth.end; row += tile_rows) {
         const Range rows{row, std::min(row + tile_rows, panel.depth.end)};
-        read_patch(matrix, {k, n, rows, panel.columns, element_bytes_}, tile, tile_stride);
-        writer_->write({tile, tile_stride}, rows.size(), width, words_at(row), workspace.spills);
+        read_patch(buffers[buffer_], {type, matrix, k, n, rows, panel.columns}, tile,
+                   blocking_.panel * bytes);
+        writer_->write({tile, blocking_.panel * bytes}, rows.size(), width,
+                       to + (row - panel.depth.begin) / word.depth * step_, workspace.spills);
     }
 }
 

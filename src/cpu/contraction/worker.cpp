@@ -94,13 +94,16 @@ void ContractionWorker::run_pass(Range pass, Dim next_panel) {
     }
 }
 
-x64::TileCall ContractionWorker::call_for(const PanelBlock& panel, const std::byte* weights) const {
-    return {
-        .weights = weights,
-        .steps = ceil_div(panel.depth.size(), blocking_.stored_weights.depth) * plan_.src_.taps_in_a_run(),
-        .resume = panel.depth.begin > 0,
-        .cursors = plan_.operands_.cursors(workspace_),
-        .spills = workspace_.spills};
+x64::TileCall ContractionWorker::call_for(const PanelBlock& panel) const {
+    const Dim depth = panel.depth.size();
+    const Dim runs =
+        !blocking_.stages_weights && blocking_.factor_run < depth ? depth / blocking_.factor_run : 1;
+    return {.steps = ceil_div(runs > 1 ? blocking_.factor_run : depth, blocking_.stored_weights.depth) *
+                     plan_.src_.taps_in_a_run(),
+            .runs = runs,
+            .resume = panel.depth.begin > 0,
+            .cursors = plan_.operands_.cursors(workspace_),
+            .spills = workspace_.spills};
 }
 
 void ContractionWorker::aim(x64::TileCall& call, Dim line) const {
@@ -118,7 +121,9 @@ void ContractionWorker::read_src(const PanelBlock& panel) {
     src_ = plan_.src_.read(buffers_, block_, channels, workspace_);
     if (!plan_.src_sums_tensor_) return;
 
-    x64::TileCall call = call_for(panel, operand_of_ones(plan_.arithmetic_));
+    x64::TileCall call = call_for(panel);
+    call.weights = operand_of_ones(plan_.arithmetic_);
+    call.steps *= blocking_.stored_weights.depth / plan_.arithmetic_.operand.depth;
     call.sums = plan_.src_sums_.in(workspace_.scratch);
     for (Dim line = 0; line < block_.lines; ++line) {
         aim(call, line);
@@ -127,10 +132,12 @@ void ContractionWorker::read_src(const PanelBlock& panel) {
 }
 
 void ContractionWorker::run_panel(const PanelBlock& panel, std::byte* sums, const std::byte* next_weights) {
-    const std::byte* const weights = plan_.weights_.read(buffers_, block_, panel, workspace_);
+    x64::TileCall call = call_for(panel);
+    plan_.weights_.read(buffers_, block_, panel, workspace_, call);
+    const std::byte* const weights = call.weights;
     const std::int32_t* const tap_sums =
         plan_.weight_sums_ ? plan_.weight_sums_->add(buffers_, block_, panel, weights, workspace_) : nullptr;
-    x64::TileCall call = call_for(panel, weights);
+
     call.sums = sums;
     call.finish = panel.depth.end == problem_.k.size;
     const bool is_single_tile =
@@ -152,7 +159,7 @@ void ContractionWorker::finish_line(x64::TileCall& call, const PanelBlock& panel
                                     const std::int32_t* tap_sums) {
     const int variant = plan_.widths_.variant(panel.columns.size());
     const Dim first_column = panel.group * problem_.n.size + panel.columns.begin;
-    const Dim padding = panel.columns.end == problem_.n.size ? plan_.padding_lanes_ : 0;
+    const Dim padding = panel.columns.end == problem_.n.size ? plan_.epilogue_padding() : 0;
     Tile tile{coordinates(line),
               block_.rows,
               {first_column, first_column + panel.columns.size()},
@@ -172,6 +179,9 @@ void ContractionWorker::finish_line(x64::TileCall& call, const PanelBlock& panel
                             stride};
     }
 
+    const Dim rows_before = line * block_.rows.size();
+    if (plan_.block_scaler_) cursors[0] = plan_.block_scaler_->results(panel, rows_before, workspace_);
+
     for (Dim row = block_.rows.begin; row < block_.rows.end; row += plan_.chunk_rows_) {
         tile.rows = {row, std::min(row + plan_.chunk_rows_, block_.rows.end)};
         if (!call.resume) call.sums = plan_.sums_.in(workspace_.scratch);
@@ -181,6 +191,8 @@ void ContractionWorker::finish_line(x64::TileCall& call, const PanelBlock& panel
         if (!plan_.is_unrolled_) plan_.loop_kernels_[variant](cursors, tile.rows.size(), workspace_.spills);
         plan_.operands_.close(buffers_, tile, workspace_);
     }
+    if (plan_.block_scaler_)
+        plan_.block_scaler_->finish(buffers_, panel, tile.outer, block_.rows, rows_before, workspace_);
 }
 
 }  // namespace epifuse::cpu

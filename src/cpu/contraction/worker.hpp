@@ -29,7 +29,7 @@ private:
 
     /// Points `call` at a line of the block.
     void aim(x64::TileCall& call, Dim line) const;
-    x64::TileCall call_for(const PanelBlock& panel, const std::byte* weights) const;
+    x64::TileCall call_for(const PanelBlock& panel) const;
     std::span<const Dim> coordinates(Dim line);
 
     const ContractionPlan& plan_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "jit/x64/instructions.hpp"
 #include "jit/x64/memory_access.hpp"
 
 namespace epifuse::x64 {
@@ -33,8 +34,9 @@ GraphEmitter::GraphEmitter(Assembler& a, const TileGraph& tile, const Xbyak::Reg
     // Backwards, so that the stores get registers.
     for (Id id = graph_.size() - 1; id >= 0; --id) {
         const ir::Node& node = graph_[id];
+        has_blocks_ |= node.op == Op::block_max;
         if (!varies_by_row(id) || is_renaming(node)) continue;
-        if (is_access(node) && tensor_of(node) < std::ssize(tile.vector_offsets)) {
+        if (is_access(node) && tensor_of(node) < std::ssize(tile.lane_maps)) {
             walkers_.push_back({tensor_of(node), std::nullopt});
             if (walkers_.size() <= cursor_registers.size())
                 walkers_.back().reg = cursor_registers[walkers_.size() - 1];
@@ -114,15 +116,16 @@ void GraphEmitter::emit_access(VectorBlock& block, const ir::Node& node, Place p
     const Xbyak::Reg64 base = walker && walker->reg ? *walker->reg : a_.scratch;
     if (base == a_.scratch) a_.mov(base, cursor_field(tensor, offsetof(Cursor, data)));
 
-    const std::vector<std::int32_t>& offsets = tile_.vector_offsets[tensor];
+    const LaneMap& map = tile_.lane_maps[tensor];
+    const std::int32_t offset = map.vector_offsets[place.vector];
     const DataType type = node.op == Op::accumulator ? DataType::f32 : graph_.tensors[tensor].type;
-    if (offsets.empty()) return emit_broadcast(a_, block.result_vector(), base, node.op, type);
-    const Xbyak::RegExp address = base + offsets[place.vector];
-    if (node.op != Op::store)
-        return emit_load(a_, block.result_vector(), address, node.op, type,
-                         lanes_in(place.vector, tile_.lanes));
-    const bool round_to_bf16 = type == DataType::bf16 && graph_[node.args[0]].type == ir::Type::f32;
-    emit_store(block, address, bytes_of(type), lanes_in(place.vector, tile_.stored_lanes), round_to_bf16);
+    if (node.op == Op::load_index) return emit_index(a_, block.result_vector(), base, offset, map.step);
+    if (node.op == Op::store && map.step == 0) return emit_store_first_byte(block, base + offset);
+    if (node.op == Op::store)
+        return emit_store(block, base + offset, type, graph_[node.args[0]].type,
+                          lanes_in(place.vector, tile_.stored_lanes));
+    if (map.step == 0) return emit_broadcast(a_, block.result_vector(), base + offset, node.op, type);
+    emit_load(a_, block.result_vector(), base + offset, node.op, type, lanes_in(place.vector, tile_.lanes));
 }
 
 void GraphEmitter::add_node(VectorBlock& block, TileValues& values, Id id, Place place) {
@@ -137,6 +140,13 @@ void GraphEmitter::add_node(VectorBlock& block, TileValues& values, Id id, Place
         const int lanes = lanes_in(place.vector, tile_.lanes);
         values.at(id, place) =
             lanes < lanes_in(place.vector, tile_.stored_lanes) ? add_zeroed_tail(block, arg, lanes) : arg;
+    } else if (node.op == Op::block_max) {
+        const int end = std::min(vectors_, place.vector + static_cast<int>(node.imm) / a_.target().lanes());
+        std::vector<Slot> parts;
+        for (int vector = place.vector; vector < end; ++vector)
+            parts.push_back(values.at(node.args[0], {place.row, vector}));
+        const Slot largest = add_largest_lane(block, parts);
+        for (int vector = place.vector; vector < end; ++vector) values.at(id, {place.row, vector}) = largest;
     } else {
         values.compute(id, place);
     }
@@ -179,7 +189,8 @@ void GraphEmitter::emit_rows(int rows, bool accumulators_in_registers) {
 
     // Each store frees a register, so accumulators in registers start with few at a time.
     const int width = accumulators_in_registers ? std::max(interleave() / 2, 1) : interleave();
-    const int groups = static_cast<int>(ceil_div(places, width));
+    // A block's maximum needs all its vectors at once.
+    const int groups = has_blocks_ ? rows : static_cast<int>(ceil_div(places, width));
     for (int group = 0; group < groups; ++group) {
         const Range together = share(places, groups, group);
         for (Id id = 0; id < graph_.size(); ++id)

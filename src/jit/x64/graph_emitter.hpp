@@ -47,6 +47,7 @@ private:
     const ir::Graph& graph_;
     Xbyak::Reg64 table_;
     int vectors_;
+    bool has_blocks_ = false;
     std::vector<Walker> walkers_;
     /// For each invariant that a row needs, its first spill slot; otherwise -1.
     std::vector<int> invariant_slots_;

@@ -195,4 +195,26 @@ Slot add_arithmetic(VectorBlock& block, const ir::Graph& graph, const ir::Node& 
     });
 }
 
+Slot add_largest_lane(VectorBlock& block, std::span<const Slot> vectors) {
+    const auto larger = [&](Slot x, Slot y) {
+        return block.add_step(VectorBlock::Result::vector, {x, y, no_slot},
+                              [](VectorBlock& b) { emit_binary(b, Op::max); });
+    };
+    Slot largest = vectors.front();
+    for (const Slot next : vectors.subspan(1)) largest = larger(largest, next);
+    for (int distance = block.assembler().target().lanes() / 2; distance > 0; distance /= 2) {
+        const Slot swapped = block.add_step(
+            VectorBlock::Result::vector, {largest, no_slot, no_slot}, [distance](VectorBlock& b) {
+                Assembler& a = b.assembler();
+                const Vector x = b.in_vector(0);
+                const Vector result = b.result_vector();
+                const std::uint8_t order = distance == 8 || distance == 2 ? 0b01'00'11'10 : 0b10'11'00'01;
+                if (distance < 4) return a.vpermilps(result, x, order);
+                return a.target().avx512 ? a.vshuff32x4(result, x, x, order) : a.vperm2f128(result, x, x, 1);
+            });
+        largest = larger(largest, swapped);
+    }
+    return largest;
+}
+
 }  // namespace epifuse::x64

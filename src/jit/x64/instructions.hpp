@@ -9,4 +9,7 @@ namespace epifuse::x64 {
 Slot add_arithmetic(VectorBlock& block, const ir::Graph& graph, const ir::Node& node,
                     std::array<Slot, 3> args);
 
+/// The largest of all lanes of `vectors`, in every lane.
+Slot add_largest_lane(VectorBlock& block, std::span<const Slot> vectors);
+
 }  // namespace epifuse::x64

@@ -14,6 +14,13 @@ struct Cursor {
     Dim row_stride;
 };
 
+/// How the elements of a tensor's row lie in the lanes.
+struct LaneMap {
+    std::vector<std::int32_t> vector_offsets;
+    /// 1 if lanes are contiguous, and 0 if a vector has one element for all. An index may have any step.
+    std::int32_t step = 1;
+};
+
 /// An expanded and hoisted graph laid over a tile, whose rows are split into vectors.
 struct TileGraph {
     const ir::Graph* graph = nullptr;
@@ -21,9 +28,8 @@ struct TileGraph {
     AxisSet lane_axes = 0;
     int lanes = 0;         ///< The elements in a row.
     int stored_lanes = 0;  ///< With the padding in the last vector.
-    /// For each tensor, where each vector of a row starts; none if it is the same in all lanes.
-    /// A loop kernel takes the accumulator as one more tensor.
-    std::vector<std::vector<std::int32_t>> vector_offsets{};
+    /// For each tensor. A loop kernel takes the accumulator as one more.
+    std::vector<LaneMap> lane_maps{};
 };
 
 /// Runs a graph over rows that lie in memory.
@@ -33,6 +39,7 @@ using LoopKernel = void (*)(Cursor* cursors, Dim rows, std::byte* spills);
 enum class Product {
     f32,
     bf16_pairs,
+    s32,
     s16_pairs,
     u8_by_s8_quads,
     s8_by_u8_quads,
@@ -49,19 +56,23 @@ struct TileSpec {
     Dim src_row_stride;
     Dim src_step;  ///< Between products.
     /// Turns tensor 0, a vector of weights as stored, into the operands of one or more products: its stores.
+    /// Any other tensor t that it loads is row t - 1 of the factors, whose rows are as far apart as those of
+    /// the sums.
     const ir::Graph* decode;
     Dim weights_step;  ///< Between rows of stored weights. With 0, one row serves all steps and taps.
     /// A row of weights may be read in whole vectors.
     bool weights_are_padded = true;
-    /// Cache lines to prefetch in each turn of the unrolled loop.
-    int prefetch_lines = 0;
+    /// The rows of factors for each run of steps.
+    int factor_rows = 0;
+
+    int steps_per_turn = 1;  ///< Of the unrolled loop.
+    int prefetch_lines = 0;  ///< In each turn.
+    /// How many fewer bytes the prefetched weights take for a turn than those being read.
+    Dim prefetch_lag = 0;
 
     Dim sums_row_stride;
     std::optional<TileGraph> epilogue{};
 };
-
-/// The steps of a tile kernel's unrolled loop.
-inline constexpr int steps_per_turn = 4;
 
 /// A run of steps: where it starts in src and in the weights.
 struct Tap {
@@ -74,7 +85,11 @@ struct TileCall {
     const std::byte* weights = nullptr;
     const Tap* taps = nullptr;
     const Tap* taps_end = nullptr;
-    Dim steps = 0;  ///< In each tap.
+    Dim steps = 0;  ///< In each run.
+    /// Without factors a tap is one run. With them it is this many, and each takes the next rows of
+    /// `factors`.
+    Dim runs = 1;
+    const std::byte* factors = nullptr;
     Dim tiles = 0;  ///< One below the other. The kernel moves `src` and `sums` along.
     std::byte* sums = nullptr;
     bool resume = false;  ///< Start from `sums`, not from zero.
@@ -107,6 +122,9 @@ struct MoveSpec {
         transpose_reading,  ///< `from` is contiguous along the inner axis and `to` along the outer.
         transpose_writing,  ///< The other way round. Both need counts of at least `transposed_side`.
         strided,
+        /// Like `copy`, between pairs of nibbles and bytes. The inner axis counts pairs.
+        unpack_nibbles,
+        pack_nibbles,
     };
     Kind kind;
     int bytes;  ///< Of an element, or of one move of a copy.

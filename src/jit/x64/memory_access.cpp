@@ -6,6 +6,8 @@ namespace {
 using Xbyak::RegExp;
 using Xbyak::Xmm;
 
+constexpr std::uint8_t to_nearest_even = 0;
+
 Xmm low_half(const Vector& v) { return Xmm(v.getIdx()); }
 
 bool is_sign_extended(ir::Op load, DataType type) {
@@ -46,22 +48,23 @@ void load_bytes(Assembler& a, const Vector& to, const RegExp& address, int bytes
 void widen(Assembler& a, const Vector& to, const Xbyak::Operand& from, ir::Op load, DataType type) {
     const bool is_signed = is_sign_extended(load, type);
     if (load == ir::Op::load_pairs) return is_signed ? a.vpmovsxbw(to, from) : a.vpmovzxbw(to, from);
+    if (load == ir::Op::load && type == DataType::f16) return a.vcvtph2ps(to, from);
     if (bytes_of(type) == 1) return is_signed ? a.vpmovsxbd(to, from) : a.vpmovzxbd(to, from);
     return bytes_of(type) == 2 ? a.vpmovzxwd(to, from) : a.vmovups(to, from);
 }
 
-void store_avx512(VectorBlock& block, const RegExp& address, int element_bytes, int lanes,
-                  bool round_to_bf16) {
+void store_avx512(VectorBlock& block, const RegExp& address, DataType type, bool converts, int lanes) {
     Assembler& a = block.assembler();
     const Vector value = block.in_vector(0);
     const Xbyak::Address to = lanes < a.target().lanes() ? a.ptr[address] | a.stored_lanes : a.ptr[address];
-    if (round_to_bf16) {
+    if (converts && type == DataType::f16) return a.vcvtps2ph(to, value, to_nearest_even);
+    if (converts) {
         const Xbyak::Ymm half(block.temporary().getIdx());
         a.vcvtneps2bf16(half, value);
         return a.vmovdqu16(to, half);
     }
-    if (element_bytes == 4) return a.vmovups(to, value);
-    return element_bytes == 2 ? a.vpmovdw(to, value) : a.vpmovdb(to, value);
+    if (bytes_of(type) == 4) return a.vmovups(to, value);
+    return bytes_of(type) == 2 ? a.vpmovdw(to, value) : a.vpmovdb(to, value);
 }
 
 }  // namespace
@@ -90,8 +93,19 @@ void emit_broadcast(Assembler& a, const Vector& to, const RegExp& address, ir::O
         a.vpbroadcastw(to, a.ptr[address]);
     else
         a.vpbroadcastb(to, a.ptr[address]);
+    if (load == ir::Op::load && type == DataType::f16)
+        return a.vcvtph2ps(to, to.isZMM() ? Xmm(Xbyak::Operand::YMM, to.getIdx()) : low_half(to));
     const int surplus_bits = 32 - 8 * bytes_of(type);
     return is_sign_extended(load, type) ? a.vpsrad(to, to, surplus_bits) : a.vpsrld(to, to, surplus_bits);
+}
+
+void emit_index(Assembler& a, const Vector& to, const Xbyak::Reg64& base, std::int32_t first,
+                std::int32_t step) {
+    std::array<std::uint32_t, 16> offsets{};
+    for (std::uint32_t lane = 0; lane < offsets.size(); ++lane) offsets[lane] = first + lane * step;
+    a.vmovd(low_half(to), base.cvt32());
+    a.vpbroadcastd(to, low_half(to));
+    a.vpaddd(to, to, a.ptr[a.constant_vector(offsets).address]);
 }
 
 void emit_narrow(Assembler& a, const Vector& to, const Vector& from, const Vector& temporary,
@@ -125,16 +139,24 @@ void emit_store_bytes(Assembler& a, const RegExp& address, const Vector& from, i
     });
 }
 
-void emit_store(VectorBlock& block, const RegExp& address, int element_bytes, int lanes, bool round_to_bf16) {
+void emit_store_first_byte(VectorBlock& block, const RegExp& address) {
     Assembler& a = block.assembler();
-    if (a.target().avx512) return store_avx512(block, address, element_bytes, lanes, round_to_bf16);
+    a.vpextrb(a.ptr[address], low_half(block.in_vector(0)), 0);
+}
+
+void emit_store(VectorBlock& block, const RegExp& address, DataType type, ir::Type value_type, int lanes) {
+    Assembler& a = block.assembler();
+    const int element_bytes = bytes_of(type);
+    const bool converts = value_type == ir::Type::f32 && element_bytes == 2;
+    if (a.target().avx512) return store_avx512(block, address, type, converts, lanes);
     Vector value = block.in_vector(0);
     const int bytes = lanes * element_bytes;
     const bool needs_temporary = element_bytes == 1 || (bytes > 16 && bytes < 32);
     const Vector temporary = needs_temporary ? block.temporary() : value;
     if (element_bytes < 4) {
         const Vector narrow = block.temporary();
-        emit_narrow(a, narrow, value, temporary, element_bytes);
+        converts ? a.vcvtps2ph(low_half(narrow), value, to_nearest_even)
+                 : emit_narrow(a, narrow, value, temporary, element_bytes);
         value = narrow;
     }
     emit_store_bytes(a, address, value, bytes, temporary);

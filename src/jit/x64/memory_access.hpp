@@ -15,9 +15,15 @@ void emit_load(Assembler& a, const Vector& to, const Xbyak::RegExp& address, ir:
 /// The same element in every lane.
 void emit_broadcast(Assembler& a, const Vector& to, const Xbyak::RegExp& address, ir::Op load, DataType type);
 
-/// Stores the low bytes of each lane of the current step's argument, or, with `round_to_bf16`, converts it.
-void emit_store(VectorBlock& block, const Xbyak::RegExp& address, int element_bytes, int lanes,
-                bool round_to_bf16);
+/// `first`, and `step` more in each lane than in the one before.
+void emit_index(Assembler& a, const Vector& to, const Xbyak::Reg64& base, std::int32_t first,
+                std::int32_t step);
+
+/// Stores the current step's argument: converted if it is f32, and otherwise the low bytes of each lane.
+void emit_store(VectorBlock& block, const Xbyak::RegExp& address, DataType type, ir::Type value_type,
+                int lanes);
+/// Stores only the low byte of its first lane.
+void emit_store_first_byte(VectorBlock& block, const Xbyak::RegExp& address);
 
 /// `value` with zero past its first `lanes`.
 Slot add_zeroed_tail(VectorBlock& block, Slot value, int lanes);

@@ -18,7 +18,7 @@ public:
         const bool transposes =
             spec_.kind == Kind::transpose_reading || spec_.kind == Kind::transpose_writing;
         const int outer_step = transposes ? transposed_side : 1;
-        const int inner_step = spec_.kind == Kind::copy ? spec_.bytes : outer_step;
+        const int inner_step = transposes ? transposed_side : spec_.bytes;
         a_.begin_function();
         cover(outer_, offsetof(MoveCall, outer_count), outer_step, [&] {
             locate(from_row_, field(offsetof(MoveCall, from)), outer_, offsetof(MoveCall, from_outer_stride));
@@ -73,7 +73,29 @@ private:
         a_.mov(a_.ptr[to], a_.scratch.changeBit(8 * spec_.bytes));
     }
 
-    void emit_copy() { move(to_row_ + inner_, from_row_ + inner_); }
+    void emit_copy() {
+        if (spec_.kind == Kind::copy) return move(to_row_ + inner_, from_row_ + inner_);
+        // A pair takes one 16-bit lane.
+        const auto in_each_pair = [&](std::uint32_t bits) {
+            return a_.ptr[a_.constant(bits * 0x10001).address];
+        };
+        const auto lanes = [&](int index) {
+            return spec_.bytes == 16 ? Xmm(Xbyak::Operand::YMM, index) : Xmm(index);
+        };
+        if (spec_.kind == Kind::unpack_nibbles) {
+            a_.vpmovzxbw(lanes(0), a_.ptr[from_row_ + inner_]);
+            a_.vpsllw(lanes(1), lanes(0), 4);
+            a_.vpor(lanes(0), lanes(0), lanes(1));
+            a_.vpand(lanes(0), lanes(0), in_each_pair(0x0f0f));
+            return a_.vmovups(a_.ptr[to_row_ + inner_ * 2], lanes(0));
+        }
+        a_.vmovups(lanes(0), a_.ptr[from_row_ + inner_ * 2]);
+        a_.vpand(lanes(0), lanes(0), in_each_pair(0x0f0f));
+        a_.vpmaddubsw(lanes(0), lanes(0), in_each_pair(0x1001));
+        a_.vextracti128(Xmm(1), Ymm(0), 1);
+        a_.vpackuswb(Xmm(0), Xmm(0), Xmm(1));
+        emit_store_bytes(a_, to_row_ + inner_, Ymm(0), spec_.bytes, Ymm(1));
+    }
 
     /// No two elements share a cache line here, so a gather would be no faster.
     void emit_elements() {

@@ -19,7 +19,9 @@ struct Target {
     int lanes() const { return avx512 ? 16 : 8; }
     int vector_bytes() const { return lanes() * 4; }
     int registers() const { return avx512 ? 32 : 16; }
-    ir::Capabilities capabilities() const { return {.rich_ops = avx512, .bf16_store = bf16}; }
+    ir::Capabilities capabilities() const {
+        return {.rich_ops = avx512, .bf16_store = bf16, .f16_conversions = true};
+    }
     std::string_view name() const;
 
     bool operator==(const Target&) const = default;

@@ -20,13 +20,13 @@ public:
             products_per_step_ += node.op == ir::Op::store ? 1 : 0;
         if (spec.epilogue)
             epilogue_.emplace(a, *spec.epilogue, cursors_,
-                              std::vector{src_, weights_, steps_, tap_, a.r9, a.r10, a.r11});
+                              std::vector{src_, weights_, steps_, tap_, factors_, runs_, a.r10, a.r11});
     }
 
     void emit() {
         a_.begin_function();
         a_.mov(a_.spills, field(offsetof(TileCall, spills)));
-        a_.mov(prefetch_, field(offsetof(TileCall, prefetch_distance)));
+
         emit_tail_masks(a_, spec_.lanes, 0);
         if (epilogue_) {
             a_.mov(cursors_, field(offsetof(TileCall, cursors)));
@@ -35,7 +35,7 @@ public:
         }
         a_.mov(tiles_, field(offsetof(TileCall, tiles)));
         a_.count_down(tiles_, 1, [&] { emit_tile(); });
-        a_.mov(field(offsetof(TileCall, prefetch_distance)), prefetch_);
+
         a_.end_function();
     }
 
@@ -70,6 +70,7 @@ private:
             offsetof(TileCall, resume),
             [&] { for_each_sum([&](const Vector& sum, const auto& stored) { a_.vmovups(sum, stored); }); },
             [&] { for_each_sum([&](const Vector& sum, const auto&) { a_.vxorps(sum, sum, sum); }); });
+        a_.mov(prefetch_, field(offsetof(TileCall, prefetch_distance)));
         emit_taps();
         const auto store_sums = [&] {
             for_each_sum([&](const Vector& sum, const auto& stored) { a_.vmovups(stored, sum); });
@@ -81,7 +82,8 @@ private:
             store_sums();
         a_.add(field(offsetof(TileCall, src)), spec_.rows * spec_.src_row_stride);
         a_.add(field(offsetof(TileCall, sums)), spec_.rows * spec_.sums_row_stride);
-        if (spec_.prefetch_lines > 0) a_.add(prefetch_, spec_.prefetch_lines * cache_line);
+        if (spec_.prefetch_lines > 0)
+            a_.add(field(offsetof(TileCall, prefetch_distance)), spec_.prefetch_lines * cache_line);
     }
 
     void emit_epilogue(GraphEmitter& epilogue) const {
@@ -100,19 +102,34 @@ private:
         a_.add(src_, a_.ptr[tap_ + offsetof(Tap, src)]);
         a_.mov(weights_, field(offsetof(TileCall, weights)));
         if (spec_.weights_step != 0) a_.add(weights_, a_.ptr[tap_ + offsetof(Tap, weights)]);
-        a_.mov(steps_, field(offsetof(TileCall, steps)));
-        if (!spec_.is_lanewise) a_.count_down(steps_, steps_per_turn, [&] { emit_steps(steps_per_turn); });
-        a_.count_down(steps_, 1, [&] { emit_steps(1); });
+        if (spec_.factor_rows == 0) {
+            emit_run();
+        } else {
+            a_.mov(factors_, field(offsetof(TileCall, factors)));
+            a_.mov(runs_, field(offsetof(TileCall, runs)));
+            a_.count_down(runs_, 1, [&] {
+                emit_run();
+                a_.add(factors_, spec_.factor_rows * spec_.sums_row_stride);
+            });
+        }
         a_.add(tap_, sizeof(Tap));
         a_.L(test);
         a_.cmp(tap_, field(offsetof(TileCall, taps_end)));
         a_.jne(next, Assembler::T_NEAR);
     }
 
+    void emit_run() {
+        a_.mov(steps_, field(offsetof(TileCall, steps)));
+        if (spec_.steps_per_turn > 1)
+            a_.count_down(steps_, spec_.steps_per_turn, [&] { emit_steps(spec_.steps_per_turn); });
+        a_.count_down(steps_, 1, [&] { emit_steps(1); });
+    }
+
     void emit_steps(int count) {
         VectorBlock block(a_, spec_.rows * vectors_, epilogue_ ? epilogue_->spill_slots() : 0);
         for (int step = 0; step < count; ++step) {
-            const Range lines = count == steps_per_turn ? share(spec_.prefetch_lines, count, step) : Range{};
+            const Range lines =
+                count == spec_.steps_per_turn ? share(spec_.prefetch_lines, count, step) : Range{};
             for (Dim line = lines.begin; line < lines.end; ++line)
                 block.add_step(Result::none, {no_slot, no_slot, no_slot}, [this, line](VectorBlock&) {
                     a_.prefetcht1(a_.ptr[weights_ + prefetch_ + line * cache_line]);
@@ -122,6 +139,7 @@ private:
         block.emit();
         a_.add(src_, Dim{count} * products_per_step_ * spec_.src_step);
         a_.add(weights_, count * spec_.weights_step);
+        if (count == spec_.steps_per_turn && spec_.prefetch_lag != 0) a_.sub(prefetch_, spec_.prefetch_lag);
     }
 
     /// Runs the decoding graph on one row of stored weights. Each of its stores is a row of products.
@@ -140,6 +158,10 @@ private:
                 if (is_renaming(node) || values.at(id, {0, vector}) != no_slot) continue;
                 if (!ir::is_load(node.op))
                     values.compute(id, {0, vector});
+                else if (node.imm > 0)
+                    values.at(id, {0, vector}) =
+                        add_load(block, factors_ + (node.imm - 1) * spec_.sums_row_stride, vector, node.op,
+                                 DataType::f32, true);
                 else
                     values.at(id, {0, vector}) =
                         add_load(block, weights_ + step * spec_.weights_step, vector, node.op,
@@ -180,9 +202,9 @@ private:
         if (spec_.product == Product::u8_by_s8_quads) src_first = true;
         if (spec_.product == Product::s8_by_u8_quads) src_first = false;
         const Vnni vnni = a_.target().vnni;
-        const bool is_fused = spec_.product != Product::s16_pairs || vnni != Vnni::none;
+        const bool may_broadcast = spec_.product != Product::s16_pairs || vnni != Vnni::none;
         const Vector x = block.in_vector(src_first ? 0 : 1);
-        const Xbyak::Operand& y = block.operand(src_first ? 1 : 0, is_fused);
+        const Xbyak::Operand& y = block.operand(src_first ? 1 : 0, may_broadcast);
         const auto encoding = vnni == Vnni::vex ? Xbyak::VexEncoding : Xbyak::EvexEncoding;
         switch (spec_.product) {
             case Product::f32: return a_.vfmadd231ps(sum, x, y);
@@ -190,11 +212,13 @@ private:
             case Product::u8_by_s8_quads:
             case Product::s8_by_u8_quads: return a_.vpdpbusd(sum, x, y, encoding);
             case Product::s16_pairs:
-                if (is_fused) return a_.vpdpwssd(sum, x, y, encoding);
-                const Vector pairs = block.temporary();
-                a_.vpmaddwd(pairs, x, y);
-                return a_.vpaddd(sum, sum, pairs);
+                if (vnni != Vnni::none) return a_.vpdpwssd(sum, x, y, encoding);
+                break;
+            case Product::s32: break;
         }
+        const Vector products = block.temporary();
+        spec_.product == Product::s32 ? a_.vpmulld(products, x, y) : a_.vpmaddwd(products, x, y);
+        a_.vpaddd(sum, sum, products);
     }
 
     Assembler& a_;
@@ -206,11 +230,13 @@ private:
     const Reg64 tiles_ = a_.r12;
     const Reg64 cursors_ = a_.r13;
     const Reg64 prefetch_ = a_.rbp;
-    // The epilogue borrows these four.
+    // The epilogue borrows these.
     const Reg64 src_ = a_.rsi;
     const Reg64 weights_ = a_.rdx;
     const Reg64 steps_ = a_.rcx;
     const Reg64 tap_ = a_.rbx;
+    const Reg64 factors_ = a_.r8;
+    const Reg64 runs_ = a_.r9;
 
     std::optional<GraphEmitter> epilogue_;
 };

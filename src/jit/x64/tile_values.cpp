@@ -24,7 +24,17 @@ Slot& TileValues::at(ir::Id id, Place place) {
 void TileValues::compute(ir::Id id, Place place) {
     const ir::Node& node = graph_[id];
     std::array args{no_slot, no_slot, no_slot};
-    for (int i = 0; i < 3 && node.args[i] != ir::no_id; ++i) args[i] = at(node.args[i], place);
+    // What follows from a block's maximum is the same for all its vectors.
+    const Place left{place.row, std::max(place.vector - 1, 0)};
+    bool is_like_left = at(id, left) != no_slot;
+    for (int i = 0; i < 3 && node.args[i] != ir::no_id; ++i) {
+        args[i] = at(node.args[i], place);
+        is_like_left &= args[i] == at(node.args[i], left);
+    }
+    if (is_like_left) {
+        at(id, place) = at(id, left);
+        return;
+    }
     at(id, place) = node.op == ir::Op::constant ? block_.in_memory(block_.assembler().constant(node.imm))
                                                 : add_arithmetic(block_, graph_, node, args);
 }

@@ -1,0 +1,41 @@
+// Where scales and zero points lie, and whether they are applied before the sum or after it.
+#pragma once
+
+#include "core/contraction.hpp"
+
+namespace epifuse::detail {
+
+/// What each axis of a tensor is in dst.
+struct AxisRoles {
+    /// An axis that is summed over.
+    static constexpr int summed = -1;
+    /// For each axis, an axis of dst or `summed`. Two axes may share one, the first being the outer.
+    std::vector<int> in_dst;
+    /// The summed axis along which scales and zero points may vary, if any.
+    std::optional<int> channels{};
+};
+
+void check_mask(const std::string& what, AxisSet mask, const Layout& tensor);
+
+struct PlacedParameter {
+    Factor factor;
+    Dim count;  ///< Of the values that the caller must give.
+};
+
+/// Gives `operand`, which has its name and key, its layout.
+PlacedParameter place_parameter(Operand operand, const QuantizationParameter& parameter, const Layout& tensor,
+                                const AxisRoles& roles, const Layout& dst);
+
+/// The columns that share a dynamic scale.
+int checked_scale_block(const QuantizationParameter& scales, bool has_zero_points, const Layout& dst);
+
+inline bool varies_along_k(const std::optional<Factor>& factor) { return factor && factor->k.size > 1; }
+
+inline std::optional<Operand> operand_of(const std::optional<Factor>& factor) {
+    return factor ? std::optional(factor->operand) : std::nullopt;
+}
+
+/// Gives the epilogue whatever can wait for it, and the contraction the rest.
+void assign_factors(const Factors& src, const Factors& weights, Contraction& problem, Epilogue& epilogue);
+
+}  // namespace epifuse::detail

@@ -1,0 +1,33 @@
+// Gives dst its dynamic scales. The epilogue leaves f32 results in scratch memory, for as many panels as make
+// whole blocks of columns, and they are scaled and stored while they are still in the cache.
+#pragma once
+
+#include "cpu/contraction/blocking.hpp"
+#include "cpu/lower.hpp"
+#include "cpu/tile_map.hpp"
+
+namespace epifuse::cpu {
+
+class BlockScaler {
+public:
+    BlockScaler(Executable& owner, const Contraction& problem, const Blocking& blocking,
+                const ir::Graph& graph, std::vector<View> views, Dim padding_lanes);
+
+    void add_kernels(x64::Module& module) { map_.add_kernels(module); }
+    const LoweredEpilogue& epilogue() const { return epilogue_; }
+
+    /// Where the results of a panel go, from a row of the block on.
+    x64::Cursor results(const PanelBlock& panel, Dim row, const Workspace& workspace) const;
+    /// Takes a line's results, if `panel` is the last that they waited for.
+    void finish(Buffers buffers, const PanelBlock& panel, std::span<const Dim> line, Range rows,
+                Dim first_row, const Workspace& workspace) const;
+
+private:
+    Dim columns_;
+    Dim width_;
+    LoweredEpilogue epilogue_;
+    TileMap map_;
+    ScratchArea<> results_;
+};
+
+}  // namespace epifuse::cpu

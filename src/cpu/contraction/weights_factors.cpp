@@ -1,0 +1,63 @@
+#include "cpu/contraction/weights_factors.hpp"
+
+#include <numeric>
+
+#include "cpu/panel_writer.hpp"
+
+namespace epifuse::cpu {
+
+WeightsFactors::WeightsFactors(Executable& owner, const Contraction& problem, const Arithmetic& arithmetic,
+                               const Blocking& blocking, std::vector<View> views)
+    : problem_(problem), blocking_(blocking) {
+    const Factors& factors = problem.weights_factors;
+    const Dim run = blocking.factor_run;
+    auto view = views.begin();
+    for (const std::optional<Factor>& factor : {factors.scale, factors.zero_point}) {
+        if (!factor) continue;
+        // Runs take the place of the rows, along which nothing of the weights varies.
+        Axis runs{ceil_div(problem.k.size, run), factor->k.stride, factor->k.blocks};
+        for (Block& group : runs.blocks) group.size /= run;
+        (view++)->layout.axes[problem.outer_rank()] = runs.simplified();
+    }
+    views.insert(views.begin(), local_view(DataType::s32));
+
+    const PanelWidths widths(problem.n.size, blocking.panel);
+    const Dim lanes = owner.target().lanes();
+    const TileMap::Shape shape{
+        staging_rows,
+        staging_lanes,
+        {{widths.full, round_up(widths.full, lanes)}, {widths.last, round_up(widths.last, lanes)}},
+        panel_alignment(problem, blocking)};
+    const FactorRows rows = FactorRows::of(factors);
+    for (int row = 0; row < rows.count(); ++row) {
+        ir::Graph graph = factor_graph(owner.target(), arithmetic, factors, row);
+        // What this row does not read must not be staged for it.
+        std::vector<View> read(views.size(), views.front());
+        for (const ir::Node& node : graph.nodes)
+            if (ir::is_load(node.op)) read[node.imm] = views[node.imm];
+        rows_.emplace_back(owner, std::move(graph), std::move(read), shape);
+    }
+    table_ = owner.reserve(ceil_div(blocking.block_depth, run) * rows.count() * blocking.panel * 4);
+}
+
+void WeightsFactors::add_kernels(x64::Module& module) {
+    for (TileMap& row : rows_) row.add_kernels(module);
+}
+
+x64::Cursor WeightsFactors::read(Buffers buffers, const RowBlock& block, const PanelBlock& panel,
+                                 const Workspace& workspace) const {
+    const Dim row_bytes = blocking_.panel * 4;
+    const x64::Cursor table{table_.in(workspace.scratch), std::ssize(rows_) * row_bytes};
+    const Range runs{panel.depth.begin / blocking_.factor_run,
+                     ceil_div(panel.depth.end, blocking_.factor_run)};
+    const Dim first = panel.group * problem_.n.size;
+    x64::Cursor row = table;
+    for (const TileMap& map : rows_) {
+        map.run(buffers, std::span(block.outer).first(problem_.outer_rank()), runs,
+                {first + panel.columns.begin, first + panel.columns.end}, workspace, row);
+        row.data += row_bytes;
+    }
+    return table;
+}
+
+}  // namespace epifuse::cpu
