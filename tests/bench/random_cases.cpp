@@ -1,123 +1,9 @@
 #include "random_cases.hpp"
 
-#include <stdexcept>
-
-#include "random_choices.hpp"
+#include "random_shapes.hpp"
 
 namespace epifuse::bench {
 namespace {
-
-struct Shape {
-    std::string descriptor;
-    Dims src;
-    Dims weights;  ///< Empty for a reorder.
-    Dims dst;
-    int src_outer_axes = 0;  ///< Masks of the axes that are not summed over.
-    int weights_outer_axes = 0;
-    int src_inner_axis = 0;  ///< The summed axis that a src zero point may vary along by itself.
-};
-
-int every_axis(const Dims& dims) { return (1 << dims.size()) - 1; }
-
-Shape matmul_shape(RandomChoices& random) {
-    Shape shape;
-    for (int batch_axes = random.one_in(2) ? 0 : random.between(1, 3); batch_axes > 0; --batch_axes) {
-        const int size = random.between(1, 3);
-        const int broadcast = random.between(0, 3);
-        shape.src.push_back(broadcast == 0 ? 1 : size);
-        shape.weights.push_back(broadcast == 1 ? 1 : size);
-        shape.dst.push_back(size);
-    }
-    const int m = random.size(shape.dst.empty() ? 50 : 18);
-    const int n = random.size(shape.dst.empty() ? 140 : 40);
-    const int k = random.size(random.one_in(10) && shape.dst.empty() ? 600 : 40);
-    shape.src.insert(shape.src.end(), {m, k});
-    shape.weights.insert(shape.weights.end(), {k, n});
-    shape.dst.insert(shape.dst.end(), {m, n});
-    shape.descriptor = to_text(shape.src) + ":" + to_text(shape.weights);
-    shape.src_inner_axis = 1 << (shape.src.size() - 1);
-    shape.src_outer_axes = every_axis(shape.src) & ~shape.src_inner_axis;
-    shape.weights_outer_axes = every_axis(shape.weights) & ~(shape.src_inner_axis >> 1);
-    return shape;
-}
-
-Shape reorder_shape(RandomChoices& random) {
-    Shape shape;
-    const int rank = random.between(1, 5);
-    for (int axis = 0; axis < rank; ++axis) {
-        shape.src.push_back(
-            random.size(element_count(shape.src) < 200 && (rank < 3 || random.one_in(2)) ? 70 : 4));
-    }
-    shape.dst = shape.src;
-    shape.descriptor = to_text(shape.src);
-    shape.src_outer_axes = every_axis(shape.src);
-    return shape;
-}
-
-void add_entry(Shape& shape, const std::string& name, std::int64_t value) {
-    shape.descriptor += name + std::to_string(value);
-}
-
-Shape layer_shape(RandomChoices& random, int groups, int inputs, int outputs) {
-    const int batch = random.between(1, 3);
-    Shape shape{"", {batch, groups * inputs}, {outputs, inputs}, {batch, groups * outputs}, 0b1, 0b1, 0b10};
-    if (groups > 1) {
-        add_entry(shape, "g", groups);
-        shape.weights.insert(shape.weights.begin(), groups);
-        shape.weights_outer_axes = 0b11;
-    }
-    add_entry(shape, "mb", batch);
-    add_entry(shape, "ic", shape.src[1]);
-    add_entry(shape, "oc", shape.dst[1]);
-    return shape;
-}
-
-Shape ip_shape(RandomChoices& random) {
-    const int inputs = random.size(40);
-    Shape shape = layer_shape(random, 1, inputs, random.size(70));
-    for (const char axis : random.pick({"", "", "w", "hw", "dhw"})) {
-        shape.src.push_back(random.between(1, 3));
-        shape.weights.push_back(shape.src.back());
-        add_entry(shape, {'i', axis}, shape.src.back());
-    }
-    return shape;
-}
-
-Shape conv_shape(RandomChoices& random) {
-    const bool depthwise = random.one_in(5);
-    const int groups = depthwise ? random.size(40) : random.one_in(4) ? random.between(2, 3) : 1;
-    const int inputs = depthwise ? 1 : random.size(20);
-    Shape shape = layer_shape(random, groups, inputs, depthwise ? 1 : random.size(40 / groups));
-    const std::string axes = random.pick({"w", "hw", "hw", "dhw"});
-    const int most = axes.size() == 1 ? 30 : axes.size() == 2 ? 7 : 3;
-    for (const char axis : axes) {
-        const int kernel = random.between(1, 3);
-        const int stride = random.one_in(3) ? random.between(2, 3) : 1;
-        const int dilation = random.one_in(4) ? random.between(1, 2) : 0;
-        const int extent = (kernel - 1) * (dilation + 1) + 1;
-        const int before = random.between(0, random.one_in(6) ? extent + 1 : extent / 2);
-        const int after = random.between(0, random.one_in(6) ? extent + 1 : extent / 2);
-        const int input = std::max(random.between(1, most), extent - before - after);
-        shape.src.push_back(input);
-        shape.weights.push_back(kernel);
-        shape.dst.push_back((input + before + after - extent) / stride + 1);
-        add_entry(shape, {'i', axis}, input);
-        add_entry(shape, {'o', axis}, shape.dst.back());
-        add_entry(shape, {'k', axis}, kernel);
-        add_entry(shape, {'s', axis}, stride);
-        add_entry(shape, {'d', axis}, dilation);
-        add_entry(shape, {'p', axis}, before);
-    }
-    return shape;
-}
-
-Shape random_shape(std::string_view driver, RandomChoices& random) {
-    if (driver == "matmul") return matmul_shape(random);
-    if (driver == "ip") return ip_shape(random);
-    if (driver == "reorder") return reorder_shape(random);
-    if (driver == "conv") return conv_shape(random);
-    throw std::invalid_argument("no driver is named " + std::string(driver));
-}
 
 /// Sometimes adds an entry to a list of scales or zero points.
 void maybe_quantize(std::string& list, RandomChoices& random, const std::string& tensor, int axes,
@@ -166,13 +52,8 @@ void add_layouts(std::vector<std::string>& args, RandomChoices& random, const Sh
         args.push_back("--strides=" + list);
 }
 
-}  // namespace
-
-std::vector<std::string> random_case(std::string_view driver, std::uint64_t seed) {
-    RandomChoices random(seed);
-    const Shape shape = random_shape(driver, random);
-    std::vector<std::string> args = {"--" + std::string(driver)};
-
+void add_any_options(std::vector<std::string>& args, RandomChoices& random, const Shape& shape,
+                     std::string_view driver) {
     const std::string inputs =
         driver == "reorder"
             ? random.type()
@@ -187,6 +68,45 @@ std::vector<std::string> random_case(std::string_view driver, std::uint64_t seed
     }
     add_layouts(args, random, shape, driver);
     add_attributes(args, random, shape, inputs.starts_with('s') || inputs.starts_with('u'));
+}
+
+void add_everyday_options(std::vector<std::string>& args, RandomChoices& random, const Shape& shape,
+                          std::string_view driver) {
+    const auto option = [&](const std::string& name, std::initializer_list<const char*> values) {
+        args.push_back(name + "=" + random.pick(values));
+        return args.back();
+    };
+    if (driver == "reorder") {
+        for (const char* name : {"--sdt", "--ddt"}) option(name, {"f32", "bf16", "s32", "s8", "u8"});
+        for (const char* name : {"--stag", "--dtag"}) option(name, {"abx", "axb", "xba", "aBx8b", "aBx16b"});
+        option("--attr-scales", {"", "src:common:0.3", "src:per_dim_0", "src:common:2+dst:common:0.7"});
+        option("--attr-zero-points", {"", "", "dst:common:3"});
+        option("--attr-post-ops", {"", "", "sum:0.5"});
+        return;
+    }
+    const std::string types = option(
+        "--dt", {"f32", "f32", "bf16", "bf16:bf16:f32", "u8:s8:u8", "u8:s8:f32", "s8:s8:s8", "s8:s8:s32"});
+    if (driver != "matmul") option("--dir", {"FWD_B", "FWD_I"});
+    if (driver == "matmul") option("--bia-dt", {"undef", "f32"});
+    for (const char* name : {"--stag", "--dtag"}) option(name, {"any", driver == "conv" ? "axb" : "abx"});
+    if (types.find("s8") != std::string::npos) {
+        option("--attr-scales", {"", "wei:per_oc", "src:common:0.3+wei:per_oc+dst:common:0.7"});
+        if (driver != "ip") option("--attr-zero-points", {"", "src:common:9", "src:common:1+dst:common:10"});
+    }
+    args.push_back("--attr-post-ops=" + random.post_ops(shape.dst));
+}
+
+}  // namespace
+
+std::vector<std::string> random_case(std::string_view driver, std::uint64_t seed, Variety variety) {
+    RandomChoices random(seed);
+    const Shape shape = random_shape(driver, random);
+    std::vector<std::string> args = {"--" + std::string(driver)};
+    if (variety == Variety::full) {
+        add_any_options(args, random, shape, driver);
+    } else {
+        add_everyday_options(args, random, shape, driver);
+    }
     args.push_back(shape.descriptor);
     return args;
 }

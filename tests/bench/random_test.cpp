@@ -11,12 +11,12 @@ namespace {
 class RandomProblems : public testing::TestWithParam<const char*> {
 protected:
     /// Returns the share of cases whose output holds `text`.
-    static double share_saying(const std::string& text, const std::string& option, std::uint64_t first_seed) {
+    static double share_saying(const std::string& text, const std::string& option, Variety variety) {
         const char* wanted = std::getenv("EPIFUSE_RANDOM_CASES");
         const int count = wanted != nullptr ? std::stoi(wanted) : 400;
         int saying = 0;
         for (int index = 0; index < count; ++index) {
-            std::vector<std::string> args = random_case(GetParam(), first_seed + index);
+            std::vector<std::string> args = random_case(GetParam(), index, variety);
             args.insert(args.begin(), option);
             const Result result = run_words(args);
             EXPECT_TRUE(result.status == 0 && result.says(" skipped:0 ")) << result.output;
@@ -28,13 +28,13 @@ protected:
 
 TEST_P(RandomProblems, AgreeWithTheReference) {
     // The others are mistrusted: a random chain can make every output zero or NaN.
-    EXPECT_GT(share_saying(":PASSED", "--vs=none", 0), 0.8);
+    EXPECT_GT(share_saying(":PASSED", "--vs=none", Variety::full), 0.8);
 }
 
 TEST_P(RandomProblems, AgreeWithOnednn) {
     if (!has_onednn()) GTEST_SKIP() << "this build has no oneDNN";
-    // It refuses many.
-    EXPECT_GT(share_saying("oneDNN agrees", "--vs=onednn", 1'000'000), 0.1);
+    // It refuses the others, for the tags of their operands or for their sums.
+    EXPECT_GT(share_saying("oneDNN agrees", "--vs=onednn", Variety::everyday), 0.5);
 }
 
 INSTANTIATE_TEST_SUITE_P(Drivers, RandomProblems, testing::Values("matmul", "ip", "reorder", "conv"),

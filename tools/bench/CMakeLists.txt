@@ -7,6 +7,7 @@ add_library(epifuse_bench_core STATIC
     check/check_onednn.cpp
     check/child_process.cpp
     check/compare.cpp
+    check/onednn_faults.cpp
     data/buffer.cpp
     data/fill_plan.cpp
     data/inputs.cpp

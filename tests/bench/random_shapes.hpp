@@ -1,0 +1,25 @@
+// Small random shapes for each driver.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "random_choices.hpp"
+
+namespace epifuse::bench {
+
+struct Shape {
+    std::string descriptor;
+    Dims src;
+    Dims weights;  ///< Empty for a reorder.
+    Dims dst;
+    int src_outer_axes = 0;  ///< Masks of the axes that are not summed over.
+    int weights_outer_axes = 0;
+    int src_inner_axis = 0;  ///< The summed axis that a src zero point may vary along by itself.
+};
+
+inline int every_axis(const Dims& dims) { return (1 << dims.size()) - 1; }
+
+Shape random_shape(std::string_view driver, RandomChoices& random);
+
+}  // namespace epifuse::bench
