@@ -37,9 +37,10 @@ std::string RandomChoices::strides(const Dims& dims) {
     const std::string order = axis_order(dims.size());
     Dims result(dims.size());
     std::int64_t stride = one_in(4) ? between(2, 3) : 1;
-    for (auto letter = order.rbegin(); letter != order.rend(); ++letter) {
-        result[*letter - 'a'] = stride;
-        stride = stride * dims[*letter - 'a'] + between(0, 5);
+    for (std::size_t place = order.size(); place-- > 0;) {
+        const std::size_t axis = order[place] - 'a';
+        result[axis] = stride;
+        stride = stride * dims[axis] + between(0, 5);
     }
     return to_text(result);
 }

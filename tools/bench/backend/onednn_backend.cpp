@@ -60,9 +60,10 @@ struct OnednnApi {
         if (tag.size() != dims.size()) throw NotCovered("it has no tag " + tag);
         Dims strides(dims.size());
         std::int64_t stride = 1;
-        for (auto letter = tag.rbegin(); letter != tag.rend(); ++letter) {
-            strides.at(*letter - 'a') = stride;
-            stride *= dims.at(*letter - 'a');
+        for (std::size_t place = tag.size(); place-- > 0;) {
+            const std::size_t axis = tag[place] - 'a';
+            strides.at(axis) = stride;
+            stride *= dims.at(axis);
         }
         return {dims, type, strides};
     }

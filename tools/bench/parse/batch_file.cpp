@@ -45,8 +45,7 @@ std::vector<Token> tokenize(std::string_view content) {
 fs::path find_batch_file(std::string_view name, const std::vector<fs::path>& including) {
     std::error_code ignored;
     std::vector<fs::path> folders;
-    for (auto file = including.rbegin(); file != including.rend(); ++file)
-        folders.push_back(file->parent_path());
+    for (const fs::path& file : including) folders.insert(folders.begin(), file.parent_path());
     folders.emplace_back();
     folders.push_back(
         (fs::read_symlink("/proc/self/exe", ignored).parent_path() / EPIFUSE_BENCH_CASES_FROM_BINARY)
