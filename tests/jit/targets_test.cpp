@@ -58,8 +58,8 @@ std::set<std::string> instructions(const Target& target, dt src, dt weights, dt 
 }
 
 TEST_F(Targets, Avx2CodeHoldsNoAvx512) {
-    for (const dt dst : {dt::f32, dt::bf16, dt::s32, dt::u8})
-        for (const dt type : {dt::f32, dt::bf16, dt::s8})
+    for (const dt dst : {dt::f32, dt::bf16, dt::f16, dt::f8_e4m3, dt::f4_e2m1, dt::s32, dt::u8})
+        for (const dt type : {dt::f32, dt::bf16, dt::f4_e2m1, dt::s8})
             EXPECT_THAT(instructions({}, type, type, dst), Each(StartsWith("vex ")));
     EXPECT_THAT(instructions({}, dt::u8, dt::s8, dt::u8), Not(Contains("vex vpdpbusd")));
 }
