@@ -61,6 +61,13 @@ TEST(BatchFiles, MistakesNameFileLineAndSpelling) {
     EXPECT_TRUE(run_line("--matmul --batch=" + path + "s").says("did you mean '" + path + "'?"));
 }
 
+TEST(BatchFiles, AnEmptyOneSaysSo) {
+    const Folder folder;
+    const Result result = run_line("--matmul --batch=" + folder.write("empty", "# 2x2:2x2\n"));
+    EXPECT_EQ(result.status, 2);
+    EXPECT_TRUE(result.says("empty' has no options and no descriptors"));
+}
+
 TEST(BatchFiles, Utf16IsRefusedByName) {
     const Folder folder;
     const std::string path = folder.write("wide", std::string("\xFF\xFE#\0\n\0", 6));

@@ -13,8 +13,8 @@ class Sabotaged final : public Operation {
 public:
     using Fault = std::function<void(float* dst)>;
 
-    Sabotaged(const Problem& problem, Fault fault)
-        : real_(create_in_epifuse(problem)), fault_(std::move(fault)) {}
+    Sabotaged(const Problem& problem, Fault fault, int output)
+        : real_(create_in_epifuse(problem)), fault_(std::move(fault)), output_(output) {}
 
     std::string implementation() const override { return real_->implementation(); }
     std::string explain() const override { return real_->explain(); }
@@ -23,7 +23,7 @@ public:
     Storage storage(int tensor) const override { return real_->storage(tensor); }
     void pack_weights(void* row_major, void* packed) override { real_->pack_weights(row_major, packed); }
     void bind(int tensor, void* data) override {
-        if (tensor == key::dst) dst_ = static_cast<float*>(data);
+        if (tensor == output_) dst_ = static_cast<float*>(data);
         real_->bind(tensor, data);
     }
     void execute() override {
@@ -34,13 +34,14 @@ public:
 private:
     std::unique_ptr<Operation> real_;
     Fault fault_;
+    int output_;
     float* dst_ = nullptr;
 };
 
 /// What the checker says of a case with a fault; nothing if it passes.
-std::string complaints(const std::string& line, Sabotaged::Fault fault) {
+std::string complaints(const std::string& line, Sabotaged::Fault fault, int output = key::dst) {
     const Case tested = cases_of(line).at(0);
-    Sabotaged operation(tested.problem, std::move(fault));
+    Sabotaged operation(tested.problem, std::move(fault), output);
     const Outcome outcome = check_case(tested, operation, false);
     std::string text = outcome.status == Status::failed ? outcome.reason : "";
     for (const std::string& detail : outcome.details) text += "\n" + detail;
@@ -86,6 +87,19 @@ TEST(Checker, CatchesATouchedGap) {
         (Result{0, complaints("--matmul --strides=::8x1 3x4:4x5", touch)}.says("byte 20 from dst's start")));
     EXPECT_TRUE(
         (Result{0, complaints("--matmul --strides=::1000000000x1 3x4:4x5", touch)}.says("byte 20 from")));
+}
+
+TEST(Checker, CatchesAWrongDynamicScaleOrElement) {
+    const std::string line = "--matmul --dt=f32:f32:f8_e4m3 --attr-scales=dst:mx:e8m0:1x32 2x4:4x40";
+    const auto flip = [](float* output) { reinterpret_cast<std::byte*>(output)[3] ^= std::byte{1}; };
+    EXPECT_TRUE((Result{0, complaints(line, flip, key::scales(key::dst))}.says("dst_scales[3]: got")));
+    EXPECT_TRUE((Result{0, complaints(line, flip)}.says("dst[0,3]: got")));
+}
+
+TEST(Checker, CatchesADirtyNibbleOfPadding) {
+    const auto dirty = [](float* dst) { reinterpret_cast<std::byte*>(dst)[2] |= std::byte{0x10}; };
+    EXPECT_TRUE(
+        (Result{0, complaints("--reorder --ddt=s4 --dtag=aB8b 1x5", dirty)}.says("dst[0,5]: padding")));
 }
 
 TEST(Checker, FillsDstAndPaddingWithNan) {

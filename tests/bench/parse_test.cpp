@@ -90,6 +90,36 @@ TEST(Attributes, PerOutputChannelDependsOnTheDriver) {
     EXPECT_EQ(mask("--conv", "g2ic4ih3oc6kh1"), 3);
 }
 
+TEST(Attributes, GroupsCountTheirValues) {
+    const Problem problem = problem_of(
+        "--matmul --attr-scales=wei:per_ocic:e8m0:32x16+src:2:f16:2x32 "
+        "--attr-zero-points=wei:per_tensor:u4:64x1 "
+        "3x5x64:3x64x40");
+    EXPECT_EQ(problem.quantization.at(key::scales(key::weights)).dims, (Dims{1, 2, 3}));
+    EXPECT_EQ(problem.quantization.at(key::scales(key::src)).dims, (Dims{1, 3, 1}));
+    EXPECT_EQ(problem.tensors.at(key::scales(key::weights)).type, DataType::e8m0);
+    EXPECT_EQ(problem.tensors.at(key::zero_points(key::weights)).dims, Dims{120});
+    EXPECT_TRUE(problem.scales_vary_along_k(key::weights));
+    EXPECT_FALSE(problem.scales_vary_along_k(key::src));
+}
+
+TEST(Attributes, AHostScalarIsRoundedToItsType) {
+    const Problem problem = problem_of("--matmul --attr-scales=src:host_scalar:0.3:f8_e4m3 2x3:3x4");
+    EXPECT_TRUE(problem.tensors.at(key::scales(key::src)).is_host_scalar);
+    EXPECT_EQ(problem.quantization.at(key::scales(key::src)).value, 0.3125);
+}
+
+TEST(Attributes, SayHowDstIsStored) {
+    const Problem problem = problem_of(
+        "--matmul --attr-scales=dst:mx:e8m0:1x32 --attr-rounding-mode=dst:stochastic:7 "
+        "--attr-fp8-overflow=non_finite 2x3:3x40");
+    EXPECT_TRUE(problem.has_dynamic_scales());
+    EXPECT_EQ(problem.quantization.at(key::scales(key::dst)).dims, (Dims{2, 2}));
+    EXPECT_TRUE(problem.has(key::rounding_seed));
+    EXPECT_EQ(problem.modes.rounding_seed, 7);
+    EXPECT_EQ(problem.modes.overflow, fp8_overflow::non_finite);
+}
+
 TEST(Attributes, PostOpsDescribeTheirOperands) {
     const Problem problem = problem_of(
         "--matmul "
@@ -124,6 +154,9 @@ TEST(Mistakes, NameTheCauseAndRunNothing) {
         {"--matmul --attr-post-ops=relu:abc", "alpha 'abc' is not a number"},
         {"--matmul --attr-scales=wei:per_0c", "did you mean 'per_oc'?"},
         {"--matmul --attr-zero-points=src:common:1.5", "is not an integer"},
+        {"--matmul --attr-scales=wei:3:f16:0x1", "have a size of 0"},
+        {"--matmul --attr-fp8-overflow=saturated", "did you mean 'saturate'?"},
+        {"--matmul --dt=f16", "no cases to run"},
         {"--matmul --perf-template=%tiem%", "did you mean 'time'?"},
         {"--matmul 2x-3:3x4", "size '-3'"},
         {"--matmul 2x3", "MxK"},

@@ -1,36 +1,28 @@
 #include "random_cases.hpp"
 
-#include "random_shapes.hpp"
+#include "random_quantization.hpp"
 
 namespace epifuse::bench {
 namespace {
 
-/// Sometimes adds an entry to a list of scales or zero points.
-void maybe_quantize(std::string& list, RandomChoices& random, const std::string& tensor, int axes,
-                    std::initializer_list<const char*> common_values) {
-    if (!random.one_in(4)) return;
-    const int mask = random.one_in(3) ? 0 : random.one_in(2) ? axes : axes & random.between(0, axes);
-    if (!list.empty()) list += '+';
-    list += tensor + ":" + (mask == 0 ? "common:" + random.pick(common_values) : std::to_string(mask));
-}
-
-void add_attributes(std::vector<std::string>& args, RandomChoices& random, const Shape& shape,
-                    bool is_integer) {
-    std::string scales;
-    std::string zero_points;
-    maybe_quantize(scales, random, "src", shape.src_outer_axes, {"0.25", "0.3", "2"});
-    maybe_quantize(scales, random, "dst", every_axis(shape.dst), {"0.125", "0.7", "2"});
-    maybe_quantize(zero_points, random, "dst", every_axis(shape.dst), {"-3", "10"});
-    if (is_integer) {
-        const int axes = random.one_in(2) ? shape.src_outer_axes : shape.src_inner_axis;
-        maybe_quantize(zero_points, random, "src", axes, {"1", "9", "100"});
+TypeNames random_types(RandomChoices& random, std::string_view driver) {
+    if (driver == "reorder") {
+        const auto type = [&] { return random.one_in(16) ? "e8m0" : random.type(); };
+        return {type(), "", type()};
     }
-    if (!shape.weights.empty()) {
-        maybe_quantize(scales, random, "wei", shape.weights_outer_axes, {"0.5", "0.11"});
-        if (is_integer) maybe_quantize(zero_points, random, "wei", shape.weights_outer_axes, {"2", "17"});
+    const auto floating = [&] {
+        return random.pick({"f32", "bf16", "f16", "f8_e5m2", "f8_e4m3", "f4_e2m1"});
+    };
+    const auto integer = [&] { return random.pick({"s8", "s8", "u8", "u8", "s4", "u4"}); };
+    const std::string dst = random.one_in(6) ? floating() : random.type();
+    switch (random.between(0, 7)) {
+        case 0:
+        case 1: return {"f32", "f32", dst};
+        case 2: return {"bf16", "bf16", dst};
+        case 3: return {floating(), floating(), dst};
+        case 4: return {floating(), integer(), dst};
+        default: return {integer(), integer(), dst};
     }
-    args.insert(args.end(), {"--attr-scales=" + scales, "--attr-zero-points=" + zero_points,
-                             "--attr-post-ops=" + random.post_ops(shape.dst)});
 }
 
 void add_layouts(std::vector<std::string>& args, RandomChoices& random, const Shape& shape,
@@ -54,20 +46,19 @@ void add_layouts(std::vector<std::string>& args, RandomChoices& random, const Sh
 
 void add_any_options(std::vector<std::string>& args, RandomChoices& random, const Shape& shape,
                      std::string_view driver) {
-    const std::string inputs =
-        driver == "reorder"
-            ? random.type()
-            : random.pick({"f32:f32", "f32:f32", "bf16:bf16", "u8:s8", "s8:s8", "u8:u8", "s8:u8"});
+    const TypeNames types = random_types(random, driver);
     if (driver == "reorder") {
-        args.insert(args.end(), {"--sdt=" + inputs, "--ddt=" + random.type()});
+        args.insert(args.end(), {"--sdt=" + types.src, "--ddt=" + types.dst});
     } else {
-        args.push_back("--dt=" + inputs + ":" + random.type());
+        args.push_back("--dt=" + types.src + ":" + types.weights + ":" + types.dst);
         args.push_back(driver == "matmul" ? "--bia_mask=" + std::to_string(random.mask(shape.dst.size()))
                                           : "--dir=FWD_I");
         if (random.one_in(2)) args.push_back("--bia-dt=" + random.type());
     }
     add_layouts(args, random, shape, driver);
-    add_attributes(args, random, shape, inputs.starts_with('s') || inputs.starts_with('u'));
+    const std::vector<std::string> attributes = random_quantization(random, driver, shape, types);
+    args.insert(args.end(), attributes.begin(), attributes.end());
+    args.push_back("--attr-post-ops=" + random.post_ops(shape.dst));
 }
 
 void add_everyday_options(std::vector<std::string>& args, RandomChoices& random, const Shape& shape,
@@ -77,7 +68,7 @@ void add_everyday_options(std::vector<std::string>& args, RandomChoices& random,
         return args.back();
     };
     if (driver == "reorder") {
-        for (const char* name : {"--sdt", "--ddt"}) option(name, {"f32", "bf16", "s32", "s8", "u8"});
+        for (const char* name : {"--sdt", "--ddt"}) option(name, {"f32", "bf16", "f16", "s32", "s8", "u8"});
         for (const char* name : {"--stag", "--dtag"}) option(name, {"abx", "axb", "xba", "aBx8b", "aBx16b"});
         option("--attr-scales", {"", "src:common:0.3", "src:per_dim_0", "src:common:2+dst:common:0.7"});
         option("--attr-zero-points", {"", "", "dst:common:3"});

@@ -25,7 +25,11 @@ public:
     /// From 1 to `most`; often 1, and often next to a multiple of a vector's length.
     int size(int most);
     int mask(std::size_t rank) { return between(0, (1 << rank) - 1); }
-    std::string type() { return pick({"f32", "f32", "bf16", "s32", "s8", "u8"}); }
+    /// Any but e8m0.
+    std::string type() {
+        return one_in(3) ? pick({"f16", "f8_e5m2", "f8_e4m3", "f4_e2m1", "s4", "u4"})
+                         : pick({"f32", "f32", "bf16", "s32", "s8", "u8"});
+    }
     /// Plain, permuted or blocked.
     std::string tag(std::size_t rank);
     /// With gaps, and the axes in any order.

@@ -24,7 +24,8 @@ Shape matmul_shape(RandomChoices& random) {
     shape.descriptor = to_text(shape.src) + ":" + to_text(shape.weights);
     shape.src_inner_axis = 1 << (shape.src.size() - 1);
     shape.src_outer_axes = every_axis(shape.src) & ~shape.src_inner_axis;
-    shape.weights_outer_axes = every_axis(shape.weights) & ~(shape.src_inner_axis >> 1);
+    shape.weights_inner_axis = shape.src_inner_axis >> 1;
+    shape.weights_outer_axes = every_axis(shape.weights) & ~shape.weights_inner_axis;
     return shape;
 }
 
@@ -47,11 +48,13 @@ void add_entry(Shape& shape, const std::string& name, std::int64_t value) {
 
 Shape layer_shape(RandomChoices& random, int groups, int inputs, int outputs) {
     const int batch = random.between(1, 3);
-    Shape shape{"", {batch, groups * inputs}, {outputs, inputs}, {batch, groups * outputs}, 0b1, 0b1, 0b10};
+    Shape shape{"",  {batch, groups * inputs}, {outputs, inputs}, {batch, groups * outputs}, 0b1, 0b1, 0b10,
+                0b10};
     if (groups > 1) {
         add_entry(shape, "g", groups);
         shape.weights.insert(shape.weights.begin(), groups);
         shape.weights_outer_axes = 0b11;
+        shape.weights_inner_axis = 0b100;
     }
     add_entry(shape, "mb", batch);
     add_entry(shape, "ic", shape.src[1]);

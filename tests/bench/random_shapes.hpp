@@ -15,7 +15,8 @@ struct Shape {
     Dims dst;
     int src_outer_axes = 0;  ///< Masks of the axes that are not summed over.
     int weights_outer_axes = 0;
-    int src_inner_axis = 0;  ///< The summed axis that a src zero point may vary along by itself.
+    int src_inner_axis = 0;  ///< Masks of the summed axis that scales and zero points may vary along.
+    int weights_inner_axis = 0;
 };
 
 inline int every_axis(const Dims& dims) { return (1 << dims.size()) - 1; }

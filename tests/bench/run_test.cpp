@@ -40,6 +40,10 @@ TEST(Run, ListsWithoutCreating) {
     EXPECT_TRUE(result.says("failed:0 listed:3"));
 }
 
+TEST(Run, SaysWhenNoCaseIsLeft) {
+    EXPECT_TRUE(run_line("--matmul --match=bf16 2x3:3x4").says("No case ran"));
+}
+
 TEST(Run, ExplainsACase) {
     const std::string line = "--mode=I --matmul --attr-post-ops=relu 2x3:3x4";
     EXPECT_TRUE(run_line("--explain " + line).says(create_in_epifuse(problem_of(line))->explain()));
@@ -76,6 +80,7 @@ TEST(Performance, TheTaxBaselineIsPlain) {
     EXPECT_EQ(baseline.dst().tag, "acdb");
     EXPECT_EQ(baseline.dst().type, DataType::u8);
     EXPECT_EQ(baseline.weights().type, DataType::s8);
+    EXPECT_EQ(tax_baseline(problem_of("--matmul --dt=f8_e4m3 2x3:3x4")).weights().type, DataType::f32);
 }
 
 TEST(Performance, ComparesWithOnednnOrSaysThatItIsMissing) {

@@ -8,11 +8,13 @@ add_library(epifuse_bench_core STATIC
     check/child_process.cpp
     check/compare.cpp
     check/onednn_faults.cpp
+    check/outputs.cpp
     data/buffer.cpp
     data/fill_plan.cpp
     data/inputs.cpp
     data/layout.cpp
     data/tensor.cpp
+    data/widest_spreads.cpp
     parse/batch_file.cpp
     parse/case_options.cpp
     parse/case_settings.cpp
@@ -30,6 +32,8 @@ add_library(epifuse_bench_core STATIC
     perf/pinned_threads.cpp
     perf/time_case.cpp
     problem/data_type.cpp
+    reference/block_scales.cpp
+    reference/conversion.cpp
     reference/epilogue.cpp
     reference/functions.cpp
     reference/sums.cpp
@@ -41,6 +45,9 @@ add_library(epifuse_bench_core STATIC
 target_compile_features(epifuse_bench_core PUBLIC cxx_std_20)
 target_include_directories(epifuse_bench_core PUBLIC ${PROJECT_SOURCE_DIR}/tools ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(epifuse_bench_core PRIVATE epifuse_warnings fmt::fmt)
+target_precompile_headers(epifuse_bench_core PRIVATE
+    <algorithm> <array> <cmath> <functional> <map> <memory> <optional> <span> <stdexcept> <string> <vector>
+    <fmt/core.h>)
 # OpenMP goes by flag, not by the path of its library: oneDNN's prefix may hold a newer one that must win.
 separate_arguments(openmp_flags NATIVE_COMMAND "${OpenMP_CXX_FLAGS}")
 target_compile_options(epifuse_bench_core PRIVATE ${openmp_flags})

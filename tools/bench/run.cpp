@@ -71,6 +71,8 @@ Outcome run_case(const Case& current, const RunOptions& options, std::ostream& o
 }
 
 int run_requests(const std::vector<Request>& requests, std::ostream& out) {
+    if (requests.empty())
+        throw UsageError("no cases to run: give a descriptor, or a batch file that has one");
     Reporter reporter(out);
     std::int64_t number = 0;
     for (const Request& request : requests) {

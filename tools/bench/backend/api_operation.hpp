@@ -1,6 +1,7 @@
 // `Operation`, for any library with oneDNN's API.
 #pragma once
 
+#include <cstring>
 #include <unordered_map>
 
 #include "bench/backend/operation.hpp"
@@ -35,6 +36,8 @@ public:
     }
 
     Storage storage(int tensor) const override {
+        const TensorSpec& spec = problem_.tensors.at(tensor);
+        if (spec.is_host_scalar) return {{{1}, {1}, {1}}, host_scalar_size(spec)};
         const Desc desc = arguments_.at(tensor).get_desc();
         const bool packed = tensor == key::weights && problem_.weights().is_any();
         return {layout_of(packed ? row_major_weights() : desc), desc.get_size(), packed};
@@ -49,7 +52,14 @@ public:
         });
     }
 
-    void bind(int tensor, void* data) override { arguments_.at(tensor).set_data_handle(data); }
+    void bind(int tensor, void* data) override {
+        const TensorSpec& spec = problem_.tensors.at(tensor);
+        if (!spec.is_host_scalar) return arguments_.at(tensor).set_data_handle(data);
+        const std::size_t size = host_scalar_size(spec);
+        arguments_[tensor] = size == 1   ? host_scalar<std::uint8_t>(spec, data)
+                             : size == 2 ? host_scalar<std::uint16_t>(spec, data)
+                                         : host_scalar<std::uint32_t>(spec, data);
+    }
 
     void execute() override {
         primitive_.execute(stream_, arguments_);
@@ -71,6 +81,15 @@ private:
         }
     }
 
+    static std::size_t host_scalar_size(const TensorSpec& spec) { return (info(spec.type).bits + 7) / 8; }
+
+    template <class Bits>
+    static Memory host_scalar(const TensorSpec& spec, const void* data) {
+        Bits bits = 0;
+        std::memcpy(&bits, data, sizeof(bits));
+        return Memory(describe<Api>(spec), bits);
+    }
+
     static Layout layout_of(const Desc& desc) {
         return {desc.get_dims(), desc.get_padded_dims(), desc.get_strides(), desc.get_inner_blks(),
                 desc.get_inner_idxs()};
@@ -88,6 +107,7 @@ private:
 
         arguments_.clear();
         for (const auto& [tensor, spec] : problem_.tensors) {
+            if (spec.is_host_scalar) continue;  // It holds its value, so `bind` makes it.
             const Desc desc =
                 spec.is_any() ? descriptor_.query_md(Api::Query::exec_arg_md, tensor) : describe<Api>(spec);
             arguments_.emplace(tensor, Memory(desc, engine_, nullptr));

@@ -16,7 +16,9 @@ public:
     Arguments(Operation& operation, const Problem& problem, const Inputs& inputs, Placement placement,
               std::byte background, const Arguments* other = nullptr);
 
-    const Tensor& dst() const { return *tensors_.at(key::dst); }
+    /// Any but packed weights.
+    const Tensor& tensor(int which) const { return *tensors_.at(which); }
+    const Tensor& dst() const { return tensor(key::dst); }
     const Buffer& buffer(int tensor) const;
 
 private:

@@ -22,6 +22,8 @@ struct EpifuseApi {
     using FpmathMode = fpmath_mode;
     using AccumulationMode = accumulation_mode;
     using ScratchpadMode = scratchpad_mode;
+    using QuantizationMode = quantization_mode;
+    using RoundingMode = rounding_mode;
     using Query = query;
     using Error = error;
 
@@ -31,6 +33,7 @@ struct EpifuseApi {
     static Memory::desc from_tag(const Dims& dims, Memory::data_type type, const std::string& tag) {
         return Memory::desc::from_tag(dims, type, tag);
     }
+    static void set_fp8_overflow(Attributes& attr, fp8_overflow overflow) { attr.set_fp8_overflow(overflow); }
     static Primitive make_primitive(const Descriptor& descriptor) { return descriptor; }
     static std::string explain(const Descriptor& descriptor) { return descriptor.explain(); }
     static bool next_implementation(Descriptor& /*descriptor*/) { return false; }

@@ -17,7 +17,11 @@ constexpr bool same_value(Ours ours, Theirs theirs) {
 static_assert(key::condition(1) == (DNNL_ARG_ATTR_MULTIPLE_POST_OP(1) | DNNL_ARG_SRC_2));
 static_assert(key::scales(key::weights) == (DNNL_ARG_ATTR_SCALES | DNNL_ARG_WEIGHTS));
 static_assert(key::zero_points(key::dst) == (DNNL_ARG_ATTR_ZERO_POINTS | DNNL_ARG_DST));
+static_assert(key::rounding_seed == DNNL_ARG_ATTR_ROUNDING_SEED);
 static_assert(same_value(DataType::u8, dnnl::memory::data_type::u8));
+static_assert(same_value(DataType::f4_e2m1, dnnl::memory::data_type::f4_e2m1));
+static_assert(same_value(quantization_mode::dynamic_fp, dnnl::quantization_mode::dynamic_fp));
+static_assert(same_value(rounding_mode::stochastic, dnnl::rounding_mode::stochastic));
 static_assert(same_value(algorithm::eltwise_hardswish, dnnl::algorithm::eltwise_hardswish));
 static_assert(same_value(algorithm::eltwise_clip_v2_use_dst_for_bwd,
                          dnnl::algorithm::eltwise_clip_v2_use_dst_for_bwd));
@@ -44,6 +48,8 @@ struct OnednnApi {
     using FpmathMode = dnnl::fpmath_mode;
     using AccumulationMode = dnnl::accumulation_mode;
     using ScratchpadMode = dnnl::scratchpad_mode;
+    using QuantizationMode = dnnl::quantization_mode;
+    using RoundingMode = dnnl::rounding_mode;
     using Query = dnnl::query;
     using Error = dnnl::error;
 
@@ -67,6 +73,8 @@ struct OnednnApi {
         }
         return {dims, type, strides};
     }
+    /// oneDNN offers no choice, which `onednn_accuracy` allows for.
+    static void set_fp8_overflow(Attributes& /*attr*/, fp8_overflow /*overflow*/) {}
     static Primitive make_primitive(const Descriptor& descriptor) { return {descriptor.get()}; }
     static std::string explain(const Descriptor& descriptor) { return descriptor.impl_info_str(); }
     static bool next_implementation(Descriptor& descriptor) {
@@ -89,6 +97,11 @@ std::unique_ptr<Operation> create_in_onednn(const Problem& problem) {
         if (condition != problem.tensors.end() && condition->second.dims != problem.dst().dims) {
             throw NotCovered("it may read past a select condition that broadcasts");
         }
+    }
+    if (problem.has_dynamic_scales()) {
+        const Dims& dims = problem.dst().dims;
+        if (dims.back() % problem.quantization.at(key::scales(key::dst)).group_along(dims.size() - 1) != 0)
+            throw NotCovered("it may write past a short block of dynamic scales");
     }
     try {
         return ApiOperation<OnednnApi>::create(problem);

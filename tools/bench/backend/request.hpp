@@ -9,6 +9,7 @@ namespace epifuse::bench {
 template <class Api>
 typename Api::Memory::desc describe(const TensorSpec& tensor) {
     const auto type = static_cast<typename Api::Memory::data_type>(tensor.type);
+    if (tensor.is_host_scalar) return Api::Memory::desc::host_scalar(type);
     if (!tensor.strides.empty()) return {tensor.dims, type, tensor.strides};
     return Api::from_tag(tensor.dims, type, tensor.tag);
 }
@@ -37,16 +38,25 @@ typename Api::PostOps make_post_ops(const Problem& problem) {
 }
 
 template <class Api>
-typename Api::Attributes make_attributes(const Problem& problem) {
-    typename Api::Attributes attr;
-    for (const int tensor : {key::src, key::weights, key::dst}) {
-        if (problem.has(key::scales(tensor))) {
-            attr.set_scales_mask(tensor, problem.quantization.at(key::scales(tensor)).mask);
-        }
-        if (problem.has(key::zero_points(tensor))) {
-            attr.set_zero_points_mask(tensor, problem.quantization.at(key::zero_points(tensor)).mask);
+void set_quantization(typename Api::Attributes& attr, const Problem& problem, int tensor) {
+    for (const int values : {key::scales(tensor), key::zero_points(tensor)}) {
+        if (!problem.has(values)) continue;
+        const Quantization& how = problem.quantization.at(values);
+        const TensorSpec& spec = problem.tensors.at(values);
+        const auto type = static_cast<typename Api::Memory::data_type>(spec.type);
+        if (values == key::scales(tensor)) {
+            attr.set_scales(tensor, how.mask, how.groups, type, spec.is_host_scalar,
+                            static_cast<typename Api::QuantizationMode>(how.mode));
+        } else {
+            attr.set_zero_points(tensor, how.mask, how.groups, type, spec.is_host_scalar);
         }
     }
+}
+
+template <class Api>
+typename Api::Attributes make_attributes(const Problem& problem) {
+    typename Api::Attributes attr;
+    for (const int tensor : {key::src, key::weights, key::dst}) set_quantization<Api>(attr, problem, tensor);
     attr.set_post_ops(make_post_ops<Api>(problem));
 
     const Modes& modes = problem.modes;
@@ -55,6 +65,8 @@ typename Api::Attributes make_attributes(const Problem& problem) {
     attr.set_accumulation_mode(static_cast<typename Api::AccumulationMode>(modes.accumulation));
     attr.set_scratchpad_mode(static_cast<typename Api::ScratchpadMode>(modes.scratchpad));
     attr.set_deterministic(modes.deterministic);
+    attr.set_rounding_mode(key::dst, static_cast<typename Api::RoundingMode>(modes.rounding));
+    Api::set_fp8_overflow(attr, modes.overflow);
     return attr;
 }
 

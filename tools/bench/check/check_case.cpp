@@ -4,7 +4,7 @@
 
 #include "bench/backend/arguments.hpp"
 #include "bench/check/check_onednn.hpp"
-#include "bench/check/compare.hpp"
+#include "bench/check/outputs.hpp"
 #include "bench/reference/sums.hpp"
 
 namespace epifuse::bench {
@@ -17,18 +17,17 @@ Outcome check_epifuse(const Case& tested, Operation& operation, const Inputs& in
     const Arguments arguments(operation, tested.problem, inputs, placement, dirty_byte);
     operation.execute();
 
-    const Expected expected = expected_outputs(tested.problem, inputs, sums, epifuse_accuracy);
+    auto [expected, faults] = compare_outputs(tested.problem, inputs, sums, epifuse_accuracy, arguments);
+    find_stray_bytes(faults, "dst", arguments.dst());
+    if (tested.problem.has_dynamic_scales())
+        find_stray_bytes(faults, "dst_scales", arguments.tensor(key::scales(key::dst)));
+
     Outcome outcome;
-    std::int64_t errors = 0;
-    for (const Faults& faults :
-         {find_wrong_values(arguments.dst(), expected), find_stray_bytes(arguments.dst())}) {
-        errors += faults.count;
-        for (const std::string& fault : faults.first)
-            outcome.details.push_back(fmt::format("{} {}", operation.implementation(), fault));
-    }
-    if (errors != 0) {
+    for (const std::string& fault : faults.first)
+        outcome.details.push_back(fmt::format("{} {}", operation.implementation(), fault));
+    if (faults.count != 0) {
         outcome.status = Status::failed;
-        outcome.reason = fmt::format("errors:{} total:{}", errors, expected.size());
+        outcome.reason = fmt::format("errors:{} total:{}", faults.count, expected.size());
     } else if (outcome.reason = reason_to_mistrust(expected, tested.problem.dst().type);
                !outcome.reason.empty()) {
         outcome.status = Status::mistrusted;

@@ -4,8 +4,8 @@
 
 #include "bench/backend/arguments.hpp"
 #include "bench/check/child_process.hpp"
-#include "bench/check/compare.hpp"
 #include "bench/check/onednn_faults.hpp"
+#include "bench/check/outputs.hpp"
 #include "bench/parse/text.hpp"
 #include "bench/problem/errors.hpp"
 
@@ -14,13 +14,14 @@ namespace {
 
 /// The first wrong elements, one a line; or nothing if the implementation crashed.
 std::optional<std::string> wrong_elements(Operation& operation, const Problem& problem, const Inputs& inputs,
-                                          const Expected& expected) {
+                                          const Values& sums) {
     const auto run = [&] {
         // oneDNN relies on zeros in the padding of its inputs, and may read past their ends.
         const Arguments arguments(operation, problem, inputs, Placement::clear_of_guards, std::byte{0});
         operation.execute();
+        const Comparison comparison = compare_outputs(problem, inputs, sums, onednn_accuracy, arguments);
         std::string lines;
-        for (const std::string& fault : find_wrong_values(arguments.dst(), expected).first) {
+        for (const std::string& fault : comparison.faults.first) {
             lines += fmt::format("oneDNN {} {}\n", operation.implementation(), fault);
         }
         return lines;
@@ -31,14 +32,13 @@ std::optional<std::string> wrong_elements(Operation& operation, const Problem& p
 
 Outcome try_implementations(const Problem& problem, const Inputs& inputs, const Values& sums) {
     const std::unique_ptr<Operation> operation = create_in_onednn(problem);
-    const Expected expected = expected_outputs(problem, inputs, sums, onednn_accuracy);
 
     // Tuned code has faults of its own, so any one implementation may vouch for the reference.
     std::string name;
     std::string history;
     std::optional<std::string> wrong;
     do {
-        wrong = wrong_elements(*operation, problem, inputs, expected);
+        wrong = wrong_elements(*operation, problem, inputs, sums);
         name = operation->implementation();
         if (wrong == "") return {Status::passed, fmt::format("oneDNN agrees on {}{}", name, history)};
         history += fmt::format(", {} on {}", wrong ? "not" : "crashes", name);

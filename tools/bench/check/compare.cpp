@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "bench/reference/conversion.hpp"
+
 namespace epifuse::bench {
 namespace {
 
@@ -16,29 +18,28 @@ std::string describe(const Interval& expected) {
 
 }  // namespace
 
-Faults find_wrong_values(const Tensor& dst, const Expected& expected) {
-    Faults faults;
-    const Values values = dst.read();
+void find_wrong_values(Faults& faults, std::string_view name, const Tensor& output,
+                       const Expected& expected) {
+    const Values values = output.read();
     for (std::int64_t index = 0; index < std::ssize(values); ++index) {
-        if (expected[index].contains(values[index]) || ++faults.count > faults_shown) continue;
-        faults.first.push_back(fmt::format("dst[{}]: got {:.10g}, expected {}",
-                                           to_text(coordinates(index, dst.layout().dims), ','), values[index],
-                                           describe(expected[index])));
+        if (may_hold(expected[index], output.type(), values[index]) || ++faults.count > faults_shown)
+            continue;
+        faults.first.push_back(fmt::format("{}[{}]: got {:.10g}, expected {}", name,
+                                           to_text(coordinates(index, output.layout().dims), ','),
+                                           values[index], describe(expected[index])));
     }
-    return faults;
 }
 
-Faults find_stray_bytes(const Tensor& dst) {
-    Faults faults;
-    for (const Dims& at : dst.dirty_padding()) {
+void find_stray_bytes(Faults& faults, std::string_view name, const Tensor& output) {
+    for (const Dims& at : output.dirty_padding()) {
         if (++faults.count > faults_shown) continue;
-        faults.first.push_back(fmt::format("dst[{}]: padding is not zero", to_text(at, ',')));
+        faults.first.push_back(fmt::format("{}[{}]: padding is not zero", name, to_text(at, ',')));
     }
-    for (const std::int64_t place : dst.touched_gaps()) {
+    for (const std::int64_t place : output.touched_gaps()) {
         if (++faults.count > faults_shown) continue;
-        faults.first.push_back(fmt::format("byte {} from dst's start: written, but in no element", place));
+        faults.first.push_back(
+            fmt::format("byte {} from {}'s start: written, but in no element", place, name));
     }
-    return faults;
 }
 
 std::string reason_to_mistrust(const Expected& expected, DataType type) {

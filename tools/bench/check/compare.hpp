@@ -1,7 +1,8 @@
-// Compares a dst with what was expected of it.
+// Compares an output with what was expected of it.
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "bench/data/tensor.hpp"
@@ -14,9 +15,10 @@ struct Faults {
     std::vector<std::string> first;  ///< Descriptions of the first few.
 };
 
-Faults find_wrong_values(const Tensor& dst, const Expected& expected);
+/// These add to `faults`, where they call the tensor `name`.
+void find_wrong_values(Faults& faults, std::string_view name, const Tensor& output, const Expected& expected);
 /// Padding that is not zero, and writes between or around the elements.
-Faults find_stray_bytes(const Tensor& dst);
+void find_stray_bytes(Faults& faults, std::string_view name, const Tensor& output);
 
 /// Why a pass would prove little, or nothing if it would not: nearly all outputs are NaN, zero or saturated.
 std::string reason_to_mistrust(const Expected& expected, DataType type);

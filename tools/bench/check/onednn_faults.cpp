@@ -15,7 +15,8 @@ bool skips_an_axis(unsigned mask) {
 }
 
 bool scale_rounds(const Problem& problem, int tensor) {
-    if (!problem.has(key::scales(tensor))) return false;
+    // Those along K are chosen to be exact inside the sum.
+    if (!problem.has(key::scales(tensor)) || problem.scales_vary_along_k(tensor)) return false;
     const std::optional<double> scale = problem.quantization.at(key::scales(tensor)).value;
     return !scale || *scale != std::ldexp(1.0, std::ilogb(*scale));
 }
@@ -28,7 +29,8 @@ bool mixes_prelu_masks(const Problem& problem) {
 }
 
 const char* matmul_fault(const Problem& problem) {
-    if (mask_of(problem, key::scales(key::dst)) != 0) return "its matmul misreads dst scales that vary";
+    if (mask_of(problem, key::scales(key::dst)) != 0 && !problem.has_dynamic_scales())
+        return "its matmul misreads dst scales that vary";
     if (!info(problem.src().type).is_integer &&
         (scale_rounds(problem, key::src) || scale_rounds(problem, key::weights))) {
         return "its scalar matmul applies scales before the sum";

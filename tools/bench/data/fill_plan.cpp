@@ -2,14 +2,13 @@
 
 #include <optional>
 
+#include "bench/data/widest_spreads.hpp"
+
 namespace epifuse::bench {
 namespace {
 
-constexpr int f32_precision = 24;
-/// A sum of this typical size stays far inside s32.
-constexpr double largest_integer_sum = 0x1p28;
-/// A typical size at which few values saturate 8 bits.
-constexpr double int8_magnitude = 48;
+/// The typical size of the scaled sum where nothing else has a preference. f16 holds it easily.
+constexpr double default_magnitude = 1024;
 
 double nearest_power_of_two(double value) {
     return std::isnormal(value) ? std::exp2(std::clamp(std::round(std::log2(value)), -60.0, 60.0)) : 1;
@@ -29,7 +28,13 @@ bool needs_positive_argument(const PostOp& op) {
            op.alg == algorithm::eltwise_sqrt_use_dst_for_bwd || op.alg == algorithm::eltwise_pow;
 }
 
-bool is_int8(DataType type) { return info(type).is_integer && info(type).bits <= 8; }
+/// For a dst of 8 bits or fewer: a typical size at which few of its values saturate.
+std::optional<double> narrow_dst_magnitude(const Problem& problem) {
+    const TypeInfo& type = info(problem.dst().type);
+    if (type.bits > 8 || type.type == DataType::e8m0 || problem.has_dynamic_scales()) return std::nullopt;
+    if (type.is_integer) return type.bits == 8 ? 48 : 4;
+    return type.bits == 8 ? 128 : 2;
+}
 
 double given_scale(const Problem& problem, int tensor) {
     const auto found = problem.quantization.find(key::scales(tensor));
@@ -41,43 +46,29 @@ bool driver_chooses_scales(const Problem& problem, int tensor) {
     return found != problem.quantization.end() && !found->second.value;
 }
 
+double power_of_two_below(double value) { return std::ldexp(1.0, std::ilogb(value)); }
+
+/// The nearest to `size` that leaves room in their type for scales of half and twice that size.
+double possible_scale(const Problem& problem, int tensor, double size) {
+    const TypeInfo& type = info(problem.tensors.at(key::scales(tensor)).type);
+    return std::clamp(size, std::ldexp(2.0, type.least_exponent), power_of_two_below(type.highest / 2));
+}
+
+/// The nearest to `unit` that keeps a spread inside a floating-point type.
+double possible_unit(DataType type, const Spread& spread, double unit) {
+    return std::clamp(unit, step_near(type, 0), power_of_two_below(spread.highest / spread.amplitude));
+}
+
 /// The typical size that the scaled sum should have, if the epilogue or dst's type has a preference.
 std::optional<double> wanted_magnitude(const Problem& problem) {
     if (problem.any_post_op(compares)) return 2;
     if (problem.any_post_op(curves)) return 3;
-    if (is_int8(problem.dst().type)) return int8_magnitude * given_scale(problem, key::dst);
+    if (const auto narrow = narrow_dst_magnitude(problem)) return *narrow * given_scale(problem, key::dst);
+    if (problem.has_dynamic_scales()) return 16;
     const bool adds_something = problem.has(key::bias) || problem.has(key::zero_points(key::dst));
     if (!problem.post_ops.empty() || (adds_something && info(problem.dst().type).bits < 32)) return 16;
+    if (problem.dst().type == DataType::f16) return default_magnitude * given_scale(problem, key::dst);
     return std::nullopt;
-}
-
-/// An integer type's whole range, or `bits` bits of a floating-point type.
-Spread widest_spread(DataType type, int bits, bool positive) {
-    const TypeInfo& limits = info(type);
-    const double amplitude = limits.is_integer ? std::min(limits.highest - limits.lowest, largest_integer_sum)
-                                               : std::exp2(std::clamp(bits, 1, limits.precision)) - 1;
-    return {.amplitude = amplitude, .lowest = limits.lowest, .highest = limits.highest, .positive = positive};
-}
-
-void choose_widest_spreads(FillPlan& plan, const Problem& problem, const FillOptions& options) {
-    if (!problem.has(key::weights)) {
-        plan.src = widest_spread(problem.src().type, f32_precision, plan.positive);
-        plan.weights = {.lowest = 1, .highest = 1};
-        return;
-    }
-    // Every partial sum, in any order, must fit f32's significand.
-    const auto length = static_cast<double>(std::max<std::int64_t>(problem.reduction_length(), 1));
-    int bits = f32_precision - static_cast<int>(std::ceil(std::log2(length)));
-    if (problem.modes.fpmath != fpmath_mode::strict)
-        bits = std::min(bits, 2 * info(DataType::bf16).precision);
-    plan.src = widest_spread(problem.src().type, bits - bits / 2, plan.positive);
-    plan.weights = widest_spread(problem.weights().type, bits / 2, plan.positive);
-
-    if (options.suits_onednn && is_int8(problem.weights().type)) {
-        plan.weights.lowest = std::max(plan.weights.lowest, -64.0);
-        plan.weights.highest = 64;
-        if (!problem.has(key::zero_points(key::weights))) plan.weights.unit = 2;
-    }
 }
 
 /// The root mean square of the sum.
@@ -106,12 +97,42 @@ void shrink(FillPlan& plan, const Problem& problem, double magnitude) {
     }
 }
 
+/// Brings the scaled sum near `magnitude` by powers of two, which cost the inputs no bits: first through
+/// floating-point inputs, then through scales of the driver's choosing, each as far as its type allows.
+/// Returns whether there were any.
+bool rescale(FillPlan& plan, const Problem& problem, double magnitude) {
+    const auto shortfall = [&] {
+        return nearest_power_of_two(magnitude /
+                                    (plan.src_scale * plan.weights_scale * sum_magnitude(plan, problem)));
+    };
+    bool rescaled = false;
+    // A second pass makes up for what a later type forced on the sum.
+    for (int pass = 0; pass < 2; ++pass) {
+        for (const int tensor : {key::src, key::weights}) {
+            if (!problem.has(tensor) || info(problem.tensors.at(tensor).type).is_integer) continue;
+            Spread& spread = tensor == key::src ? plan.src : plan.weights;
+            spread.unit = possible_unit(problem.tensors.at(tensor).type, spread, spread.unit * shortfall());
+            rescaled = true;
+        }
+        for (const int tensor : {key::weights, key::src}) {
+            if (!driver_chooses_scales(problem, tensor)) continue;
+            double& size = tensor == key::src ? plan.src_scale : plan.weights_scale;
+            size = possible_scale(problem, tensor, size * shortfall());
+            rescaled = true;
+        }
+    }
+    return rescaled;
+}
+
 }  // namespace
 
 double typical_zero_point(const Problem& problem, int tensor, const Spread& spread) {
     const auto found = problem.quantization.find(key::zero_points(tensor));
     if (found == problem.quantization.end()) return 0;
-    return found->second.value.value_or(std::floor((spread.lowest + spread.highest + 1) / 2));
+    const TypeInfo& type = info(problem.tensors.at(key::zero_points(tensor)).type);
+    const double middle =
+        (std::max(spread.lowest, type.lowest) + std::min(spread.highest, type.highest) + 1) / 2;
+    return found->second.value.value_or(std::floor(middle));
 }
 
 FillPlan plan_fill(const Problem& problem, const FillOptions& options) {
@@ -122,28 +143,23 @@ FillPlan plan_fill(const Problem& problem, const FillOptions& options) {
 
     const std::optional<double> wanted = wanted_magnitude(problem);
     const double scale = given_scale(problem, key::src) * given_scale(problem, key::weights);
-    const auto shortfall = [&](double magnitude) {
-        return nearest_power_of_two(magnitude / (scale * sum_magnitude(plan, problem)));
-    };
     if (plan.whole) {
-        shrink(plan, problem, *wanted / std::min(scale, 1.0));
-    } else if (!info(problem.src().type).is_integer) {
-        plan.src.unit = shortfall(wanted.value_or(1024));
+        shrink(plan, problem, wanted.value_or(1) / std::min(scale, 1.0));
     } else {
-        // Scales of the driver's own choosing bring the sum into range, and leave the integers wide.
-        shrink(plan, problem, largest_integer_sum / std::max(1.0, scale / given_scale(problem, key::dst)));
-        if (driver_chooses_scales(problem, key::weights)) {
-            plan.weights_scale = shortfall(wanted.value_or(1024));
-        } else if (driver_chooses_scales(problem, key::src)) {
-            plan.src_scale = shortfall(wanted.value_or(1024));
-        } else if (wanted) {
-            shrink(plan, problem, *wanted / scale);
-        }
+        if (info(problem.src().type).is_integer)
+            shrink(plan, problem,
+                   largest_integer_sum / std::max(1.0, scale / given_scale(problem, key::dst)));
+        // Powers of two come no nearer than this, and narrowing the inputs is the last resort.
+        const double slack = rescale(plan, problem, wanted.value_or(default_magnitude) / scale) ? 1.5 : 1;
+        if (wanted) shrink(plan, problem, slack * *wanted / (scale * plan.src_scale * plan.weights_scale));
     }
 
     const double reached = sum_magnitude(plan, problem) * scale * plan.src_scale * plan.weights_scale;
     plan.magnitude = nearest_power_of_two(wanted.value_or(reached));
-    if (is_int8(problem.dst().type)) plan.dst_scale = nearest_power_of_two(plan.magnitude / int8_magnitude);
+    if (driver_chooses_scales(problem, key::dst)) {
+        const double stored = narrow_dst_magnitude(problem).value_or(plan.magnitude);
+        plan.dst_scale = possible_scale(problem, key::dst, nearest_power_of_two(plan.magnitude / stored));
+    }
     return plan;
 }
 

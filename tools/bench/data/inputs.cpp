@@ -1,5 +1,8 @@
 #include "bench/data/inputs.hpp"
 
+#include "bench/data/quantization.hpp"
+#include "bench/data/widest_spreads.hpp"
+
 namespace epifuse::bench {
 namespace {
 
@@ -11,8 +14,9 @@ public:
     Inputs fill() {
         fill_scales(key::src, plan_.src_scale);
         fill_scales(key::weights, plan_.weights_scale);
-        fill_scales(key::dst, plan_.dst_scale);
-        fill_zero_points(key::dst, std::max(info(problem_.dst().type).lowest, -20.0), 20);
+        if (!problem_.has_dynamic_scales()) fill_scales(key::dst, plan_.dst_scale);
+        fill_dst_zero_points();
+        if (problem_.has(key::rounding_seed)) fill_rounding_seed();
         fill_factor(key::src, plan_.src);
         if (problem_.has(key::weights)) fill_factor(key::weights, plan_.weights);
         if (problem_.driver == Driver::reorder) shorten_some_significands();
@@ -35,40 +39,59 @@ private:
             values[index] = draw(hash(seed, index), index);
     }
 
-    /// Whole numbers from `low` to `high` times `unit`, unless the command line gave a value.
+    /// Whole numbers from `low` to `high` times `unit`, as near as their type comes, unless the command
+    /// line gave a value.
     void fill_quantization(int tensor, double low, double high, double unit) {
         if (!problem_.has(tensor)) return;
         const std::optional<double> given = problem_.quantization.at(tensor).value;
+        const auto round = info(type_of(tensor)).round;
         generate(tensor, [&](std::uint64_t bits, std::size_t /*index*/) {
-            return given.value_or(unit * uniform(bits, low, high));
+            return given.value_or(round(unit * uniform(bits, low, high)));
         });
     }
 
     /// Short significands keep the reference's products exact.
     void fill_scales(int tensor, double size) {
         if (plan_.whole) return fill_quantization(key::scales(tensor), 1, 2, size);
+        if (problem_.scales_vary_along_k(tensor)) {
+            constexpr double count = 1 << inner_scale_bits;
+            return fill_quantization(key::scales(tensor), 1, count - 1, 2 * size / count);
+        }
         fill_quantization(key::scales(tensor), 8, 23, size / 16);
     }
 
     void fill_zero_points(int tensor, double low, double high) {
-        fill_quantization(key::zero_points(tensor), low, high, 1);
+        if (!problem_.has(key::zero_points(tensor))) return;
+        const TypeInfo& limits = info(type_of(key::zero_points(tensor)));
+        fill_quantization(key::zero_points(tensor), std::ceil(std::max(low, limits.lowest)),
+                          std::floor(std::min(high, limits.highest)), 1);
+    }
+
+    void fill_dst_zero_points() {
+        const TypeInfo& limits = info(type_of(key::dst));
+        const double reach = std::min(20.0, limits.highest / 3);
+        fill_zero_points(key::dst, std::max(limits.lowest, -reach), reach);
+    }
+
+    void fill_rounding_seed() {
+        const TypeInfo& limits = info(DataType::s32);
+        const auto chosen = static_cast<std::int32_t>(uniform(hash(seed_, 0), limits.lowest, limits.highest));
+        inputs_[key::rounding_seed].assign(1, problem_.modes.rounding_seed.value_or(chosen));
     }
 
     /// src or weights, with their zero points.
     void fill_factor(int tensor, const Spread& spread) {
         const int zero_points = key::zero_points(tensor);
         const double typical = typical_zero_point(problem_, tensor, spread);
-        fill_zero_points(tensor, typical - 24, typical + 24);
-        Values centres;
-        if (problem_.has(zero_points)) {
-            centres = broadcast(inputs_[zero_points], problem_.quantization.at(zero_points).dims,
-                                problem_.tensors.at(tensor).dims);
-        }
-        const bool may_be_inexact = !centres.empty() && !info(type_of(tensor)).is_integer;
-        const auto round = info(type_of(tensor)).round;
+        fill_zero_points(tensor, std::max(typical - 24, spread.lowest),
+                         std::min(typical + 24, spread.highest));
+        const Values centres =
+            problem_.has(zero_points) ? per_element(problem_, inputs_, zero_points, tensor) : Values();
+        const TypeInfo& type = info(type_of(tensor));
+        const bool may_be_inexact = !type.is_integer && (!centres.empty() || type.bits <= 8);
         generate(tensor, [&](std::uint64_t bits, std::size_t index) {
             const double value = spread.draw(bits, centres.empty() ? 0 : centres[index]);
-            return may_be_inexact ? round(value) : value;
+            return may_be_inexact ? type.round(value) : value;
         });
     }
 
@@ -77,7 +100,7 @@ private:
         if (info(type_of(key::src)).is_integer || plan_.whole) return;
         std::uint64_t index = 0;
         for (double& value : inputs_[key::src]) {
-            const int bits = static_cast<int>(uniform(hash(seed_, index++), 6, 24));
+            const int bits = static_cast<int>(uniform(hash(seed_, index++), 3, 24));
             if (value == 0) continue;
             const double step = std::ldexp(1.0, std::ilogb(value) + 1 - bits);
             value = std::trunc(value / step) * step;
@@ -92,21 +115,24 @@ private:
         if (!plan_.whole) {
             steps = limits.is_integer ? std::clamp(plan_.magnitude, 3.0, limits.highest - 1)
                                       : std::exp2(std::min(limits.precision, 12)) - 1;
-            unit = limits.is_integer ? 1 : plan_.magnitude / (steps + 1);
+            unit = limits.is_integer
+                       ? 1
+                       : std::min(plan_.magnitude, std::ldexp(1.0, std::ilogb(limits.highest))) / (steps + 1);
         }
         const double low = plan_.positive ? 1 : std::max(-steps, limits.lowest / unit);
-        generate(tensor,
-                 [&](std::uint64_t bits, std::size_t /*index*/) { return unit * uniform(bits, low, steps); });
+        generate(tensor, [&](std::uint64_t bits, std::size_t /*index*/) {
+            return limits.round(unit * uniform(bits, low, steps));
+        });
     }
 
-    /// Something that multiplies or divides: of about size 1, and never 0 or 1.
+    /// Something that multiplies or divides: of about size 1, never 0, and 1 only if its type is coarse.
     void fill_multiplier(int tensor) {
         const TypeInfo& limits = info(type_of(tensor));
         const bool whole = limits.is_integer || plan_.whole;
         const bool has_sign = limits.lowest < 0 && !plan_.positive;
         generate(tensor, [&](std::uint64_t bits, std::size_t /*index*/) {
             const double size = whole ? uniform(bits, 2, 4) : (2 * uniform(bits, 32, 127) + 1) / 128;
-            return has_sign && (bits >> 63) != 0 ? -size : size;
+            return limits.round(has_sign && (bits >> 63) != 0 ? -size : size);
         });
     }
 
@@ -140,6 +166,15 @@ Values broadcast(const Values& values, const Dims& from, const Dims& to) {
     Values stretched(element_count(to));
     for_each_offset(broadcast_offsets(from, to),
                     [&](std::int64_t index, std::int64_t offset) { stretched[index] = values[offset]; });
+    return stretched;
+}
+
+Values per_element(const Problem& problem, const Inputs& inputs, int values, int tensor) {
+    const Dims& dims = problem.tensors.at(tensor).dims;
+    const Values& dense = inputs.at(values);
+    Values stretched(element_count(dims));
+    for_each_offset(quantization_offsets(problem.quantization.at(values), dims),
+                    [&](std::int64_t index, std::int64_t offset) { stretched[index] = dense[offset]; });
     return stretched;
 }
 

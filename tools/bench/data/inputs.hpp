@@ -16,5 +16,7 @@ Inputs make_inputs(const Problem& problem, const FillOptions& options);
 
 /// `values`, of sizes `from`, stretched to `to`.
 Values broadcast(const Values& values, const Dims& from, const Dims& to);
+/// For each element of `tensor`, its own among its scales or zero points, whose key is `values`.
+Values per_element(const Problem& problem, const Inputs& inputs, int values, int tensor);
 
 }  // namespace epifuse::bench

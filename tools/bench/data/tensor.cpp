@@ -14,9 +14,9 @@ Tensor::Tensor(Layout layout, DataType type, std::size_t size, Placement placeme
     if (element_count(layout_.dims) != 0) {
         std::int64_t last = 0;
         for (const Dims& offsets : axis_offsets(layout_, layout_.padded_dims)) last += offsets.back();
-        if ((last + 1) * element_size() > size) {
+        if ((last + 1) * element_nibbles() > 2 * static_cast<std::int64_t>(size)) {
             throw std::runtime_error(fmt::format("a descriptor of {} bytes has an element at byte {}", size,
-                                                 last * element_size()));
+                                                 last * element_nibbles() / 2));
         }
     }
     for (const std::span<std::byte> pages : used_pages()) std::fill(pages.begin(), pages.end(), background);
@@ -24,7 +24,7 @@ Tensor::Tensor(Layout layout, DataType type, std::size_t size, Placement placeme
 
 std::vector<std::span<std::byte>> Tensor::used_pages() const {
     constexpr std::size_t cheap_to_fill = 16 << 20;
-    const std::size_t dense_size = element_count(layout_.padded_dims) * element_size();
+    const std::size_t dense_size = element_count(layout_.padded_dims) * element_nibbles() / 2;
     if (buffer_.size() <= cheap_to_fill + 2 * dense_size) return {buffer_.pages()};
 
     const std::size_t page = Buffer::page_size();
@@ -32,7 +32,7 @@ std::vector<std::span<std::byte>> Tensor::used_pages() const {
     std::set<std::size_t> numbers;
     for_each_offset(axis_offsets(layout_, layout_.padded_dims),
                     [&](std::int64_t /*index*/, std::int64_t offset) {
-                        numbers.insert((start + offset * element_size()) / page);
+                        numbers.insert((start + offset * element_nibbles() / 2) / page);
                     });
     std::vector<std::span<std::byte>> pages;
     pages.reserve(numbers.size());
@@ -59,10 +59,12 @@ Values Tensor::read() const {
 std::vector<Dims> Tensor::dirty_padding() const {
     std::vector<Dims> dirty;
     if (layout_.padded_dims == layout_.dims) return dirty;
-    const std::size_t size = element_size();
+    const std::int64_t size = element_nibbles();
+    const auto load_nibble = info(DataType::u4).load;
     for_each_offset(axis_offsets(layout_, layout_.padded_dims), [&](std::int64_t index, std::int64_t offset) {
-        const std::byte* bytes = buffer_.data() + offset * size;
-        if (std::all_of(bytes, bytes + size, [](std::byte byte) { return byte == std::byte{0}; })) return;
+        std::int64_t zeros = 0;
+        while (zeros < size && load_nibble(buffer_.data(), offset * size + zeros) == 0) ++zeros;
+        if (zeros == size) return;
         Dims at = coordinates(index, layout_.padded_dims);
         if (!std::equal(at.begin(), at.end(), layout_.dims.begin(), std::less()))
             dirty.push_back(std::move(at));
@@ -71,7 +73,7 @@ std::vector<Dims> Tensor::dirty_padding() const {
 }
 
 Dims Tensor::touched_gaps() const {
-    const auto size = static_cast<std::int64_t>(element_size());
+    const std::int64_t size = element_nibbles();
     Dims owned;
     for_each_offset(axis_offsets(layout_, layout_.padded_dims),
                     [&](std::int64_t /*index*/, std::int64_t offset) { owned.push_back(offset * size); });
@@ -79,11 +81,16 @@ Dims Tensor::touched_gaps() const {
 
     Dims touched;
     auto next = owned.begin();
+    const auto is_gap = [&](std::int64_t nibble) {
+        while (next != owned.end() && *next + size <= nibble) ++next;
+        return next == owned.end() || nibble < *next;
+    };
     for (const std::span<std::byte> pages : used_pages()) {
         for (const std::byte& byte : pages) {
             const std::int64_t place = &byte - buffer_.data();
-            while (next != owned.end() && *next + size <= place) ++next;
-            if (byte != background_ && (next == owned.end() || place < *next)) touched.push_back(place);
+            const auto change = std::to_integer<unsigned>(byte ^ background_);
+            if ((change % 16 != 0 && is_gap(2 * place)) || (change / 16 != 0 && is_gap(2 * place + 1)))
+                touched.push_back(place);
         }
     }
     return touched;

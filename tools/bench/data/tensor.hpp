@@ -13,7 +13,7 @@ namespace epifuse::bench {
 /// The elements of a tensor, in row-major order.
 using Values = std::vector<double>;
 
-/// As a tensor's background, this is NaN in every floating-point type, and not zero in any integer one.
+/// As a tensor's background, this is NaN in every type that has one, and not zero in any other.
 inline constexpr std::byte dirty_byte{0xFF};
 
 class Tensor {
@@ -31,13 +31,14 @@ public:
     void write(const Values& values) { write(values, type_); }
     Values read() const;
 
-    /// The coordinates of the padding elements that have a byte other than zero.
+    /// The coordinates of the padding elements that have a bit other than zero.
     std::vector<Dims> dirty_padding() const;
-    /// The bytes outside all elements and padding that have changed, as distances from the buffer's start.
+    /// The bytes that have changed outside all elements and padding, if only in one nibble, as distances
+    /// from the buffer's start.
     Dims touched_gaps() const;
 
 private:
-    std::size_t element_size() const { return info(type_).bits / 8; }
+    std::int64_t element_nibbles() const { return info(type_).bits / 4; }
     std::vector<std::span<std::byte>> used_pages() const;
 
     Layout layout_;

@@ -62,16 +62,27 @@ void set_deterministic(Problem& problem, std::string_view text) {
     problem.modes.deterministic = parse_bool(text);
 }
 
-void check_rounding(Problem& /*problem*/, std::string_view text) {
+void set_rounding(Problem& problem, std::string_view text) {
     if (text.empty()) return;
     for (const std::string_view entry : split(text, '+')) {
         const Words fields = split_fields(entry, ':', 3, "ARG:MODE[:SEED]");
-        parse_word(fields[0], "argument", {"dst", "diff_src", "diff_weights"});
+        const std::string_view argument =
+            parse_word(fields[0], "argument", {"dst", "diff_src", "diff_weights"});
         if (parse_word(fields.size() > 1 ? fields[1] : "", "rounding mode", {"environment", "stochastic"}) ==
-            "stochastic") {
-            throw NotCovered("stochastic rounding");
+            "environment") {
+            continue;
         }
+        if (argument != "dst") throw NotCovered("backward passes");
+        problem.modes.rounding = rounding_mode::stochastic;
+        if (fields.size() > 2) problem.modes.rounding_seed = parse_int32(fields[2], "seed");
+        problem.tensors[key::rounding_seed] = {{1}, DataType::s32, "a"};
     }
+}
+
+void set_fp8_overflow(Problem& problem, std::string_view text) {
+    problem.modes.overflow = parse_choice<fp8_overflow>(
+        text, "fp8 overflow",
+        {{"saturate", fp8_overflow::saturate}, {"non_finite", fp8_overflow::non_finite}});
 }
 
 /// For a feature that Epifuse lacks: only the values that turn it off are covered.
@@ -94,7 +105,7 @@ std::vector<CaseOption> make_options() {
         {"mb", layers, "0", set_minibatch, "N", "The minibatch, unless 0."},
         {"dir", layers, "FWD_B", set_direction, "DIR",
          "FWD_B (with an f32 bias), FWD_D or FWD_I. The BWD_ directions skip the case."},
-        {"dt", products, "f32", set_data_types, "TYPE|SRC:WEI:DST", "f32, bf16, s32, s8 or u8."},
+        {"dt", products, "f32", set_data_types, "TYPE|SRC:WEI:DST", "The types of src, weights and dst."},
         {"cfg", products, "", set_configuration, "TYPES", "The older spelling of --dt, such as u8s8f32."},
         {"sdt", reorder, "f32", set_type_of<key::src>, "TYPE", "The type of src."},
         {"ddt", reorder, "f32", set_type_of<key::dst>, "TYPE", "The type of dst."},
@@ -110,16 +121,19 @@ std::vector<CaseOption> make_options() {
         {"strides", strided, "", set_strides, "SRC[:WEI]:DST",
          "Strides such as 48x1, in place of tags. Any of the lists may be empty."},
         {"alg", {Driver::conv}, "direct", set_algorithm, "ALG", "direct, auto or wino."},
-        {"attr-scales", all, "", add_scales, "ARG:common:VALUE|ARG:MASK[+...]", "Scales of src, wei or dst."},
-        {"attr-zero-points", all, "", add_zero_points, "ARG:common:VALUE|ARG:MASK[+...]",
-         "Zero points of src, wei or dst."},
+        {"attr-scales", all, "", add_scales, "QUANTIZATION[+...]",
+         "Scales of src, wei or dst; f32 by default."},
+        {"attr-zero-points", all, "", add_zero_points, "QUANTIZATION[+...]",
+         "Zero points of src, wei or dst; s32 by default."},
         {"attr-post-ops", all, "", add_post_ops, "POST_OP[+...]", "The chain of post-ops."},
         {"attr-scratchpad", all, "library", set_scratchpad, "MODE", "library or user."},
-        {"attr-fpmath", all, "strict", set_fpmath, "MODE[:BOOL]", "strict, bf16, f16, tf32 or any."},
+        {"attr-fpmath", all, "strict", set_fpmath, "MODE[:BOOL]",
+         "strict, bf16, f16, tf32 or any. With true, floating-point src takes integer weights."},
         {"attr-acc-mode", all, "strict", set_accumulation, "MODE", "strict, relaxed, any, s32, f32 or f16."},
         {"attr-deterministic", all, "false", set_deterministic, "BOOL", "Asks for deterministic results."},
-        {"attr-rounding-mode", all, "", check_rounding, "ARG:MODE",
-         "environment. stochastic skips the case."},
+        {"attr-rounding-mode", all, "", set_rounding, "dst:MODE[:SEED]", "environment or stochastic."},
+        {"attr-fp8-overflow", all, "saturate", set_fp8_overflow, "MODE",
+         "saturate, or non_finite as in oneDNN: NaN in f8_e4m3, infinity in f8_e5m2."},
         {"attr-dropout", all, "", require_off, "VALUE", skips},
         {"attr-precomputed-reductions", all, "", require_off, "VALUE", skips},
         {"runtime_dims_masks", matmul, "", require_off, "VALUE", skips},

@@ -67,9 +67,12 @@ private:
                 throw UsageError(fmt::format("batch file '{}' includes itself", name));
             }
         }
+        const std::vector<Token> tokens = read_batch_file(path);
+        if (tokens.empty())
+            throw UsageError(fmt::format("batch file '{}' has no options and no descriptors", name));
         const std::string outer_place = place_;
         open_files_.push_back(path);
-        for (const Token& token : read_batch_file(path)) {
+        for (const Token& token : tokens) {
             place_ = fmt::format("{}:{}: ", path.string(), token.line);
             read(token.text);
         }

@@ -16,8 +16,7 @@ DataType parse_data_type(std::string_view text) {
         if (type.name == name) return type.type;
         valid.push_back(type.name);
     }
-    const Words uncovered = {"f16",     "f64",  "f8_e4m3", "f8_e5m2", "f4_e2m1",
-                             "f4_e3m0", "e8m0", "s4",      "u4",      "s64"};
+    const Words uncovered = {"f64", "f4_e3m0", "s64"};
     if (contains(uncovered, name)) throw NotCovered("data type " + name);
     valid.insert(valid.end(), uncovered.begin(), uncovered.end());
     refuse_word("data type", text, valid);
@@ -27,9 +26,6 @@ int parse_mask(std::string_view text, const Problem& problem, int tensor) {
     constexpr int every_axis = (1 << EPIFUSE_MAX_NDIMS) - 1;
     if (!text.empty() && (std::isdigit(static_cast<unsigned char>(text[0])) != 0 || text[0] == '-')) {
         return static_cast<int>(parse_integer(text, "mask", 0, every_axis));
-    }
-    if (contains({"host_scalar", "mx", "dynamic_fp"}, lower_case(text))) {
-        throw NotCovered(fmt::format("the policy {}", text));
     }
 
     const std::size_t rank = (problem.has(tensor) ? problem.tensors.at(tensor) : problem.dst()).dims.size();

@@ -12,7 +12,7 @@ namespace {
 struct Kind {
     std::string_view name;
     int (*key_for)(int tensor);
-    DataType type;
+    DataType default_type;
     double neutral;
 };
 
@@ -28,8 +28,25 @@ int parse_tensor(std::string_view name, const Kind& kind, const Problem& problem
 
 double parse_value(std::string_view text, const Kind& kind) {
     if (text.ends_with('*')) text.remove_suffix(1);  // Older files mark run-time values so.
-    if (info(kind.type).is_integer) return parse_int32(text, "zero point");
+    if (info(kind.default_type).is_integer) return parse_int32(text, "zero point");
     return parse_float(text, "scale");
+}
+
+/// Some names say more than a mask does.
+void read_policy(Quantization& parsed, std::string_view policy, const Problem& problem, int tensor,
+                 const Kind& kind) {
+    if (policy == "host_scalar") return;
+    const bool is_dynamic = kind.key_for == key::scales && (policy == "mx" || policy == "dynamic_fp");
+    parsed.mask = parse_mask(is_dynamic ? "per_tensor" : policy, problem, tensor);
+    // The scales of an input are given, however they were once computed.
+    if (is_dynamic && tensor == key::dst)
+        parsed.mode = policy == "mx" ? quantization_mode::dynamic_mx : quantization_mode::dynamic_fp;
+}
+
+Dims parse_groups(std::string_view text) {
+    Dims groups = parse_dims(text);
+    if (element_count(groups) == 0) throw UsageError(fmt::format("the groups {} have a size of 0", text));
+    return groups;
 }
 
 void add_entry(Problem& problem, std::string_view entry, const Kind& kind) {
@@ -39,17 +56,23 @@ void add_entry(Problem& problem, std::string_view entry, const Kind& kind) {
     if (fields.size() < 2) throw UsageError(fmt::format("'{}' has no mask; expected {}", entry, syntax));
 
     Quantization parsed;
-    parsed.mask = parse_mask(fields[1], problem, tensor);
-    parsed.dims = masked(problem.tensors.at(tensor).dims, parsed.mask);
+    read_policy(parsed, fields[1], problem, tensor, kind);
     auto field = fields.begin() + 2;
-    if (parsed.mask == 0) parsed.value = field == fields.end() ? kind.neutral : parse_value(*field++, kind);
-    if (field != fields.end() && parse_data_type(*field++) != kind.type) {
-        throw NotCovered(fmt::format("{} of type {}", kind.name, field[-1]));
+    const double value =
+        parsed.mask == 0 && field != fields.end() ? parse_value(*field++, kind) : kind.neutral;
+    const DataType type = field != fields.end() ? parse_data_type(*field++) : kind.default_type;
+    if (field != fields.end()) parsed.groups = parse_groups(*field++);
+    if (field != fields.end())
+        throw UsageError(fmt::format("'{}' has too many fields; expected {}", entry, syntax));
+    if (parsed.mask == 0) parsed.value = info(type).round(value);
+
+    parsed.dims = masked(problem.tensors.at(tensor).dims, parsed.mask);
+    for (std::size_t axis = 0; axis < parsed.dims.size(); ++axis) {
+        if (parsed.dims[axis] != 0)
+            parsed.dims[axis] = (parsed.dims[axis] - 1) / parsed.group_along(axis) + 1;
     }
-    if (field != fields.end() && element_count(parse_dims(*field)) != 1) {
-        throw NotCovered(fmt::format("{} in groups of {}", kind.name, *field));
-    }
-    problem.tensors[kind.key_for(tensor)] = {{element_count(parsed.dims)}, kind.type, "a"};
+    problem.tensors[kind.key_for(tensor)] = {
+        {element_count(parsed.dims)}, type, "a", {}, fields[1] == "host_scalar"};
     problem.quantization[kind.key_for(tensor)] = parsed;
 }
 

@@ -16,11 +16,13 @@ namespace {
 /// Short enough that a change of clock speed, or a busy neighbour, meets every contender alike.
 constexpr double longest_burst_milliseconds = 20;
 constexpr double least_bursts = 8;
+/// Scalar code that takes less gets a second run, since its first pays for touching every page.
+constexpr double slow_run_milliseconds = 1000;
 
 struct Entry {
     std::unique_ptr<Operation> owned;
     Contender contender;
-    bool runs_once = false;
+    bool is_scalar = false;
 };
 
 bool is_scalar_code(const Operation& operation) {
@@ -32,8 +34,9 @@ void alternate(std::list<Entry>& entries, const RunOptions& options) {
     const PinnedThreads pinned;
     std::vector<Contender*> contenders;
     for (Entry& entry : entries) {
-        if (entry.runs_once) {
+        if (entry.is_scalar) {
             entry.contender.measure_burst(0, 1);
+            if (entry.contender.times().best < slow_run_milliseconds) entry.contender.measure_burst(0, 2);
         } else {
             entry.contender.warm_up();
             contenders.push_back(&entry.contender);
@@ -63,14 +66,15 @@ Problem tax_baseline(const Problem& problem) {
     baseline.driver = problem.driver;
     baseline.window = problem.window;
     const bool is_integer = info(problem.src().type).is_integer;
+    const DataType float_type = problem.src().type == DataType::bf16 ? DataType::bf16 : DataType::f32;
     for (const int tensor : {key::src, key::dst}) {
         const Dims& dims = problem.tensors.at(tensor).dims;
-        baseline.tensors[tensor] = {dims, is_integer ? DataType::u8 : problem.src().type,
+        baseline.tensors[tensor] = {dims, is_integer ? DataType::u8 : float_type,
                                     letter_tag(problem.driver == Driver::conv ? "axb" : "abx", dims.size())};
     }
     if (problem.has(key::weights)) {
         TensorSpec& weights = baseline.tensors[key::weights];
-        weights = {problem.weights().dims, is_integer ? DataType::s8 : problem.src().type};
+        weights = {problem.weights().dims, is_integer ? DataType::s8 : float_type};
         // Where a matmul's weights are activations, oneDNN does not get to pack them ahead either.
         if (problem.driver == Driver::matmul) {
             weights.tag = problem.weights().tag;
@@ -105,9 +109,9 @@ Timing time_case(const Case& timed, Operation& operation, const RunOptions& opti
     entries.push_back({nullptr, Contender(operation, problem, inputs, cold, nullptr)});
     const Contender& epifuse = entries.front().contender;
     Entry* onednn = options.versus_onednn ? enter_onednn(problem, inputs, &epifuse) : nullptr;
+    if (onednn != nullptr) onednn->is_scalar = is_scalar_code(*onednn->owned);
     Entry* baseline = nullptr;
     if (options.versus_onednn && options.tax) {
-        if (onednn != nullptr) onednn->runs_once = is_scalar_code(*onednn->owned);
         const Problem plain = tax_baseline(problem);
         baseline = enter_onednn(plain, make_inputs(plain, fill), nullptr);
     }
@@ -123,7 +127,7 @@ Timing time_case(const Case& timed, Operation& operation, const RunOptions& opti
     timing.creation = operation.creation_times();
     for (const auto& [tensor, spec] : problem.tensors) {
         const auto size = static_cast<double>(epifuse.arguments().buffer(tensor).size());
-        if (tensor == key::dst) timing.output_bytes += size;
+        if (tensor == key::dst || !inputs.contains(tensor)) timing.output_bytes += size;
         if (inputs.contains(tensor)) timing.input_bytes += size;
     }
     return timing;

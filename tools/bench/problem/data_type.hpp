@@ -17,11 +17,12 @@ struct TypeInfo {
     DataType type;
     std::string_view name;
     int bits;
-    int precision;  ///< Significant bits.
+    int precision;       ///< Significant bits.
+    int least_exponent;  ///< That of the smallest normal number of a floating-point type.
     bool is_integer;
     double lowest;
     double highest;
-    /// The value that storing an f32 leaves.
+    /// The value that storing an f32 leaves, by default: to nearest even, and fp8 saturates.
     double (*round)(double value);
     /// Access is by element index, so that a type may be narrower than a byte.
     double (*load)(const std::byte* base, std::int64_t index);

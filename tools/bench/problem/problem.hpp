@@ -25,6 +25,7 @@ inline constexpr int src = EPIFUSE_ARG_SRC;
 inline constexpr int weights = EPIFUSE_ARG_WEIGHTS;
 inline constexpr int bias = EPIFUSE_ARG_BIAS;
 inline constexpr int dst = EPIFUSE_ARG_DST;
+inline constexpr int rounding_seed = EPIFUSE_ARG_ATTR_ROUNDING_SEED;
 constexpr int scales(int tensor) { return EPIFUSE_ARG_ATTR_SCALES | tensor; }
 constexpr int zero_points(int tensor) { return EPIFUSE_ARG_ATTR_ZERO_POINTS | tensor; }
 constexpr int post_op(std::size_t index) {
@@ -40,6 +41,7 @@ struct TensorSpec {
     DataType type = DataType::f32;
     std::string tag = "any";  ///< A letter tag, or "any".
     Dims strides = {};        ///< If there are any, they replace the tag.
+    bool is_host_scalar = false;
 
     bool is_any() const { return strides.empty() && tag == "any"; }
 };
@@ -47,8 +49,15 @@ struct TensorSpec {
 /// The scales or the zero points of one tensor.
 struct Quantization {
     int mask = 0;
-    Dims dims;                    ///< The tensor's sizes, with 1 where the values do not vary.
+    Dims groups;                  ///< For each of the tensor's last axes, how many neighbours share a value.
+    Dims dims;                    ///< How many values there are along each axis of the tensor.
     std::optional<double> value;  ///< Given for mask 0. Otherwise the driver chooses the values.
+    quantization_mode mode = quantization_mode::static_sazp;
+
+    std::int64_t group_along(std::size_t axis) const {
+        const std::size_t from_end = dims.size() - axis;
+        return from_end <= groups.size() ? groups[groups.size() - from_end] : 1;
+    }
 };
 
 struct PostOp {
@@ -77,6 +86,9 @@ struct Modes {
     accumulation_mode accumulation = accumulation_mode::strict;
     scratchpad_mode scratchpad = scratchpad_mode::library;
     bool deterministic = false;
+    rounding_mode rounding = rounding_mode::environment;
+    std::optional<std::int32_t> rounding_seed;  ///< If there is none, the driver chooses one.
+    fp8_overflow overflow = fp8_overflow::saturate;
 };
 
 struct Problem {
@@ -96,6 +108,20 @@ struct Problem {
 
     /// Whether the weights have a leading axis of groups.
     bool has_groups() const { return driver == Driver::conv && weights().dims.size() > src().dims.size(); }
+
+    /// Whether dst's scales are an output.
+    bool has_dynamic_scales() const {
+        const auto found = quantization.find(key::scales(key::dst));
+        return found != quantization.end() && found->second.mode != quantization_mode::static_sazp;
+    }
+
+    /// Whether the scales of a tensor apply inside the sum. A layer's K is its input channels.
+    bool scales_vary_along_k(int tensor) const {
+        if (driver == Driver::reorder || tensor == key::dst || !has(key::scales(tensor))) return false;
+        const Dims& counts = quantization.at(key::scales(tensor)).dims;
+        if (driver == Driver::matmul) return counts[counts.size() - (tensor == key::src ? 1 : 2)] > 1;
+        return counts[tensor == key::weights && has_groups() ? 2 : 1] > 1;
+    }
 
     template <class Predicate>
     bool any_post_op(Predicate predicate) const {

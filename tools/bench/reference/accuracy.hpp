@@ -19,6 +19,9 @@ struct Accuracy {
     bool exact_at_extremes;
     /// Whether it multiplies by the reciprocals of dst scales even where there is more than one.
     bool inverts_every_dst_scale;
+    /// If not, fp8 overflows to NaN or infinity whatever was asked for.
+    bool can_saturate_fp8;
+    bool rounds_fp8_through_f16;
 };
 
 /// Below the smallest normal f32, no bound in ulps holds.
@@ -30,6 +33,8 @@ inline constexpr Accuracy epifuse_accuracy = {
     .other_functions = {.ulps = 4, .absolute = 4e-7},
     .exact_at_extremes = true,
     .inverts_every_dst_scale = false,
+    .can_saturate_fp8 = true,
+    .rounds_fp8_through_f16 = false,
 };
 
 /// oneDNN states no bounds. These are close enough to show that it computes the same functions.
@@ -40,6 +45,8 @@ inline constexpr Accuracy onednn_accuracy = {
     .other_functions = onednn_function_bound,
     .exact_at_extremes = false,
     .inverts_every_dst_scale = true,
+    .can_saturate_fp8 = false,
+    .rounds_fp8_through_f16 = true,
 };
 
 }  // namespace epifuse::bench

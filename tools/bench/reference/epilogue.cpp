@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "bench/reference/conversion.hpp"
 #include "bench/reference/functions.hpp"
 
 namespace epifuse::bench {
@@ -12,17 +13,33 @@ public:
     Epilogue(const Problem& problem, const Inputs& inputs, const Accuracy& accuracy)
         : problem_(problem), inputs_(inputs), accuracy_(accuracy) {}
 
-    Expected run(const Values& sums) {
-        start(sums);
-        if (problem_.has(key::bias)) add_operand(key::bias);
-        for (std::size_t index = 0; index < problem_.post_ops.size(); ++index) apply_post_op(index);
+    Expected unscaled(const Values& sums) {
+        run_post_ops(sums);
+        return finish();
+    }
+
+    Expected stored(const Values& sums) {
+        run_post_ops(sums);
         if (problem_.has(key::scales(key::dst))) divide_by_dst_scales();
         if (problem_.has(key::zero_points(key::dst))) add_operand(key::zero_points(key::dst));
         store();
-        return std::move(x_);
+        return finish();
     }
 
 private:
+    void run_post_ops(const Values& sums) {
+        start(sums);
+        if (problem_.has(key::bias)) add_operand(key::bias);
+        for (std::size_t index = 0; index < problem_.post_ops.size(); ++index) apply_post_op(index);
+    }
+
+    Expected finish() {
+        for (std::size_t index = 0; index < x_.size(); ++index) {
+            if (!accuracy_.exact_at_extremes && met_extreme_[index]) x_[index] = Interval::anything();
+        }
+        return std::move(x_);
+    }
+
     /// `step(x, index)` gives each element's next value.
     template <class Step>
     void advance(Step step) {
@@ -36,9 +53,10 @@ private:
     Values operand(int tensor) const {
         const Dims& dst = problem_.dst().dims;
         Dims dims = problem_.tensors.at(tensor).dims;
-        if (problem_.quantization.contains(tensor)) dims = problem_.quantization.at(tensor).dims;
         if (tensor == key::bias && problem_.driver != Driver::matmul) dims = masked(dst, 0b10);
-        Values values = broadcast(inputs_.at(tensor), dims, dst);
+        Values values = problem_.quantization.contains(tensor)
+                            ? per_element(problem_, inputs_, tensor, key::dst)
+                            : broadcast(inputs_.at(tensor), dims, dst);
         for (double& value : values) value = to_f32(value);
         return values;
     }
@@ -110,8 +128,9 @@ private:
 
     void divide_by_dst_scales() {
         const Values scales = operand(key::scales(key::dst));
-        const bool may_invert =
-            inputs_.at(key::scales(key::dst)).size() == 1 || accuracy_.inverts_every_dst_scale;
+        const bool is_scalar =
+            inputs_.at(key::scales(key::dst)).size() == 1 && !problem_.has_dynamic_scales();
+        const bool may_invert = is_scalar || accuracy_.inverts_every_dst_scale;
         advance([&](const Interval& x, std::size_t index) {
             const Interval quotient = divide(x, scales[index]);
             return may_invert ? quotient.with(multiply(x, to_f32(1 / scales[index]))) : quotient;
@@ -132,23 +151,22 @@ private:
         });
     }
 
+    bool rounds_plainly() const {
+        return !problem_.has(key::zero_points(key::dst)) && !problem_.has_dynamic_scales() &&
+               problem_.modes.rounding != rounding_mode::stochastic;
+    }
+
     void store() {
         const TypeInfo& type = info(problem_.dst().type);
-        if (type.bits <= 16 && !problem_.post_ops.empty() && is_approximated(problem_.post_ops.back())) {
+        if (type.bits <= 16 && rounds_plainly() && !problem_.post_ops.empty() &&
+            is_approximated(problem_.post_ops.back())) {
             allow_cheaper_last_function();
         }
-        const bool may_flush = type.type == DataType::bf16;
-        // An unrounded product is f32 by the time it is converted.
-        const bool via_f32 = !stores_sum_itself();
+        const bool stays_integer = stores_sum_itself();
         for (std::size_t index = 0; index < x_.size(); ++index) {
             Interval& x = x_[index];
-            const bool saturates_s32 = type.type == DataType::s32 && x.high >= type.highest;
-            x = image(x, [&](double value) {
-                const double stored = type.round(via_f32 ? to_f32(value) : value);
-                return Interval::of(stored).with(may_flush && std::abs(value) < smallest_normal ? 0 : stored);
-            });
-            if (!accuracy_.exact_at_extremes && (met_extreme_[index] || saturates_s32))
-                x = Interval::anything();
+            if (type.type == DataType::s32 && x.high >= type.highest) met_extreme_[index] = true;
+            x = stays_integer ? image(x, type.round) : converted(x, type.type, problem_.modes, accuracy_);
         }
     }
 
@@ -163,7 +181,12 @@ private:
 
 Expected expected_outputs(const Problem& problem, const Inputs& inputs, const Values& sums,
                           const Accuracy& accuracy) {
-    return Epilogue(problem, inputs, accuracy).run(sums);
+    return Epilogue(problem, inputs, accuracy).stored(sums);
+}
+
+Expected unscaled_results(const Problem& problem, const Inputs& inputs, const Values& sums,
+                          const Accuracy& accuracy) {
+    return Epilogue(problem, inputs, accuracy).unscaled(sums);
 }
 
 }  // namespace epifuse::bench

@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "bench/data/quantization.hpp"
+
 namespace epifuse::bench {
 namespace {
 
@@ -138,9 +140,8 @@ Values dequantize(const Problem& problem, const Inputs& inputs, int tensor, doub
     Values values = inputs.at(tensor);
     const auto combine = [&](int with, auto operation) {
         const Values& operand = inputs.at(with);
-        for_each_offset(
-            broadcast_offsets(problem.quantization.at(with).dims, problem.tensors.at(tensor).dims),
-            [&](int64_t index, int64_t offset) { operation(values[index], operand[offset]); });
+        for_each_offset(quantization_offsets(problem.quantization.at(with), problem.tensors.at(tensor).dims),
+                        [&](int64_t index, int64_t offset) { operation(values[index], operand[offset]); });
     };
     if (problem.has(key::zero_points(tensor))) {
         combine(key::zero_points(tensor), [](double& value, double zero_point) { value -= zero_point; });

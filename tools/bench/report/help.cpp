@@ -30,9 +30,16 @@ Drivers and their descriptors (any may end in nNAME):
 
 constexpr std::string_view values = R"(
 Values:
+  TYPE     f32 bf16 f16 f8_e5m2 f8_e4m3 f4_e2m1 s32 s8 u8 s4 u4; and e8m0 for scales and --reorder.
   TAG      any; letters (acdb, aBcd16b); an alias (nhwc, nChw16c); or with x for the other axes (axb, aBx16b).
   MASK     A number whose bit i means "varies along axis i", or common, per_oc, per_ocic, per_dim_0,
            per_dim_1, per_dim_01, per_dim_2, per_dim_3, per_tensor.
+  QUANTIZATION, where ARG is src, wei or dst:
+           ARG:common:VALUE[:TYPE]
+           ARG:host_scalar:VALUE[:TYPE]
+           ARG:MASK[:TYPE[:GROUPS]]                 GROUPS, such as 128x1, are over the last two axes
+           dst:mx:e8m0:1x32                         scales that a matmul computes, for an fp8 or fp4 dst
+           dst:dynamic_fp:f8_e4m3:1x16
   POST_OP  sum[:SCALE[:ZERO_POINT[:TYPE]]]
            prelu[:MASK]
            select:TYPE[.MASK[.TAG]][:MASK[.TAG]]    the operand, then the condition

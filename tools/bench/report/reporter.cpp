@@ -55,6 +55,7 @@ void Reporter::report_timing(std::int64_t number, const Case& done, const Timing
 }
 
 int Reporter::finish() {
+    if (tests_ == 0) out_ << "No case ran: --match or --start left none.\n";
     comparisons_.print(out_);
     if (!first_failures_.empty() && tests_ > 1) {
         out_ << "The first failures again:\n";

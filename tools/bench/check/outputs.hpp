@@ -1,0 +1,18 @@
+// Compares all that a run wrote, dst and its dynamic scales, with the reference.
+#pragma once
+
+#include "bench/backend/arguments.hpp"
+#include "bench/check/compare.hpp"
+
+namespace epifuse::bench {
+
+struct Comparison {
+    Expected expected;  ///< Of dst.
+    Faults faults;
+};
+
+/// `sums` are those of `scaled_sums`.
+Comparison compare_outputs(const Problem& problem, const Inputs& inputs, const Values& sums,
+                           const Accuracy& accuracy, const Arguments& arguments);
+
+}  // namespace epifuse::bench
