@@ -22,12 +22,19 @@ find_package(xbyak CONFIG REQUIRED)
 add_library(epifuse_warnings INTERFACE)
 target_compile_options(epifuse_warnings INTERFACE -Wall -Wextra -Wshadow -Wpedantic $<$<BOOL:${EPIFUSE_WERROR}>:-Werror>)
 
+# OpenMP goes by flag, not by the path of its library: beside oneDNN there may be a newer one that must win.
+separate_arguments(openmp_flags NATIVE_COMMAND "${OpenMP_CXX_FLAGS}")
+add_library(epifuse_openmp INTERFACE)
+target_compile_options(epifuse_openmp INTERFACE ${openmp_flags})
+target_link_options(epifuse_openmp INTERFACE ${openmp_flags})
+
 add_subdirectory(src)
 
 if(EPIFUSE_BUILD_TOOLS)
     # Only the driver and the tests compare with oneDNN. The library never links it.
     find_package(dnnl 3 CONFIG QUIET)
     add_subdirectory(tools/bench)
+    add_subdirectory(tools/reorder_speed)
     add_subdirectory(examples)
 endif()
 

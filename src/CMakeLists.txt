@@ -2,7 +2,7 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(epifuse_objects OBJECT ${sources})
 target_include_directories(epifuse_objects PUBLIC ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(epifuse_objects PUBLIC fmt::fmt OpenMP::OpenMP_CXX xbyak::xbyak PRIVATE epifuse_warnings)
+target_link_libraries(epifuse_objects PUBLIC fmt::fmt epifuse_openmp xbyak::xbyak PRIVATE epifuse_warnings)
 # Constant folding must round as the generated code does.
 target_compile_options(epifuse_objects PRIVATE -ffp-contract=off)
 target_precompile_headers(epifuse_objects PRIVATE

@@ -21,7 +21,7 @@ gtest_discover_tests(epifuse_internal_tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_
 
 # What users see, once on each instruction set. Optimising these takes far longer than running them.
 add_test_program(epifuse_api_tests api/*.cpp)
-target_link_libraries(epifuse_api_tests PRIVATE epifuse::epifuse OpenMP::OpenMP_CXX)
+target_link_libraries(epifuse_api_tests PRIVATE epifuse::epifuse epifuse_openmp)
 target_compile_options(epifuse_api_tests PRIVATE -O0)
 foreach(isa IN LISTS EPIFUSE_INSTRUCTION_SETS)
     add_test(NAME api.${isa} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/with_isa.sh ${isa} $<TARGET_FILE:epifuse_api_tests>)

@@ -21,21 +21,26 @@ public:
             if (bytes == 8 || bytes == 16)
                 for (const Kind kind : {Kind::unpack_nibbles, Kind::pack_nibbles}) add(kind, bytes);
             if (bytes > 4) continue;
-            for (const Kind kind : {Kind::transpose_reading, Kind::transpose_writing, Kind::strided})
-                add(kind, bytes);
+            add(Kind::strided, bytes);
+            for (const Kind kind : {Kind::transpose_reading, Kind::transpose_writing}) {
+                add(kind, bytes, 8);
+                if (bytes < 4) add(kind, bytes, 16);
+            }
         }
         module_.seal();
     }
 
-    x64::MoveKernel& at(Kind kind, Dim bytes) {
-        return kernels_[static_cast<int>(kind)][std::countr_zero(static_cast<unsigned>(bytes))];
+    x64::MoveKernel& at(Kind kind, Dim bytes, int side = 0) {
+        return kernels_[static_cast<int>(kind)][std::countr_zero(static_cast<unsigned>(bytes))][side / 16];
     }
 
 private:
-    void add(Kind kind, int bytes) { module_.add(x64::MoveSpec{kind, bytes}, at(kind, bytes)); }
+    void add(Kind kind, int bytes, int side = 0) {
+        module_.add(x64::MoveSpec{kind, bytes, side}, at(kind, bytes, side));
+    }
 
     x64::Module module_{x64::Target{}};
-    std::array<std::array<x64::MoveKernel, 6>, 6> kernels_{};
+    std::array<std::array<std::array<x64::MoveKernel, 2>, 6>, 6> kernels_{};
 };
 
 MoveKernels& kernels() {
@@ -73,8 +78,9 @@ x64::MoveKernel move_kernel(Kind kind, Dim bytes) { return kernels().at(kind, by
 
 void move_grid(Grid<const std::byte> from, Grid<std::byte> to, Dim rows, Dim columns, int element_bytes,
                bool writes_far) {
-    x64::MoveCall call{from.data,     to.data,         rows, columns, from.row_stride, from.column_stride,
-                       to.row_stride, to.column_stride};
+    x64::MoveCall call{from.data,     to.data,          rows,
+                       columns,       from.row_stride,  from.column_stride,
+                       to.row_stride, to.column_stride, from.prefetch_distance};
     const auto turn = [&] {
         std::swap(call.outer_count, call.inner_count);
         std::swap(call.from_outer_stride, call.from_inner_stride);
@@ -89,11 +95,12 @@ void move_grid(Grid<const std::byte> from, Grid<std::byte> to, Dim rows, Dim col
     const bool is_transposed = writes_far
                                    ? to.row_stride == element_bytes && from.column_stride == element_bytes
                                    : from.row_stride == element_bytes && to.column_stride == element_bytes;
-    if (is_transposed && std::min(rows, columns) >= x64::transposed_side) {
+    if (is_transposed && std::min(rows, columns) >= 8) {
+        const int side = element_bytes < 4 && std::min(rows, columns) >= 16 ? 16 : 8;
         // The inner loop follows the far side's cache lines, so that each is finished while it is there.
         turn();
-        return kernels().at(writes_far ? Kind::transpose_writing : Kind::transpose_reading,
-                            element_bytes)(&call);
+        return kernels().at(writes_far ? Kind::transpose_writing : Kind::transpose_reading, element_bytes,
+                            side)(&call);
     }
     if (rows > columns) turn();
     kernels().at(Kind::strided, element_bytes)(&call);
@@ -103,8 +110,9 @@ void read_patch(const std::byte* tensor, const Patch& patch, std::byte* tile, Di
     const int bytes = bytes_of(patch.type);
     for_each_grid(patch, tile_row_stride, [&](const ElementGrid& grid, Dim place) {
         if (is_nibble(patch.type)) return read_nibbles(tensor, grid, tile + place, tile_row_stride);
-        move_grid(in_bytes(tensor, grid, bytes), {tile + place, tile_row_stride, bytes}, grid.rows,
-                  grid.columns, bytes, false);
+        Grid<const std::byte> from = in_bytes(tensor, grid, bytes);
+        from.prefetch_distance = patch.next_offset * bytes;
+        move_grid(from, {tile + place, tile_row_stride, bytes}, grid.rows, grid.columns, bytes, false);
     });
 }
 

@@ -18,6 +18,8 @@ struct Grid {
     Byte* data;
     Dim row_stride;
     Dim column_stride;
+    /// To the grid that is likely to be read next.
+    Dim prefetch_distance = 0;
 };
 
 /// `writes_far` says that `to`, not `from`, is the side that may be out of cache.
@@ -32,6 +34,7 @@ struct Patch {
     const Axis& column_axis;
     Range rows;
     Range columns;
+    Dim next_offset = 0;  ///< From this patch to the one that is likely to be read next.
 };
 
 /// In the tile, a 4-bit element has a byte to itself.

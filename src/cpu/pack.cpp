@@ -62,7 +62,7 @@ public:
     }
 
 private:
-    static constexpr Dim tile_rows = TileOperands::staged_rows;
+    static constexpr Dim tile_rows = 48;
 
     Dim tile_row_bytes() const { return n_.block_size() * bytes_of(dst_.type); }
 

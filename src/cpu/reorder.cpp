@@ -15,7 +15,7 @@ namespace epifuse::cpu {
 namespace {
 
 /// A thread takes regions of at most this size.
-constexpr Dim region_rows = 2 * TileOperands::staged_rows;
+constexpr Dim region_rows = 384;
 constexpr Dim region_columns = 32 * TileMap::piece_width;
 
 /// The axes of dst as tiles walk them, and the views to match.

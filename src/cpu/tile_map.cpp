@@ -12,6 +12,12 @@ namespace {
 constexpr Dim fewest_rows = 8;
 constexpr Dim elements_in_a_sweep = 8192;
 
+Dim widest_piece(const TileMap::Shape& shape) {
+    Dim widest = 1;
+    for (const TileMap::Width& width : shape.widths) widest = std::max(widest, width.columns);
+    return std::min(widest, TileMap::piece_width);
+}
+
 }  // namespace
 
 TileMap::TileMap(Executable& owner, ir::Graph graph, std::vector<View> views, Shape shape)
@@ -21,7 +27,7 @@ TileMap::TileMap(Executable& owner, ir::Graph graph, std::vector<View> views, Sh
       local_tensor_(static_cast<int>(std::find_if(views.begin(), views.end(), std::mem_fn(&View::is_local)) -
                                      views.begin())),
       local_bytes_(local_tensor_ < std::ssize(views) ? bytes_of(views[local_tensor_].layout.type) : 0),
-      operands_(owner, std::move(views), piece_width, std::gcd(shape.alignment, piece_width)) {
+      operands_(owner, std::move(views), widest_piece(shape), std::gcd(shape.alignment, piece_width)) {
     for (const Width& width : shape.widths) {
         const Dim whole = round_down(width.columns, piece_width);
         if (whole > 0) add_piece({piece_width, piece_width});
@@ -46,15 +52,20 @@ void TileMap::run(Buffers buffers, std::span<const Dim> outer, Range rows, Range
                   const Workspace& workspace, x64::Cursor local) const {
     if (columns.empty()) return;
     x64::Cursor* cursors = operands_.cursors(workspace);
-    const Dim sweep = operands_.has_staged() ? TileOperands::staged_rows
+    const Dim sweep = operands_.has_staged() ? operands_.staged_rows()
                                              : std::max(fewest_rows, elements_in_a_sweep / columns.size());
     for (Dim row = rows.begin; row < rows.end; row += sweep) {
         for (Dim column = columns.begin; column < columns.end; column += piece_width) {
             const Dim width = std::min(piece_width, columns.end - column);
             const Piece& piece = *std::find_if(pieces_.begin(), pieces_.end(),
                                                [&](const Piece& p) { return p.width.columns == width; });
-            const Tile tile{
-                outer, {row, std::min(row + sweep, rows.end)}, {column, column + width}, piece.width.stored};
+            const bool ends_sweep = column + width == columns.end;
+            const Tile tile{outer,
+                            {row, std::min(row + sweep, rows.end)},
+                            {column, column + width},
+                            piece.width.stored,
+                            ends_sweep ? sweep : 0,
+                            ends_sweep ? columns.begin - column : width};
             if (local.data)
                 cursors[local_tensor_] = {local.data + (row - rows.begin) * local.row_stride +
                                               (column - columns.begin) * local_bytes_,

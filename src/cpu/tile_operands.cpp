@@ -21,7 +21,7 @@ TileOperands::TileOperands(Executable& owner, std::vector<View> views, Dim width
         const int bytes = view.buffer == View::index ? 1 : bytes_of(view.layout.type);
         Entry entry{std::move(view), bytes, by_row, by_lane};
         if (entry.view.buffer >= 0 && !is_direct(entry, alignment)) {
-            entry.staging = owner.reserve((by_row ? staged_rows : 1) * width_ * bytes);
+            entry.staging = owner.reserve((by_row ? staged_rows() : 1) * width_ * bytes);
             has_staged_ = true;
         }
         entries_.push_back(std::move(entry));
@@ -72,10 +72,14 @@ void TileOperands::open(Buffers buffers, const Tile& tile, const Workspace& work
         cursor = {staged, entry.varies_by_row ? width_ * entry.bytes : 0};
         if (view.is_output) continue;
         const Range first{0, 1};
-        read_patch(buffers[view.buffer],
-                   {view.layout.type, plane, view.rows(), view.lanes(),
-                    entry.varies_by_row ? tile.rows : first, entry.varies_by_lane ? tile.columns : first},
-                   staged, width_ * entry.bytes);
+        const Dim next_offset = view.rows().step() * tile.rows_to_next +
+                                view.lanes().offset(tile.columns.begin + tile.columns_to_next) -
+                                view.lanes().offset(tile.columns.begin);
+        read_patch(
+            buffers[view.buffer],
+            {view.layout.type, plane, view.rows(), view.lanes(), entry.varies_by_row ? tile.rows : first,
+             entry.varies_by_lane ? tile.columns : first, next_offset},
+            staged, width_ * entry.bytes);
     }
 }
 

@@ -31,6 +31,9 @@ struct Tile {
     Range rows;
     Range columns;
     Dim stored_columns;  ///< With the padding that the kernel writes.
+    /// Where the next tile starts, relative to this one, for prefetching.
+    Dim rows_to_next = 0;
+    Dim columns_to_next = 0;
 };
 
 class TileOperands {
@@ -38,8 +41,8 @@ public:
     /// Tiles are at most `width` wide, and start at multiples of `alignment`.
     TileOperands(Executable& owner, std::vector<View> views, Dim width, Dim alignment);
 
-    /// The most rows in a tile, if anything is staged.
-    static constexpr Dim staged_rows = 48;
+    /// The most rows in a tile, if anything is staged. A narrower tile may be longer.
+    Dim staged_rows() const { return 48 * std::max<Dim>(64 / width_, 1); }
 
     bool is_staged(int tensor) const { return entries_[tensor].staging.has_value(); }
     bool has_staged() const { return has_staged_; }

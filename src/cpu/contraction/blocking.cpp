@@ -12,6 +12,10 @@ namespace {
 constexpr Dim largest_direct_stride = 1 << 26;
 /// Rows this far apart share a set of the level-1 cache.
 constexpr Dim aliasing_stride = 4096;
+/// Weights up to this size stay in the level-1 cache from tile to tile, where prefetching only costs.
+constexpr Dim fits_level1 = 24 << 10;
+/// More rows in a block would spread its costs no further.
+constexpr Dim most_rows = 512;
 
 Dim src_row_stride(const Contraction& p) {
     return p.rows().src.stride * p.rows().window.stride * bytes_of(p.src_type);
@@ -86,18 +90,18 @@ Dim choose_tile_rows(const x64::Target& target, const Contraction& p, const Arit
     const bool rows_alias = !b.stages_src && src_row_stride(p) % aliasing_stride == 0;
     const Dim most = std::min<Dim>((target.registers() - others) / vectors, rows_alias ? 7 : 14);
 
-    // In products: a short tile waits for its weights and for the latency of its sums.
+    // In products: each tile loads a row of weights, and a short one waits for it and for the latency of its
+    // sums.
     const auto cost = [&](Dim rows) {
-        return rows == 0 ? 0 : std::max({rows * vectors, 4 * vectors, Dim{9}}) + vectors / 2;
+        const bool is_crowded = rows * vectors + vectors + 1 > target.registers();
+        return rows == 0 ? 0
+                         : std::max({rows * vectors, 4 * vectors, Dim{9}}) + vectors + (is_crowded ? 1 : 0);
     };
     const Dim rows = p.rows().size;
     Dim best = 1;
-    const auto total = [&](Dim tile) {
-        return rows / tile * (cost(tile) + (tile * vectors + vectors + 1 > target.registers() ? 1 : 0)) +
-               cost(rows % tile);
-    };
+    const auto total = [&](Dim tile) { return rows / tile * cost(tile) + cost(rows % tile); };
     for (Dim tile = 2; tile <= std::min(most, rows); ++tile)
-        if (total(tile) < total(best)) best = tile;
+        if (total(tile) <= total(best)) best = tile;
     return best;
 }
 
@@ -141,15 +145,14 @@ Blocking choose_blocking(const x64::Target& target, Dim level2_bytes, const Cont
                           ? p.groups.size * panels * b.depth_blocks(p.k.size)
                           : 1;
 
-    // src takes another third. If all the weights stay in the cache too, fewer rows are as good for them, and
-    // better for dst, whose rows are then finished in order.
+    // src takes a quarter.
     Dim lines_read = 1;
     for (int axis = 0; axis + 1 < p.outer_rank(); ++axis) lines_read *= p.positions[axis].window.taps;
     const Dim channels = p.is_depthwise ? b.panel : b.block_depth;
     const Dim bytes_per_row =
         lines_read * p.rows().window.stride * p.lines().window.stride * channels * src_field;
-    const Dim most_rows = weights_stay && p.taps() == 1 ? 48 : 512;
-    const Dim rows = std::clamp(level2_bytes * 3 / 8 / bytes_per_row, b.tile_rows, most_rows);
+
+    const Dim rows = std::clamp(level2_bytes / 4 / bytes_per_row, b.tile_rows, most_rows);
     b.block_rows = even_block(p.rows().size, rows, b.tile_rows);
     b.block_lines = p.lines().weights_vary ? 1 : even_block(p.lines().size, rows / p.rows().size, 1);
 
@@ -159,6 +162,8 @@ Blocking choose_blocking(const x64::Target& target, Dim level2_bytes, const Cont
 
     b.steps_per_turn =
         p.is_depthwise ? 1 : std::max(4 * arithmetic.operand.depth / b.stored_weights.depth, 1);
+    b.prefetches_into_level1 =
+        (b.stages_weights || p.packed_sums_offset) && bytes_per_k * b.block_depth > fits_level1;
     const bool is_batched =
         std::any_of(p.positions.begin(), p.positions.end(), [](const Position& q) { return q.weights_vary; });
     if (p.packed_sums_offset && !p.is_depthwise && (!weights_stay || is_batched)) {

@@ -31,6 +31,7 @@ struct Blocking {
     Dim factor_run;
 
     int steps_per_turn;
+    bool prefetches_into_level1;
     int prefetch_lines;
     Dim prefetch_lag;
 

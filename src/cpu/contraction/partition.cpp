@@ -4,9 +4,10 @@
 
 namespace epifuse::cpu {
 
-Partition choose_partition(Dim row_tiles, Dim panels, int threads) {
+Partition choose_partition(Dim row_tiles, Dim panels, Dim taps, int threads) {
     // In tiles' worth of time: what it costs a thread to bring its rows of src and its panels into its cache.
-    constexpr double row_cost = 0.4;
+    // Each tap uses the same src again.
+    const double row_cost = 0.4 / static_cast<double>(taps);
     constexpr double panel_cost = 2;
     Partition best{1, 1};
     double least = 0;

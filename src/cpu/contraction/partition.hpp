@@ -13,6 +13,6 @@ struct Partition {
     int parts() const { return row_parts * column_parts; }
 };
 
-Partition choose_partition(Dim row_tiles, Dim panels, int threads);
+Partition choose_partition(Dim row_tiles, Dim panels, Dim taps, int threads);
 
 }  // namespace epifuse::cpu

@@ -80,7 +80,7 @@ ContractionPlan::ContractionPlan(const x64::Target& target, const Contraction& p
       padding_(dst_, problem_.dst_channel_axis, dst_.axes[problem_.dst_channel_axis].size + padding_lanes_),
       chunk_rows_(is_unrolled_ && !operands_.has_staged()
                       ? blocking_.block_rows
-                      : round_down(TileOperands::staged_rows, blocking_.tile_rows)),
+                      : round_down(operands_.staged_rows(), blocking_.tile_rows)),
       taps_in_a_line_(problem_.taps() / src_.taps_in_a_run()),
       taps_(reserve<x64::Tap>(blocking_.block_lines * taps_in_a_line_)),
       taps_ends_(reserve<const x64::Tap*>(blocking_.block_lines)),
@@ -120,6 +120,7 @@ x64::TileSpec ContractionPlan::tile_spec(int lanes) const {
             .weights_are_padded = weights_.are_padded(),
             .factor_rows = factors_in_registers(problem_, blocking_).count(),
             .steps_per_turn = blocking_.steps_per_turn,
+            .prefetches_into_level1 = blocking_.prefetches_into_level1,
             .prefetch_lines = blocking_.prefetch_lines,
             .prefetch_lag = blocking_.prefetch_lag,
             .sums_row_stride = blocking_.panel * 4};
@@ -176,7 +177,7 @@ void ContractionPlan::run(Buffers buffers) const {
         problem_.taps() * problem_.k.size / arithmetic_.operand.depth + epilogue_.graph().size();
     const Dim together = blocking_.panels_together;
     const Partition partition =
-        choose_partition(tiles, ceil_div(panels, together),
+        choose_partition(tiles, ceil_div(panels, together), problem_.taps(),
                          threads_for(vectors * static_cast<double>(instructions) / 2, available_threads()));
     run_parts(partition.parts(), [&](int part, const Workspace& workspace) {
         const Range mine =

@@ -163,7 +163,8 @@ void ContractionWorker::finish_line(x64::TileCall& call, const PanelBlock& panel
     Tile tile{coordinates(line),
               block_.rows,
               {first_column, first_column + panel.columns.size()},
-              panel.columns.size() + padding};
+              panel.columns.size() + padding,
+              plan_.chunk_rows_};
 
     // Kernels move these on from chunk to chunk.
     x64::Cursor* const cursors = call.cursors;

@@ -66,7 +66,8 @@ struct TileSpec {
     int factor_rows = 0;
 
     int steps_per_turn = 1;  ///< Of the unrolled loop.
-    int prefetch_lines = 0;  ///< In each turn.
+    bool prefetches_into_level1 = false;
+    int prefetch_lines = 0;  ///< Of the next weights, into level 2, in each turn.
     /// How many fewer bytes the prefetched weights take for a turn than those being read.
     Dim prefetch_lag = 0;
 
@@ -112,6 +113,8 @@ struct MoveCall {
     Dim from_inner_stride;
     Dim to_outer_stride;
     Dim to_inner_stride;
+    /// From each line that a transposition reads to one that it prefetches.
+    Dim prefetch_distance = 0;
 };
 
 using MoveKernel = void (*)(const MoveCall* call);
@@ -120,16 +123,15 @@ struct MoveSpec {
     enum class Kind {
         copy,  ///< The inner axis is contiguous on both sides, and counts bytes: at least `bytes`.
         transpose_reading,  ///< `from` is contiguous along the inner axis and `to` along the outer.
-        transpose_writing,  ///< The other way round. Both need counts of at least `transposed_side`.
+        transpose_writing,  ///< The other way round. Both need counts of at least `side`.
         strided,
         /// Like `copy`, between pairs of nibbles and bytes. The inner axis counts pairs.
         unpack_nibbles,
         pack_nibbles,
     };
     Kind kind;
-    int bytes;  ///< Of an element, or of one move of a copy.
+    int bytes;     ///< Of an element, or of one move of a copy.
+    int side = 0;  ///< Of a transposition's squares: 8, or for elements of 1 or 2 bytes also 16.
 };
-
-inline constexpr int transposed_side = 8;
 
 }  // namespace epifuse::x64

@@ -17,8 +17,8 @@ public:
     void emit() {
         const bool transposes =
             spec_.kind == Kind::transpose_reading || spec_.kind == Kind::transpose_writing;
-        const int outer_step = transposes ? transposed_side : 1;
-        const int inner_step = transposes ? transposed_side : spec_.bytes;
+        const int outer_step = transposes ? spec_.side : 1;
+        const int inner_step = transposes ? spec_.side : spec_.bytes;
         a_.begin_function();
         cover(outer_, offsetof(MoveCall, outer_count), outer_step, [&] {
             locate(from_row_, field(offsetof(MoveCall, from)), outer_, offsetof(MoveCall, from_outer_stride));
@@ -118,48 +118,73 @@ private:
         a_.mov(to_stride_,
                field(reading ? offsetof(MoveCall, to_inner_stride) : offsetof(MoveCall, to_outer_stride)));
 
-        // Register i gets the left halves of rows i and i + 4, and register i + 4 their right halves. Then
-        // all that is left is to transpose 4x4 squares, which never crosses the middle of a register.
-        for (int row = 0; row < 4; ++row) {
-            const Xbyak::RegExp lower = from_ + from_stride_ * 4;
-            for (int half = 0; half < 2; ++half) {
-                const Ymm both(row + 4 * half);
-                const int offset = 4 * half * spec_.bytes;
-                load_four(Xmm(both.getIdx()), from_ + offset);
-                if (spec_.bytes == 4) {
-                    a_.vinsertf128(both, both, a_.ptr[lower + offset], 1);
-                } else {
-                    load_four(Xmm(8), lower + offset);
-                    a_.vinsertf128(both, both, Xmm(8), 1);
-                }
+        a_.mov(ahead_, field(offsetof(MoveCall, prefetch_distance)));
+
+        // Register i gets part of row i in its lower half, and of row i + side / 2 in its upper. What is left
+        // to do never crosses the middle of a register.
+        const int registers = spec_.side / 2;
+        for (int first = 0; first < spec_.side; first += part_size()) {
+            a_.mov(upper_, from_);
+            for (int row = 0; row < registers; ++row, a_.add(upper_, from_stride_)) {
+                a_.lea(lower_, a_.ptr[upper_ + from_stride_ * registers]);
+                load_part(row, first * spec_.bytes);
+                if (first > 0) continue;
+                a_.prefetcht1(a_.ptr[upper_ + ahead_]);
+                a_.prefetcht1(a_.ptr[lower_ + ahead_]);
             }
-            a_.add(from_, from_stride_);
+            // A perfect shuffle for each bit of the row number.
+            int in = 0;
+            for (int rounds = registers; rounds > 1; rounds /= 2, in ^= 8)
+                for (int i = 0; i < registers / 2; ++i)
+                    interleave((in ^ 8) + 2 * i, Ymm(in + i), Ymm(in + i + registers / 2));
+            for (int i = 0; i < registers; ++i) store_columns(Ymm(in + i), Ymm(in ^ 8));
         }
-        for (const int first : {0, 4}) transpose_and_store(first);
     }
 
-    void load_four(const Xmm& to, const Xbyak::RegExp& address) {
-        if (spec_.bytes == 4) return a_.vmovups(to, a_.ptr[address]);
-        return spec_.bytes == 2 ? a_.vpmovzxwd(to, a_.ptr[address]) : a_.vpmovzxbd(to, a_.ptr[address]);
+    /// In a square of 8, narrow elements are widened to 4 bytes while they are in registers.
+    int lane_bytes() const { return spec_.side == 8 ? 4 : spec_.bytes; }
+    int part_size() const { return 16 / lane_bytes(); }
+
+    void load_part(int row, int offset) {
+        const auto load = [&](const Xmm& to, const Xbyak::RegExp& address) {
+            if (spec_.bytes == lane_bytes()) return a_.vmovups(to, a_.ptr[address]);
+            return spec_.bytes == 2 ? a_.vpmovzxwd(to, a_.ptr[address]) : a_.vpmovzxbd(to, a_.ptr[address]);
+        };
+        load(Xmm(row), upper_ + offset);
+        if (spec_.bytes == lane_bytes())
+            return a_.vinsertf128(Ymm(row), Ymm(row), a_.ptr[lower_ + offset], 1);
+        load(Xmm(8), lower_ + offset);
+        a_.vinsertf128(Ymm(row), Ymm(row), Xmm(8), 1);
     }
 
-    void transpose_and_store(int first) {
-        for (const int pair : {0, 2}) {
-            a_.vunpcklps(Ymm(8 + pair), Ymm(first + pair), Ymm(first + pair + 1));
-            a_.vunpckhps(Ymm(9 + pair), Ymm(first + pair), Ymm(first + pair + 1));
-        }
-        const Ymm column(12);
-        const Ymm temporary(13);
-        for (int index = 0; index < 4; ++index) {
-            a_.vshufps(column, Ymm(8 + index / 2), Ymm(10 + index / 2), index % 2 == 0 ? 0x44 : 0xee);
-            if (spec_.bytes < 4) emit_narrow(a_, column, column, temporary, spec_.bytes);
-            emit_store_bytes(a_, to_, column, transposed_side * spec_.bytes, temporary);
-            a_.add(to_, to_stride_);
-        }
+    /// Into register `first` and the next.
+    void interleave(int first, const Ymm& x, const Ymm& y) {
+        const Ymm low(first);
+        const Ymm high(first + 1);
+        lane_bytes() == 4   ? a_.vpunpckldq(low, x, y)
+        : lane_bytes() == 2 ? a_.vpunpcklwd(low, x, y)
+                            : a_.vpunpcklbw(low, x, y);
+        lane_bytes() == 4   ? a_.vpunpckhdq(high, x, y)
+        : lane_bytes() == 2 ? a_.vpunpckhwd(high, x, y)
+                            : a_.vpunpckhbw(high, x, y);
+    }
+
+    /// A register holds one column, or two of bytes.
+    void store_columns(const Ymm& columns, const Ymm& temporary) {
+        if (spec_.bytes < lane_bytes()) emit_narrow(a_, columns, columns, temporary, spec_.bytes);
+        if (lane_bytes() == 1) a_.vpermq(columns, columns, 0b11'01'10'00);
+        emit_store_bytes(a_, to_, columns, spec_.side * spec_.bytes, temporary);
+        a_.add(to_, to_stride_);
+        if (lane_bytes() > 1) return;
+        a_.vextracti128(a_.ptr[to_], columns, 1);
+        a_.add(to_, to_stride_);
     }
 
     Assembler& a_;
     const MoveSpec& spec_;
+    const Reg64 upper_ = a_.r12;
+    const Reg64 lower_ = a_.r13;
+    const Reg64 ahead_ = a_.r14;
     const Reg64 call_ = a_.rdi;
     const Reg64 outer_ = a_.rsi;
     const Reg64 inner_ = a_.rdx;

@@ -12,6 +12,9 @@ using Result = VectorBlock::Result;
 using Xbyak::Label;
 using Xbyak::Reg64;
 
+/// In steps: enough to cover the latency of the level-2 cache.
+constexpr int level1_lead = 4;
+
 class TileGenerator {
 public:
     TileGenerator(Assembler& a, const TileSpec& spec)
@@ -133,6 +136,10 @@ private:
             for (Dim line = lines.begin; line < lines.end; ++line)
                 block.add_step(Result::none, {no_slot, no_slot, no_slot}, [this, line](VectorBlock&) {
                     a_.prefetcht1(a_.ptr[weights_ + prefetch_ + line * cache_line]);
+                });
+            for (Dim line = 0; spec_.prefetches_into_level1 && line < spec_.weights_step; line += cache_line)
+                block.add_step(Result::none, {no_slot, no_slot, no_slot}, [=, this](VectorBlock&) {
+                    a_.prefetcht0(a_.ptr[weights_ + ((step + level1_lead) * spec_.weights_step + line)]);
                 });
             add_step(block, step);
         }

@@ -1,0 +1,81 @@
+// Sets large reorders against memcpy of their larger side, on the same threads and buffers.
+#include <fmt/core.h>
+#include <omp.h>
+
+#include <algorithm>
+#include <cstring>
+#include <limits>
+
+#include <epifuse/epifuse.hpp>
+
+namespace {
+
+using epifuse::memory;
+using dt = memory::data_type;
+
+struct Side {
+    const char* name;
+    dt type;
+    const char* tag;
+};
+
+void copy_in_parallel(char* to, const char* from, std::size_t bytes) {
+#pragma omp parallel
+    {
+        const auto start = [&](int thread) { return bytes * thread / omp_get_num_threads(); };
+        const int me = omp_get_thread_num();
+        std::memcpy(to + start(me), from + start(me), start(me + 1) - start(me));
+    }
+}
+
+template <class Work>
+void keep_best(double& seconds, Work work) {
+    const double start = omp_get_wtime();
+    work();
+    seconds = std::min(seconds, omp_get_wtime() - start);
+}
+
+void compare(const memory::dims& sizes, const Side& from, const Side& to) {
+    const epifuse::engine cpu(epifuse::engine::kind::cpu, 0);
+    const auto src_desc = memory::desc::from_tag(sizes, from.type, from.tag);
+    const auto dst_desc = memory::desc::from_tag(sizes, to.type, to.tag);
+    const std::size_t bytes = std::max(src_desc.get_size(), dst_desc.get_size());
+    const memory::desc buffer({static_cast<memory::dim>(bytes)}, dt::u8, memory::format_tag::a);
+    const memory first(buffer, cpu);
+    const memory second(buffer, cpu);
+    auto* const src = static_cast<char*>(first.get_data_handle());
+    auto* const dst = static_cast<char*>(second.get_data_handle());
+    std::memset(src, 0x3c, bytes);
+    const memory src_view(src_desc, cpu, src);
+    const memory dst_view(dst_desc, cpu, dst);
+    const epifuse::reorder reorder(src_view, dst_view);
+
+    double reordering = std::numeric_limits<double>::infinity();
+    double copying = reordering;
+    for (int round = 0; round < 10; ++round) {
+        keep_best(reordering, [&] { reorder.execute(epifuse::stream(cpu), src_view, dst_view); });
+        keep_best(copying, [&] { copy_in_parallel(dst, src, bytes); });
+    }
+    fmt::print("{:>4} {:<8} to {:>4} {:<8} {:4} MB {:7.2f} ms, memcpy {:6.2f} ms, ratio {:.2f}\n", from.name,
+               from.tag, to.name, to.tag, bytes / 1000000, reordering * 1e3, copying * 1e3,
+               reordering / copying);
+}
+
+}  // namespace
+
+int main() try {
+    const memory::dims images{32, 256, 56, 56};
+    const auto f32 = [](const char* tag) { return Side{"f32", dt::f32, tag}; };
+    for (const char* from : {"abcd", "acdb", "aBcd16b"})
+        for (const char* to : {"abcd", "acdb", "aBcd16b", "aBcd8b"}) compare(images, f32(from), f32(to));
+    compare(images, f32("acdb"), f32("ABcd16a16b"));
+    compare(images, f32("abcd"), {"bf16", dt::bf16, "aBcd16b"});
+    compare(images, f32("abcd"), {"u8", dt::u8, "acdb"});
+    compare(images, {"bf16", dt::bf16, "abcd"}, {"bf16", dt::bf16, "acdb"});
+    compare({128, 256, 56, 56}, {"u8", dt::u8, "abcd"}, {"u8", dt::u8, "acdb"});
+    compare({128, 3, 224, 224}, f32("abcd"), f32("acdb"));
+    compare({4096, 4096}, f32("ab"), f32("ba"));
+} catch (const std::exception& failure) {
+    std::fputs(failure.what(), stderr);
+    return 1;
+}
