@@ -39,7 +39,10 @@ public:
         const TensorSpec& spec = problem_.tensors.at(tensor);
         if (spec.is_host_scalar) return {{{1}, {1}, {1}}, host_scalar_size(spec)};
         const Desc desc = arguments_.at(tensor).get_desc();
-        const bool packed = tensor == key::weights && problem_.weights().is_any();
+        // oneDNN picks blocked layouts for 4-bit weights that its own reorder cannot fill. The driver can.
+        const bool is_blocked_4_bit =
+            info(spec.type).bits == 4 && desc.get_format_kind() == Memory::format_kind::blocked;
+        const bool packed = tensor == key::weights && spec.is_any() && !is_blocked_4_bit;
         return {layout_of(packed ? row_major_weights() : desc), desc.get_size(), packed};
     }
 

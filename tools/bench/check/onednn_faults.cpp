@@ -29,6 +29,10 @@ bool mixes_prelu_masks(const Problem& problem) {
 }
 
 const char* matmul_fault(const Problem& problem) {
+    const TensorSpec& dst = problem.dst();
+    if (problem.has_sum() && info(dst.type).bits == 4 &&
+        dst.tag.find_first_of("123456789") != std::string::npos)
+        return "its sum misreads a blocked 4-bit dst";
     if (mask_of(problem, key::scales(key::dst)) != 0 && !problem.has_dynamic_scales())
         return "its matmul misreads dst scales that vary";
     if (!info(problem.src().type).is_integer &&
@@ -49,6 +53,10 @@ const char* reorder_fault(const Problem& problem) {
         skips_an_axis(mask_of(problem, key::scales(key::dst)))) {
         return "its reorder misreads scales whose mask skips an axis";
     }
+    if (problem.dst().type == DataType::e8m0 && info(problem.src().type).is_integer)
+        return "its reorder garbles integers on the way to e8m0";
+    if (info(problem.dst().type).bits == 4 && problem.has(key::scales(key::dst)))
+        return "its reorder to 4 bits multiplies by the dst scale";
     if (problem.src().type == DataType::s32 && (has_src_zero_point || has_dst_zero_point)) {
         return "its reorder rounds s32 elsewhere when there are zero points";
     }

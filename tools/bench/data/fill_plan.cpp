@@ -64,7 +64,8 @@ std::optional<double> wanted_magnitude(const Problem& problem) {
     if (problem.any_post_op(compares)) return 2;
     if (problem.any_post_op(curves)) return 3;
     if (const auto narrow = narrow_dst_magnitude(problem)) return *narrow * given_scale(problem, key::dst);
-    if (problem.has_dynamic_scales()) return 16;
+    // Large enough that f8_e4m3 scales are not all at their lower limit.
+    if (problem.has_dynamic_scales()) return std::clamp(info(problem.dst().type).highest / 8, 16.0, 8192.0);
     const bool adds_something = problem.has(key::bias) || problem.has(key::zero_points(key::dst));
     if (!problem.post_ops.empty() || (adds_something && info(problem.dst().type).bits < 32)) return 16;
     if (problem.dst().type == DataType::f16) return default_magnitude * given_scale(problem, key::dst);
@@ -129,6 +130,7 @@ bool rescale(FillPlan& plan, const Problem& problem, double magnitude) {
 double typical_zero_point(const Problem& problem, int tensor, const Spread& spread) {
     const auto found = problem.quantization.find(key::zero_points(tensor));
     if (found == problem.quantization.end()) return 0;
+    if (!info(problem.tensors.at(tensor).type).is_integer) return found->second.value.value_or(0);
     const TypeInfo& type = info(problem.tensors.at(key::zero_points(tensor)).type);
     const double middle =
         (std::max(spread.lowest, type.lowest) + std::min(spread.highest, type.highest) + 1) / 2;

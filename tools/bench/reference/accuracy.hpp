@@ -14,8 +14,9 @@ struct Accuracy {
     ErrorBound elementary;  ///< exp, log, tanh and logistic.
     ErrorBound power;
     ErrorBound other_functions;
-    /// Whether NaN, infinity, s32 saturation and s32 results of more than 24 bits are as documented.
-    /// If not, an element that meets one may hold anything.
+    /// Whether NaN, infinity, s32 saturation, s32 results of more than 24 bits, dynamic scales out of range
+    /// and stochastic rounding to subnormals are as documented. If not, an element that meets one may hold
+    /// anything.
     bool exact_at_extremes;
     /// Whether it multiplies by the reciprocals of dst scales even where there is more than one.
     bool inverts_every_dst_scale;

@@ -22,6 +22,7 @@ Interval fp_scale(double largest, const TypeInfo& element, const Accuracy& accur
     constexpr DataType type = DataType::f8_e4m3;
     if (largest == 0) return Interval::of(1);
     const double scale = std::clamp(largest / element.highest, step_near(type, 0), info(type).highest);
+    if (scale != largest / element.highest && !accuracy.exact_at_extremes) return Interval::anything();
     return converted(Interval::of(scale), type, {}, accuracy);
 }
 

@@ -24,6 +24,8 @@ Interval converted(const Interval& x, DataType type, const Modes& modes, const A
         if (std::isnan(value) && type == DataType::f4_e2m1) return Interval::of(value);
         Interval stored = Interval::of(nearest(value, limits, saturates));
         if (modes.rounding == rounding_mode::stochastic && std::isfinite(value)) {
+            if (!accuracy.exact_at_extremes && std::ilogb(value) < limits.least_exponent)
+                return Interval::anything();
             const double step = step_near(type, value);
             stored = stored.with(nearest(std::floor(value / step) * step, limits, saturates))
                          .with(nearest(std::ceil(value / step) * step, limits, saturates));
