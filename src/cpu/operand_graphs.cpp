@@ -111,7 +111,8 @@ ir::Graph factor_graph(const x64::Target& target, const Arithmetic& arithmetic, 
     const LoadedFactors loaded(b, factors, arithmetic);
     Value x = row == 0 && loaded.scale ? *loaded.scale : loaded.zero_point.value();
     if (row == 1 && FactorRows::of(factors).are_fused) x = x * loaded.scale.value();
-    b.store(table, as_int(x));
+    // A zero point in the lanes past the last column would make their sums other than zero.
+    b.store(table, b.apply(Op::zero_padding, ir::Type::i32, {as_int(x)}));
     return lower(b.finish(), target);
 }
 

@@ -15,8 +15,12 @@ namespace epifuse::cpu {
 namespace {
 
 /// A thread takes regions of at most this size.
-constexpr Dim region_rows = 384;
+constexpr Dim longest_region = 1024;
 constexpr Dim region_columns = 32 * TileMap::piece_width;
+
+/// Runs of a kilobyte let the hardware prefetch both sides of a transposition, which is worth leaving level 1
+/// for.
+constexpr Dim level2_tile = 256 * TileMap::piece_width;
 
 /// The axes of dst as tiles walk them, and the views to match.
 struct Walk {
@@ -99,11 +103,14 @@ public:
     void run(Buffers buffers) const override {
         const std::size_t row_axis = dims_.size() - 2;
         const Dim across = ceil_div(dims_.back(), region_columns);
-        const Dim down = ceil_div(dims_[row_axis], region_rows);
         const Dim elements = product(dims_);
-        const Dim regions = elements / (dims_[row_axis] * dims_.back()) * down * across;
-        const int parts = static_cast<int>(
-            std::min<Dim>(regions, threads_for(static_cast<double>(elements) / 4, available_threads())));
+        const int threads = threads_for(static_cast<double>(elements) / 4, available_threads());
+        const Dim strips = elements / (dims_[row_axis] * dims_.back()) * across;
+        const Dim region_rows =
+            std::min(longest_region, round_up(ceil_div(dims_[row_axis], ceil_div(threads, strips)), 16));
+        const Dim down = ceil_div(dims_[row_axis], region_rows);
+        const Dim regions = strips * down;
+        const int parts = static_cast<int>(std::min<Dim>(regions, threads));
         run_parts(parts, [&](int part, const Workspace& workspace) {
             const Range mine = share(regions, parts, part);
             for (Dim region = mine.begin; region < mine.end; ++region) {
@@ -111,7 +118,9 @@ public:
                 Dim rest = region / across / down;
                 for (std::size_t axis = row_axis; axis-- > 0; rest /= dims_[axis])
                     outer[axis] = rest % dims_[axis];
-                run_region(buffers, std::span(outer).first(row_axis), region / across % down * region_rows,
+                const Dim row = region / across % down * region_rows;
+                run_region(buffers, std::span(outer).first(row_axis),
+                           {row, std::min(row + region_rows, dims_[row_axis])},
                            region % across * region_columns, workspace);
             }
             padding_.run(buffers[0], part, parts);
@@ -130,15 +139,16 @@ private:
         return {walk_.axes[walk_.axes.size() - 2],
                 walk_.axes.back(),
                 {{last, last + padding_lanes_}, {dims_.back(), dims_.back()}},
-                region_columns};
+                region_columns,
+                walk_.views.size() <= 4 ? level2_tile : level1_tile};
     }
 
     void add_kernels(x64::Module& module) override { map_.add_kernels(module); }
 
-    void run_region(Buffers buffers, std::span<const Dim> outer, Dim row, Dim column,
+    void run_region(Buffers buffers, std::span<const Dim> outer, Range rows, Dim column,
                     const Workspace& workspace) const {
         const Dim all_rows = dims_[outer.size()];
-        Range rows{row, std::min(row + region_rows, all_rows)};
+
         const auto columns = [&](Dim end) { return Range{column, std::min(column + region_columns, end)}; };
         if (walk_.last_row && rows.end == all_rows) {
             --rows.end;

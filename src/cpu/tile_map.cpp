@@ -27,7 +27,8 @@ TileMap::TileMap(Executable& owner, ir::Graph graph, std::vector<View> views, Sh
       local_tensor_(static_cast<int>(std::find_if(views.begin(), views.end(), std::mem_fn(&View::is_local)) -
                                      views.begin())),
       local_bytes_(local_tensor_ < std::ssize(views) ? bytes_of(views[local_tensor_].layout.type) : 0),
-      operands_(owner, std::move(views), widest_piece(shape), std::gcd(shape.alignment, piece_width)) {
+      operands_(owner, std::move(views), widest_piece(shape), std::gcd(shape.alignment, piece_width),
+                shape.staged_elements) {
     for (const Width& width : shape.widths) {
         const Dim whole = round_down(width.columns, piece_width);
         if (whole > 0) add_piece({piece_width, piece_width});

@@ -17,6 +17,7 @@ public:
         AxisSet lane_axes;
         std::vector<Width> widths;  ///< Of every region that will be asked for.
         Dim alignment;              ///< Regions start at its multiples.
+        Dim staged_elements = level1_tile;
     };
 
     /// Regions are cut into pieces of this many columns.

@@ -10,9 +10,11 @@ View local_view(DataType type, bool varies_by_lane) {
     return {.layout = {.type = type, .axes = {Axis{}, Axis{.stride = varies_by_lane ? 1 : 0}}}};
 }
 
-TileOperands::TileOperands(Executable& owner, std::vector<View> views, Dim width, Dim alignment)
+TileOperands::TileOperands(Executable& owner, std::vector<View> views, Dim width, Dim alignment,
+                           Dim staged_elements)
     : vector_lanes_(owner.target().lanes()),
       width_(round_up(width, vector_lanes_)),
+      staged_rows_(round_down(staged_elements / width_, 16)),
       cursors_(owner.reserve<x64::Cursor>(std::ssize(views))) {
     const auto varies = [](const Axis& axis) { return axis.stride != 0 || !axis.blocks.empty(); };
     for (View& view : views) {
@@ -21,7 +23,7 @@ TileOperands::TileOperands(Executable& owner, std::vector<View> views, Dim width
         const int bytes = view.buffer == View::index ? 1 : bytes_of(view.layout.type);
         Entry entry{std::move(view), bytes, by_row, by_lane};
         if (entry.view.buffer >= 0 && !is_direct(entry, alignment)) {
-            entry.staging = owner.reserve((by_row ? staged_rows() : 1) * width_ * bytes);
+            entry.staging = owner.reserve((by_row ? staged_rows_ : 1) * width_ * bytes);
             has_staged_ = true;
         }
         entries_.push_back(std::move(entry));

@@ -36,13 +36,17 @@ struct Tile {
     Dim columns_to_next = 0;
 };
 
+/// The elements of a staged tile that leaves room in the level-1 cache.
+inline constexpr Dim level1_tile = 48 * 64;
+
 class TileOperands {
 public:
     /// Tiles are at most `width` wide, and start at multiples of `alignment`.
-    TileOperands(Executable& owner, std::vector<View> views, Dim width, Dim alignment);
+    TileOperands(Executable& owner, std::vector<View> views, Dim width, Dim alignment,
+                 Dim staged_elements = level1_tile);
 
-    /// The most rows in a tile, if anything is staged. A narrower tile may be longer.
-    Dim staged_rows() const { return 48 * std::max<Dim>(64 / width_, 1); }
+    /// The most rows in a tile, if anything is staged.
+    Dim staged_rows() const { return staged_rows_; }
 
     bool is_staged(int tensor) const { return entries_[tensor].staging.has_value(); }
     bool has_staged() const { return has_staged_; }
@@ -67,6 +71,7 @@ private:
 
     int vector_lanes_;
     Dim width_;
+    Dim staged_rows_;
     std::vector<Entry> entries_;
     bool has_staged_ = false;
     ScratchArea<x64::Cursor> cursors_;

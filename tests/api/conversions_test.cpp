@@ -18,7 +18,8 @@ TEST_P(Conversions, EveryCodeDecodes) {
         if (std::isnan(format.value(code)))
             ASSERT_TRUE(std::isnan(got[code])) << code;
         else
-            ASSERT_EQ(std::bit_cast<unsigned>(got[code]), std::bit_cast<unsigned>(format.value(code))) << code;
+            ASSERT_EQ(std::bit_cast<unsigned>(got[code]), std::bit_cast<unsigned>(format.value(code)))
+                << code;
     }
 }
 
@@ -29,9 +30,12 @@ TEST_P(Conversions, EveryCodeDecodesAsAWeight) {
     const memory codes = all_codes(format.type, format.bits());
     const memory weights(plain({1, count}, format.type), cpu(), codes.get_data_handle());
     for (const memory::dim rows : {1, 50}) {
-        const matmul::primitive_desc pd(cpu(), plain({rows, 1}), {{1, count}, format.type, tag::any}, plain({rows, count}));
-        const auto got = contents<float>(multiply(filled(pd.src_desc(), {1.f}), reordered(weights, pd.weights_desc()), poisoned(pd.dst_desc())));
-        for (unsigned code = 0; code < count; ++code) ASSERT_THAT(got[code], testing::NanSensitiveFloatNear(format.value(code), 0)) << code;
+        const matmul::primitive_desc pd(cpu(), plain({rows, 1}), {{1, count}, format.type, tag::any},
+                                        plain({rows, count}));
+        const auto got = contents<float>(multiply(
+            filled(pd.src_desc(), {1.f}), reordered(weights, pd.weights_desc()), poisoned(pd.dst_desc())));
+        for (unsigned code = 0; code < count; ++code)
+            ASSERT_THAT(got[code], testing::NanSensitiveFloatNear(format.value(code), 0)) << code;
     }
 }
 
@@ -68,7 +72,8 @@ TEST_P(Conversions, EveryBoundaryRoundsToNearestEven) {
 
 TEST_P(Conversions, NanStaysNanWhereThereIsOne) {
     const NarrowFloat& format = GetParam();
-    const std::vector<float> nans{NAN, -NAN, std::bit_cast<float>(0x7f800001), std::bit_cast<float>(0xffffffff)};
+    const std::vector<float> nans{NAN, -NAN, std::bit_cast<float>(0x7f800001),
+                                  std::bit_cast<float>(0xffffffff)};
     for (const unsigned code : codes_of(converted(nans, format.type), format.bits()))
         EXPECT_THAT(std::abs(format.value(code)), testing::NanSensitiveFloatEq(format.bits() == 4 ? 6 : NAN));
 }
@@ -76,19 +81,26 @@ TEST_P(Conversions, NanStaysNanWhereThereIsOne) {
 INSTANTIATE_TEST_SUITE_P(All, Conversions, testing::ValuesIn(narrow_floats), name_of);
 
 TEST(IntegerConversions, EveryCodeAndBoundary) {
-    for (const auto& [type, bits, least] : {std::tuple(dt::s8, 8, -128), {dt::u8, 8, 0}, {dt::s4, 4, -8}, {dt::u4, 4, 0}}) {
+    for (const auto& [type, bits, least] :
+         {std::tuple(dt::s8, 8, -128), {dt::u8, 8, 0}, {dt::s4, 4, -8}, {dt::u4, 4, 0}}) {
         const int count = 1 << bits;
         const std::vector<float> decoded = values(all_codes(type, bits));
-        for (int value = least; value < least + count; ++value) ASSERT_EQ(decoded[value & (count - 1)], value);
+        for (int value = least; value < least + count; ++value)
+            ASSERT_EQ(decoded[value & (count - 1)], value);
 
         std::vector<float> numbers{INFINITY, -INFINITY, 1e20f};
         for (int value = least - 2; value < least + count + 2; ++value) {
             const float middle = static_cast<float>(value) + 0.5f;
-            numbers.insert(numbers.end(), {std::nextafter(middle, -INFINITY), middle, std::nextafter(middle, INFINITY)});
+            numbers.insert(numbers.end(),
+                           {std::nextafter(middle, -INFINITY), middle, std::nextafter(middle, INFINITY)});
         }
         const std::vector<unsigned> got = codes_of(converted(numbers, type), bits);
         for (std::size_t i = 0; i < got.size(); ++i)
-            ASSERT_EQ(got[i], static_cast<unsigned>(static_cast<int>(std::clamp<double>(std::nearbyint(numbers[i]), least, least + count - 1)) & (count - 1))) << numbers[i];
+            ASSERT_EQ(got[i],
+                      static_cast<unsigned>(static_cast<int>(std::clamp<double>(std::nearbyint(numbers[i]),
+                                                                                least, least + count - 1)) &
+                                            (count - 1)))
+                << numbers[i];
         EXPECT_THAT(codes_of(converted({NAN}, type), bits), ElementsAre(0));
     }
 }

@@ -48,7 +48,8 @@ TEST(CreationErrors, MatmulShapes) {
 }
 
 TEST(CreationErrors, Types) {
-    EXPECT_THAT(matmul_of(plain({3, 2}, dt::s8), plain({2, 4}), plain({3, 4})), is_refused("src of s8 by weights of f32", epifuse_unimplemented));
+    EXPECT_THAT(matmul_of(plain({3, 2}, dt::s8), plain({2, 4}), plain({3, 4})),
+                is_refused("src of s8 by weights of f32", epifuse_unimplemented));
     EXPECT_THAT(matmul_with([](auto&, auto& ops) { ops.append_sum(1, 0, dt::s8); }),
                 is_refused("post-op 0 (sum): dst of f32 cannot be read as s8"));
     EXPECT_THAT(matmul_with([](auto& attr, auto&) { attr.set_zero_points_mask(EPIFUSE_ARG_SRC, 0); }),
@@ -89,7 +90,6 @@ TEST(CreationErrors, Masks) {
                 is_refused("negative"));
     EXPECT_THAT(matmul_with([](auto& attr, auto&) { attr.set_scales_mask(EPIFUSE_ARG_BIAS, 0); }),
                 is_refused("argument 41 cannot have scales"));
-    
 }
 
 TEST(CreationErrors, ConvolutionGeometryShowsItsArithmetic) {

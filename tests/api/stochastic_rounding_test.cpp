@@ -18,7 +18,8 @@ Chain stochastic(std::int32_t seed) {
 double sampling_error(double probability) { return 5 * std::sqrt(probability * (1 - probability) / samples); }
 
 double share_of(const std::vector<unsigned>& codes, unsigned code) {
-    return static_cast<double>(std::count(codes.begin(), codes.end(), code)) / static_cast<double>(codes.size());
+    return static_cast<double>(std::count(codes.begin(), codes.end(), code)) /
+           static_cast<double>(codes.size());
 }
 
 class StochasticRounding : public testing::TestWithParam<NarrowFloat> {};
@@ -26,14 +27,18 @@ class StochasticRounding : public testing::TestWithParam<NarrowFloat> {};
 TEST_P(StochasticRounding, IsUnbiased) {
     const NarrowFloat& format = GetParam();
     const unsigned least_normal = 1U << format.mantissa_bits;
-    std::vector<unsigned> lower_neighbours{least_normal, 2 * least_normal - 1, format.sign() / 2, format.largest_code() - 1};
+    std::vector<unsigned> lower_neighbours{least_normal, 2 * least_normal - 1, format.sign() / 2,
+                                           format.largest_code() - 1};
     if (format.type != dt::bf16) lower_neighbours.insert(lower_neighbours.end(), {0, least_normal - 1});
     int seed = 0;
     for (const unsigned lower : lower_neighbours)
         for (const double fraction : {0., 1. / 64, 0.5, 0.8125}) {
             const unsigned sign = ++seed % 3 == 0 ? format.sign() : 0;
-            const double number = format.value(lower | sign) * (1 - fraction) + format.value((lower + 1) | sign) * fraction;
-            const auto codes = codes_of(converted(std::vector(samples, static_cast<float>(number)), format.type, stochastic(seed)), format.bits());
+            const double number =
+                format.value(lower | sign) * (1 - fraction) + format.value((lower + 1) | sign) * fraction;
+            const auto codes = codes_of(
+                converted(std::vector(samples, static_cast<float>(number)), format.type, stochastic(seed)),
+                format.bits());
             const double up = share_of(codes, (lower + 1) | sign);
             EXPECT_NEAR(up, fraction, sampling_error(fraction)) << number;
             EXPECT_EQ(up + share_of(codes, lower | sign), 1) << number;
@@ -42,12 +47,15 @@ TEST_P(StochasticRounding, IsUnbiased) {
 
 TEST_P(StochasticRounding, FollowsSeedAndLogicalIndexAlone) {
     const NarrowFloat& format = GetParam();
-    const auto number = static_cast<float>((format.magnitude(format.sign() / 2) + format.magnitude(format.sign() / 2 + 1)) / 2);
+    const auto number = static_cast<float>(
+        (format.magnitude(format.sign() / 2) + format.magnitude(format.sign() / 2 + 1)) / 2);
     const dims sizes{3, 61, 151};
     const auto result = [&](int threads, tag layout, int seed) {
         const int before = omp_get_max_threads();
         omp_set_num_threads(threads);
-        const memory dst = multiply(filled(plain({3, 61, 64}), {number / 64}), filled(plain({1, 64, 151}), {1.f}), poisoned({sizes, format.type, layout}), stochastic(seed));
+        const memory dst =
+            multiply(filled(plain({3, 61, 64}), {number / 64}), filled(plain({1, 64, 151}), {1.f}),
+                     poisoned({sizes, format.type, layout}), stochastic(seed));
         omp_set_num_threads(before);
         return values(dst);
     };
@@ -62,7 +70,9 @@ TEST_P(StochasticRounding, FollowsSeedAndLogicalIndexAlone) {
 INSTANTIATE_TEST_SUITE_P(All, StochasticRounding, testing::ValuesIn(narrow_floats), name_of);
 
 TEST(StochasticRoundingBits, NeighboursAndSeedsAreIndependent) {
-    const auto halves = [](int seed) { return codes_of(converted(std::vector(samples + 1, 1.00390625f), dt::bf16, stochastic(seed)), 16); };
+    const auto halves = [](int seed) {
+        return codes_of(converted(std::vector(samples + 1, 1.00390625f), dt::bf16, stochastic(seed)), 16);
+    };
     const std::vector<unsigned> first = halves(1);
     const std::vector<unsigned> second = halves(2);
     EXPECT_NEAR(share_of(first, 0x3f81), 0.5, sampling_error(0.5));
@@ -75,8 +85,10 @@ TEST(StochasticRoundingBits, NeighboursAndSeedsAreIndependent) {
 
 TEST(StochasticRoundingBits, SpecialValuesPass) {
     for (const dt type : {dt::bf16, dt::f16})
-        EXPECT_THAT(values(converted({INFINITY, -INFINITY, NAN}, type, stochastic(1))), testing::ElementsAre(INFINITY, -INFINITY, testing::IsNan()));
-    EXPECT_THAT(values(converted({1000, -INFINITY, NAN}, dt::f8_e4m3, stochastic(1))), testing::ElementsAre(448, -448, testing::IsNan()));
+        EXPECT_THAT(values(converted({INFINITY, -INFINITY, NAN}, type, stochastic(1))),
+                    testing::ElementsAre(INFINITY, -INFINITY, testing::IsNan()));
+    EXPECT_THAT(values(converted({1000, -INFINITY, NAN}, dt::f8_e4m3, stochastic(1))),
+                testing::ElementsAre(448, -448, testing::IsNan()));
 }
 
 }  // namespace

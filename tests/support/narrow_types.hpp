@@ -57,7 +57,9 @@ inline std::vector<unsigned> codes_of(const memory& tensor, int bits) {
     for (const memory::dim size : tensor.get_desc().get_dims()) count *= size;
     std::vector<unsigned> codes(count);
     for (std::size_t i = 0; i < count; ++i)
-        codes[i] = bits == 16 ? bytes[2 * i] | bytes[2 * i + 1] << 8 : bits == 8 ? bytes[i] : bytes[i / 2] >> (i % 2 * 4) & 0xf;
+        codes[i] = bits == 16  ? bytes[2 * i] | bytes[2 * i + 1] << 8
+                   : bits == 8 ? bytes[i]
+                               : bytes[i / 2] >> (i % 2 * 4) & 0xf;
     return codes;
 }
 

@@ -10,6 +10,12 @@ constexpr std::uint8_t to_nearest_even = 0;
 
 Xmm low_half(const Vector& v) { return Xmm(v.getIdx()); }
 
+/// The narrowest part of `v` that holds `lanes`. A masked move is slow if its whole width crosses a cache
+/// line.
+Xmm narrowest(const Vector& v, int lanes) {
+    return lanes > 8 ? Xmm(v) : Xmm(lanes > 4 ? Xbyak::Operand::YMM : Xbyak::Operand::XMM, v.getIdx());
+}
+
 bool is_sign_extended(ir::Op load, DataType type) {
     return type == DataType::s8 && load != ir::Op::load_bits;
 }
@@ -45,7 +51,7 @@ void load_bytes(Assembler& a, const Vector& to, const RegExp& address, int bytes
     });
 }
 
-void widen(Assembler& a, const Vector& to, const Xbyak::Operand& from, ir::Op load, DataType type) {
+void widen(Assembler& a, const Xmm& to, const Xbyak::Operand& from, ir::Op load, DataType type) {
     const bool is_signed = is_sign_extended(load, type);
     if (load == ir::Op::load_pairs) return is_signed ? a.vpmovsxbw(to, from) : a.vpmovzxbw(to, from);
     if (load == ir::Op::load && type == DataType::f16) return a.vcvtph2ps(to, from);
@@ -55,11 +61,11 @@ void widen(Assembler& a, const Vector& to, const Xbyak::Operand& from, ir::Op lo
 
 void store_avx512(VectorBlock& block, const RegExp& address, DataType type, bool converts, int lanes) {
     Assembler& a = block.assembler();
-    const Vector value = block.in_vector(0);
+    const Xmm value = narrowest(block.in_vector(0), lanes);
     const Xbyak::Address to = lanes < a.target().lanes() ? a.ptr[address] | a.stored_lanes : a.ptr[address];
     if (converts && type == DataType::f16) return a.vcvtps2ph(to, value, to_nearest_even);
     if (converts) {
-        const Xbyak::Ymm half(block.temporary().getIdx());
+        const Xmm half = narrowest(block.temporary(), (lanes + 1) / 2);
         a.vcvtneps2bf16(half, value);
         return a.vmovdqu16(to, half);
     }
@@ -82,7 +88,8 @@ void emit_tail_masks(Assembler& a, int loaded_lanes, int stored_lanes) {
 
 void emit_load(Assembler& a, const Vector& to, const RegExp& address, ir::Op load, DataType type, int lanes) {
     if (lanes == a.target().lanes()) return widen(a, to, a.ptr[address], load, type);
-    if (a.target().avx512) return widen(a, to | a.loaded_lanes | a.T_z, a.ptr[address], load, type);
+    if (a.target().avx512)
+        return widen(a, narrowest(to, lanes) | a.loaded_lanes | a.T_z, a.ptr[address], load, type);
     load_bytes(a, to, address, lanes * bytes_of(type));
     if (bytes_of(type) < 4) widen(a, to, low_half(to), load, type);
 }
