@@ -77,6 +77,7 @@ void primitive::execute(const stream& astream, const std::unordered_map<int, mem
     detail::collect_buffers(plan, args, by_argument);
     std::size_t count = 0;
     for (const std::size_t source : plan.buffer_sources) buffers[count++] = by_argument[source];
+    const cpu::DefaultFloatControl control;
     plan.executable->run(std::span(buffers).first(count));
 }
 

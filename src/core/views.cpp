@@ -50,7 +50,9 @@ Layout reshaped(const Layout& layout, const Dims& dims) {
     auto source = layout.axes.begin();
     auto target = result.axes.begin();
     while (true) {
-        while (source != layout.axes.end() && source->padded_size() == 1) ++source;
+        // Axes of size 1 pair up in order, so that a padded one keeps its place.
+        for (; source != layout.axes.end() && source->padded_size() == 1; ++source)
+            if (target != result.axes.end() && target->size == 1) ++target;
         const bool is_padded_unit = source != layout.axes.end() && source->size == 1;
         while (!is_padded_unit && target != result.axes.end() && target->size == 1) ++target;
         if (source == layout.axes.end()) return result;

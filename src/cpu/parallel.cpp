@@ -25,11 +25,8 @@ int threads_for(double cycles, int available) {
 }
 
 void parallel_for(int parts, void (*run)(const void* body, int part), const void* body) {
-    if (parts == 1) {
-        const DefaultFloatControl control;
-        return run(body, 0);
-    }
-    // OpenMP may grant fewer threads than it is asked for.
+    if (parts == 1) return run(body, 0);
+        // OpenMP may grant fewer threads than it is asked for.
 #pragma omp parallel num_threads(parts)
     {
         const DefaultFloatControl control;
