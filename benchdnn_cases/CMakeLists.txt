@@ -3,9 +3,11 @@ function(add_cases driver file)
     string(REGEX REPLACE "^test_" "cases." name ${file})
     set(arguments --${driver} --batch=${CMAKE_CURRENT_SOURCE_DIR}/${file})
     set(tests ${name}.onednn)
-    foreach(isa AVX2 AVX512_CORE AVX512_CORE_VNNI AVX512_CORE_BF16)
-        add_test(NAME ${name}.${isa}
-            COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run_cases.sh ${isa} $<TARGET_FILE:epifuse-bench> ${arguments})
+    foreach(isa IN LISTS EPIFUSE_INSTRUCTION_SETS)
+        # A case that runs on another kernel than the cap names is skipped, and a skip fails the test.
+        string(TOLOWER jit:${isa} kernel)
+        add_test(NAME ${name}.${isa} COMMAND ${PROJECT_SOURCE_DIR}/tests/with_isa.sh ${isa}
+            $<TARGET_FILE:epifuse-bench> --global-impl=${kernel} ${arguments})
         list(APPEND tests ${name}.${isa})
     endforeach()
     add_test(NAME ${name}.onednn COMMAND epifuse-bench --vs=onednn ${arguments})

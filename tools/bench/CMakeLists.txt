@@ -44,14 +44,10 @@ add_library(epifuse_bench_core STATIC
     report/reporter.cpp)
 target_compile_features(epifuse_bench_core PUBLIC cxx_std_20)
 target_include_directories(epifuse_bench_core PUBLIC ${PROJECT_SOURCE_DIR}/tools ${PROJECT_SOURCE_DIR}/include)
-target_link_libraries(epifuse_bench_core PRIVATE epifuse_warnings fmt::fmt)
+target_link_libraries(epifuse_bench_core PRIVATE epifuse_openmp epifuse_warnings fmt::fmt)
 target_precompile_headers(epifuse_bench_core PRIVATE
     <algorithm> <array> <cmath> <functional> <map> <memory> <optional> <span> <stdexcept> <string> <vector>
     <fmt/core.h>)
-# OpenMP goes by flag, not by the path of its library: oneDNN's prefix may hold a newer one that must win.
-separate_arguments(openmp_flags NATIVE_COMMAND "${OpenMP_CXX_FLAGS}")
-target_compile_options(epifuse_bench_core PRIVATE ${openmp_flags})
-target_link_options(epifuse_bench_core INTERFACE ${openmp_flags})
 # The reference rounds where it says it does, and nowhere else.
 target_compile_options(epifuse_bench_core PRIVATE -ffp-contract=off)
 
@@ -72,7 +68,7 @@ set_source_files_properties(parse/batch_file.cpp PROPERTIES
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/epifuse)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/benchdnn_cases ${PROJECT_BINARY_DIR}/share/epifuse/benchdnn_cases SYMBOLIC)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/benchdnn_cases/ DESTINATION ${cases_destination}
-    PATTERN CMakeLists.txt EXCLUDE PATTERN *.sh EXCLUDE)
+    PATTERN CMakeLists.txt EXCLUDE)
 
 add_executable(epifuse-bench main.cpp)
 target_link_libraries(epifuse-bench PRIVATE epifuse_bench_core epifuse::epifuse epifuse_warnings)
