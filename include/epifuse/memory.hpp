@@ -70,7 +70,7 @@ public:
     public:
         /// An empty descriptor, as for a missing bias.
         desc() = default;
-        /// A dense tensor in a named layout.
+        /// A dense tensor in a named layout. Empty if there are no sizes, or the tag is `undef`.
         desc(const dims& adims, data_type adata_type, format_tag aformat_tag, bool allow_empty = false);
         /// A tensor with strides, in elements. No strides means dense and row-major.
         desc(const dims& adims, data_type adata_type, const dims& strides, bool allow_empty = false);

@@ -42,9 +42,12 @@ Dims collect(const List& list, Get get) {
 }  // namespace
 
 memory::desc::desc(const dims& adims, data_type adata_type, format_tag aformat_tag, bool allow_empty)
-    : desc(
-          guarded([&] { return adims.empty() ? desc() : from_tag(adims, adata_type, tag_text(aformat_tag)); },
-                  allow_empty)) {}
+    : desc(guarded(
+          [&] {
+              return aformat_tag == format_tag::undef ? desc()
+                                                      : from_tag(adims, adata_type, tag_text(aformat_tag));
+          },
+          allow_empty)) {}
 
 memory::desc::desc(const dims& adims, data_type adata_type, const dims& strides, bool allow_empty)
     : desc(guarded(

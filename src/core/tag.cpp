@@ -17,7 +17,7 @@ bool is_letter(char c) { return is_capital(c) || (c >= 'a' && c <= 'z'); }
 std::string tag_text(memory::format_tag tag) {
     using detail::tag_symbols;
     if (tag == memory::format_tag::any) return "any";
-    if (tag == memory::format_tag::undef) refuse_invalid("format_tag::undef names no layout");
+
     std::string text;
     for (auto code = static_cast<std::uint64_t>(tag); code != 0; code >>= detail::tag_symbol_bits) {
         const std::size_t symbol = code % (1U << detail::tag_symbol_bits);

@@ -26,6 +26,7 @@ TEST(MemoryDesc, Queries) {
     EXPECT_EQ(plain({3, 0}).get_size(), 0U);
     EXPECT_EQ(desc({3, 4}, dt::f32, tag::any).get_format_kind(), memory::format_kind::any);
     EXPECT_TRUE(desc().is_zero());
+    EXPECT_TRUE(desc({3}, dt::undef, tag::undef).is_zero());
     EXPECT_EQ(desc().get_ndims(), 0);
 }
 

@@ -10,6 +10,8 @@ target_link_libraries(epifuse_bench_tests PRIVATE
     epifuse_bench_core epifuse_random_cases epifuse::epifuse epifuse_warnings GTest::gtest_main)
 target_precompile_headers(epifuse_bench_tests PRIVATE <filesystem> <fstream> <functional> <gtest/gtest.h>)
 
+target_compile_options(epifuse_bench_tests PRIVATE -O0)
+
 include(GoogleTest)
 gtest_discover_tests(epifuse_bench_tests TEST_PREFIX bench. NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST
     PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive)
