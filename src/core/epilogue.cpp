@@ -13,7 +13,8 @@ std::vector<Operand> operands_of(const PostOp& op, int index, const Layout& dst)
         if (sum->type != DataType::undef) operands.back().layout.type = sum->type;
     } else if (const auto* binary = std::get_if<BinaryOp>(&op)) {
         operands.push_back({name + ": operand", key | EPIFUSE_ARG_SRC_1, binary->operand});
-        if (binary->condition) operands.push_back({name + ": condition", key | EPIFUSE_ARG_SRC_2, *binary->condition});
+        if (binary->condition)
+            operands.push_back({name + ": condition", key | EPIFUSE_ARG_SRC_2, *binary->condition});
     } else if (const auto* prelu = std::get_if<PreluOp>(&op)) {
         operands.push_back({name + ": slopes", key | EPIFUSE_ARG_WEIGHTS,
                             channels_last_layout(masked(dst.dims(), prelu->mask), DataType::f32)});

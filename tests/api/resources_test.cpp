@@ -1,4 +1,6 @@
 // What a primitive takes from the process. These tests watch the C allocator, through which all of it goes.
+#include <omp.h>
+
 #include <atomic>
 #include <fstream>
 #include <thread>
@@ -42,6 +44,7 @@ Usage usage_of(const primitive_desc& pd, const Chain& chain) {
     const stream queue(cpu());
     Usage usage{};
     std::thread([&] {
+        omp_set_num_threads(2);
         allocated_bytes = 0;
         work.execute(queue, args);
         usage.first_call = allocated_bytes.exchange(0);

@@ -75,6 +75,10 @@ target_link_libraries(epifuse-bench PRIVATE epifuse_bench_core epifuse::epifuse 
 file(RELATIVE_PATH library_from_binary ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 set_target_properties(epifuse-bench PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin
-    INSTALL_RPATH $ORIGIN/${library_from_binary}
-    INSTALL_RPATH_USE_LINK_PATH ON)
+    INSTALL_RPATH $ORIGIN/${library_from_binary})
+if(dnnl_FOUND)
+    get_target_property(dnnl_library DNNL::dnnl LOCATION)
+    cmake_path(GET dnnl_library PARENT_PATH dnnl_folder)
+    set_property(TARGET epifuse-bench APPEND PROPERTY INSTALL_RPATH ${dnnl_folder})
+endif()
 install(TARGETS epifuse-bench)
