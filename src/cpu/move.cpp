@@ -18,7 +18,7 @@ public:
     MoveKernels() {
         for (int bytes = 1; bytes <= widest_copy; bytes *= 2) {
             add(Kind::copy, bytes);
-            if (bytes == 8 || bytes == 16)
+            if (bytes < widest_copy)
                 for (const Kind kind : {Kind::unpack_nibbles, Kind::pack_nibbles}) add(kind, bytes);
             if (bytes > 4) continue;
             add(Kind::strided, bytes);
@@ -74,7 +74,11 @@ Grid<Byte> in_bytes(Byte* tensor, const ElementGrid& grid, int bytes) {
 
 void prepare_moves() { kernels(); }
 
-x64::MoveKernel move_kernel(Kind kind, Dim bytes) { return kernels().at(kind, bytes); }
+void copy_rows(Kind kind, const x64::MoveCall& call) {
+    const Dim widest = kind == Kind::copy ? widest_copy : widest_copy / 2;
+    kernels().at(kind, static_cast<Dim>(std::bit_floor(
+                           static_cast<std::uint64_t>(std::min(call.inner_count, widest)))))(&call);
+}
 
 void move_grid(Grid<const std::byte> from, Grid<std::byte> to, Dim rows, Dim columns, int element_bytes,
                bool writes_far) {
@@ -88,9 +92,7 @@ void move_grid(Grid<const std::byte> from, Grid<std::byte> to, Dim rows, Dim col
     };
     if (from.column_stride == element_bytes && to.column_stride == element_bytes && columns > 1) {
         call.inner_count *= element_bytes;
-        const auto width = static_cast<Dim>(
-            std::bit_floor(static_cast<std::uint64_t>(std::min(call.inner_count, widest_copy))));
-        return kernels().at(Kind::copy, width)(&call);
+        return copy_rows(Kind::copy, call);
     }
     const bool is_transposed = writes_far
                                    ? to.row_stride == element_bytes && from.column_stride == element_bytes

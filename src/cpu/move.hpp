@@ -9,8 +9,8 @@ namespace epifuse::cpu {
 /// Generates the kernels, which all primitives share. After it, the moves cannot fail.
 void prepare_moves();
 
-/// For `bytes`, a power of two that the kind has a kernel for.
-x64::MoveKernel move_kernel(x64::MoveSpec::Kind kind, Dim bytes);
+/// For the kinds whose inner axis is contiguous: runs the widest kernel that fits in a row.
+void copy_rows(x64::MoveSpec::Kind kind, const x64::MoveCall& call);
 
 /// Evenly spaced elements. Strides count bytes.
 template <class Byte>

@@ -12,7 +12,6 @@ namespace {
 
 using Kind = x64::MoveSpec::Kind;
 
-constexpr Dim fewest_pairs = 8;
 /// A transposed grid goes through a square of bytes on the stack.
 constexpr Dim square_side = 64;
 using Square = std::array<std::byte, square_side * square_side>;
@@ -37,7 +36,7 @@ void split(const ElementGrid& grid, Dim tile_row_stride, Pairs pairs, Single sin
     for (Dim first_row = 0; first_row < std::min(period, grid.rows); ++first_row) {
         const Dim start = grid.offset + first_row * grid.row_stride;
         Range paired{start & 1, (start & 1) + round_down(grid.columns - (start & 1), 2)};
-        if (grid.column_stride != 1 || paired.size() < 2 * fewest_pairs)
+        if (grid.column_stride != 1 || paired.empty())
             paired = {};
         else
             pairs((start + paired.begin) >> 1, first_row * tile_row_stride + paired.begin,
@@ -52,7 +51,7 @@ void split(const ElementGrid& grid, Dim tile_row_stride, Pairs pairs, Single sin
 }
 
 bool is_transposed(const ElementGrid& grid) {
-    return grid.row_stride == 1 && grid.column_stride > 1 && grid.rows > 2 * fewest_pairs - 1;
+    return grid.row_stride == 1 && grid.column_stride > 1 && grid.rows > 1;
 }
 
 /// Calls `move(a square of the grid with rows and columns swapped, its place in the tile)`.
@@ -64,10 +63,6 @@ void for_each_square(const ElementGrid& grid, Dim tile_row_stride, Move move) {
                              std::min(square_side, grid.columns - column),
                              std::min(square_side, grid.rows - row)},
                  row * tile_row_stride + column);
-}
-
-x64::MoveKernel kernel_for(Kind kind, Dim pairs) {
-    return move_kernel(kind, pairs < 2 * fewest_pairs ? fewest_pairs : 2 * fewest_pairs);
 }
 
 }  // namespace
@@ -83,8 +78,8 @@ void read_nibbles(const std::byte* tensor, const ElementGrid& grid, std::byte* t
     split(
         grid, tile_row_stride,
         [&](Dim first, Dim place, Dim rows, Dim pairs, Dim stride, Dim tile_stride) {
-            const x64::MoveCall call{tensor + first, tile + place, rows, pairs, stride, 1, tile_stride, 2};
-            kernel_for(Kind::unpack_nibbles, pairs)(&call);
+            copy_rows(Kind::unpack_nibbles,
+                      {tensor + first, tile + place, rows, pairs, stride, 1, tile_stride, 2});
         },
         [&](Dim nibble, Dim place) {
             tile[place] = tensor[nibble >> 1] >> shift_of(nibble) & std::byte{0xf};
@@ -102,8 +97,8 @@ void write_nibbles(std::byte* tensor, const ElementGrid& grid, const std::byte* 
     split(
         grid, tile_row_stride,
         [&](Dim first, Dim place, Dim rows, Dim pairs, Dim stride, Dim tile_stride) {
-            const x64::MoveCall call{tile + place, tensor + first, rows, pairs, tile_stride, 2, stride, 1};
-            kernel_for(Kind::pack_nibbles, pairs)(&call);
+            copy_rows(Kind::pack_nibbles,
+                      {tile + place, tensor + first, rows, pairs, tile_stride, 2, stride, 1});
         },
         [&](Dim nibble, Dim place) { set_nibble(tensor, nibble, tile[place]); });
 }

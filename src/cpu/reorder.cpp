@@ -74,10 +74,13 @@ Walk plan_walk(Executable& owner, const ir::BoundGraph& epilogue, const Layout& 
 
     const std::vector<Axis>& src = walk.views[1].layout.axes;
     const auto rows = std::ssize(src) - 2;
-    const auto innermost = std::find_if(src.begin(), src.end(),
-                                        [](const Axis& axis) { return axis.size > 1 && axis.step() == 1; }) -
+    const auto step = [](const Axis& axis) {
+        return axis.size > 1 && axis.step() > 0 ? axis.step() : INT64_MAX;
+    };
+    const auto innermost = std::min_element(src.begin(), src.end() - 1,
+                                            [&](const Axis& a, const Axis& b) { return step(a) < step(b); }) -
                            src.begin();
-    if (innermost < rows) {
+    if (innermost < rows && step(src[innermost]) < step(src[rows])) {
         const auto move_to_rows = [&](auto& list) {
             std::rotate(list.begin() + innermost, list.begin() + innermost + 1, list.begin() + rows + 1);
         };

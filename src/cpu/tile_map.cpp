@@ -20,7 +20,7 @@ Dim widest_piece(const TileMap::Shape& shape) {
 
 }  // namespace
 
-TileMap::TileMap(Executable& owner, ir::Graph graph, std::vector<View> views, Shape shape)
+TileMap::TileMap(Executable& owner, ir::Graph graph, std::vector<View> views, const Shape& shape)
     : graph_(std::move(graph)),
       row_axes_(shape.row_axes),
       lane_axes_(shape.lane_axes),

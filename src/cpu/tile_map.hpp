@@ -24,7 +24,7 @@ public:
     static constexpr Dim piece_width = 64;
 
     /// `graph` is lowered. The caller sets the cursor of the first local view, if there is one.
-    TileMap(Executable& owner, ir::Graph graph, std::vector<View> views, Shape shape);
+    TileMap(Executable& owner, ir::Graph graph, std::vector<View> views, const Shape& shape);
 
     void add_kernels(x64::Module& module);
     const TileOperands& operands() const { return operands_; }

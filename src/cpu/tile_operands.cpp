@@ -6,6 +6,13 @@
 
 namespace epifuse::cpu {
 
+namespace {
+
+/// More would only push a narrow tile out of the level-1 cache.
+constexpr Dim most_staged_rows = 256;
+
+}  // namespace
+
 View local_view(DataType type, bool varies_by_lane) {
     return {.layout = {.type = type, .axes = {Axis{}, Axis{.stride = varies_by_lane ? 1 : 0}}}};
 }
@@ -14,7 +21,7 @@ TileOperands::TileOperands(Executable& owner, std::vector<View> views, Dim width
                            Dim staged_elements)
     : vector_lanes_(owner.target().lanes()),
       width_(round_up(width, vector_lanes_)),
-      staged_rows_(round_down(staged_elements / width_, 16)),
+      staged_rows_(std::min(round_down(staged_elements / width_, 16), most_staged_rows)),
       cursors_(owner.reserve<x64::Cursor>(std::ssize(views))) {
     const auto varies = [](const Axis& axis) { return axis.stride != 0 || !axis.blocks.empty(); };
     for (View& view : views) {

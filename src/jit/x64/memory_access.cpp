@@ -31,26 +31,6 @@ void for_each_piece(int bytes, Move move) {
         }
 }
 
-// AVX2 has no masked moves of 8 or 16 bits, and its masked stores are slow on AMD. A tail's size is known, so
-// plain moves do.
-void load_bytes(Assembler& a, const Vector& to, const RegExp& address, int bytes) {
-    const Xmm low = low_half(to);
-    if (bytes > 16) {
-        load_bytes(a, to, address + 16, bytes - 16);
-        a.vinserti128(to, to, low, 1);
-        return a.vinserti128(to, to, a.ptr[address], 0);
-    }
-    if (bytes == 16) return a.vmovups(low, a.ptr[address]);
-    if (bytes < 4) a.vxorps(low, low, low);
-    for_each_piece(bytes, [&](int piece, int offset) {
-        const Xbyak::Address source = a.ptr[address + offset];
-        if (piece == 8) a.vmovq(low, source);
-        if (piece == 4) offset == 0 ? a.vmovd(low, source) : a.vpinsrd(low, low, source, offset / 4);
-        if (piece == 2) a.vpinsrw(low, low, source, offset / 2);
-        if (piece == 1) a.vpinsrb(low, low, source, offset);
-    });
-}
-
 void widen(Assembler& a, const Xmm& to, const Xbyak::Operand& from, ir::Op load, DataType type) {
     const bool is_signed = is_sign_extended(load, type);
     if (load == ir::Op::load_pairs) return is_signed ? a.vpmovsxbw(to, from) : a.vpmovzxbw(to, from);
@@ -75,6 +55,27 @@ void store_avx512(VectorBlock& block, const RegExp& address, DataType type, bool
 
 }  // namespace
 
+// AVX2 has no masked moves of 8 or 16 bits, and its masked stores are slow on AMD. A tail's size is known, so
+// plain moves do.
+void emit_load_bytes(Assembler& a, const Vector& to, const RegExp& address, int bytes) {
+    const Xmm low = low_half(to);
+    if (bytes == 32) return a.vmovups(to, a.ptr[address]);
+    if (bytes > 16) {
+        emit_load_bytes(a, to, address + 16, bytes - 16);
+        a.vinserti128(to, to, low, 1);
+        return a.vinserti128(to, to, a.ptr[address], 0);
+    }
+    if (bytes == 16) return a.vmovups(low, a.ptr[address]);
+    if (bytes < 4) a.vxorps(low, low, low);
+    for_each_piece(bytes, [&](int piece, int offset) {
+        const Xbyak::Address source = a.ptr[address + offset];
+        if (piece == 8) a.vmovq(low, source);
+        if (piece == 4) offset == 0 ? a.vmovd(low, source) : a.vpinsrd(low, low, source, offset / 4);
+        if (piece == 2) a.vpinsrw(low, low, source, offset / 2);
+        if (piece == 1) a.vpinsrb(low, low, source, offset);
+    });
+}
+
 void emit_tail_masks(Assembler& a, int loaded_lanes, int stored_lanes) {
     if (!a.target().avx512) return;
     for (const auto& [mask, lanes] :
@@ -90,7 +91,7 @@ void emit_load(Assembler& a, const Vector& to, const RegExp& address, ir::Op loa
     if (lanes == a.target().lanes()) return widen(a, to, a.ptr[address], load, type);
     if (a.target().avx512)
         return widen(a, narrowest(to, lanes) | a.loaded_lanes | a.T_z, a.ptr[address], load, type);
-    load_bytes(a, to, address, lanes * bytes_of(type));
+    emit_load_bytes(a, to, address, lanes * bytes_of(type));
     if (bytes_of(type) < 4) widen(a, to, low_half(to), load, type);
 }
 

@@ -31,6 +31,8 @@ Slot add_zeroed_tail(VectorBlock& block, Slot value, int lanes);
 /// AVX2 only: the low bytes of each lane of `from`, side by side at the start of `to`.
 void emit_narrow(Assembler& a, const Vector& to, const Vector& from, const Vector& temporary,
                  int element_bytes);
+/// AVX2 only, for up to 32 bytes. The rest of the register becomes zero.
+void emit_load_bytes(Assembler& a, const Vector& to, const Xbyak::RegExp& address, int bytes);
 /// AVX2 only, for up to 32 bytes. A store of more than 16 needs the temporary.
 void emit_store_bytes(Assembler& a, const Xbyak::RegExp& address, const Vector& from, int bytes,
                       const Vector& temporary);

@@ -79,22 +79,22 @@ private:
         const auto in_each_pair = [&](std::uint32_t bits) {
             return a_.ptr[a_.constant(bits * 0x10001).address];
         };
-        const auto lanes = [&](int index) {
-            return spec_.bytes == 16 ? Xmm(Xbyak::Operand::YMM, index) : Xmm(index);
-        };
+        const Ymm pairs(0);
+        const Ymm temporary(1);
         if (spec_.kind == Kind::unpack_nibbles) {
-            a_.vpmovzxbw(lanes(0), a_.ptr[from_row_ + inner_]);
-            a_.vpsllw(lanes(1), lanes(0), 4);
-            a_.vpor(lanes(0), lanes(0), lanes(1));
-            a_.vpand(lanes(0), lanes(0), in_each_pair(0x0f0f));
-            return a_.vmovups(a_.ptr[to_row_ + inner_ * 2], lanes(0));
+            emit_load_bytes(a_, pairs, from_row_ + inner_, spec_.bytes);
+            a_.vpmovzxbw(pairs, Xmm(0));
+            a_.vpsllw(temporary, pairs, 4);
+            a_.vpor(pairs, pairs, temporary);
+            a_.vpand(pairs, pairs, in_each_pair(0x0f0f));
+            return emit_store_bytes(a_, to_row_ + inner_ * 2, pairs, 2 * spec_.bytes, temporary);
         }
-        a_.vmovups(lanes(0), a_.ptr[from_row_ + inner_ * 2]);
-        a_.vpand(lanes(0), lanes(0), in_each_pair(0x0f0f));
-        a_.vpmaddubsw(lanes(0), lanes(0), in_each_pair(0x1001));
-        a_.vextracti128(Xmm(1), Ymm(0), 1);
+        emit_load_bytes(a_, pairs, from_row_ + inner_ * 2, 2 * spec_.bytes);
+        a_.vpand(pairs, pairs, in_each_pair(0x0f0f));
+        a_.vpmaddubsw(pairs, pairs, in_each_pair(0x1001));
+        a_.vextracti128(Xmm(1), pairs, 1);
         a_.vpackuswb(Xmm(0), Xmm(0), Xmm(1));
-        emit_store_bytes(a_, to_row_ + inner_, Ymm(0), spec_.bytes, Ymm(1));
+        emit_store_bytes(a_, to_row_ + inner_, pairs, spec_.bytes, temporary);
     }
 
     /// No two elements share a cache line here, so a gather would be no faster.
