@@ -22,9 +22,11 @@ namespace epifuse {
 /// The only exception that the library throws. `what()` names the argument, the value and the rule.
 /// When it is thrown, no output has been written.
 struct EPIFUSE_API error : std::runtime_error {
-    error(epifuse_status_t astatus, const std::string& text) : std::runtime_error(text), status(astatus) {}
+    error(epifuse_status_t astatus, const std::string& text)
+        : std::runtime_error(text), status(astatus), message(what()) {}
 
     epifuse_status_t status;  ///< The kind of failure.
+    const char* message;      ///< The same as `what()`.
 };
 
 }  // namespace epifuse

@@ -1,4 +1,6 @@
 // What is checked at each execution, before anything is written.
+#include <algorithm>
+
 #include <epifuse/arguments.hpp>
 
 #include "api/plan.hpp"
@@ -11,6 +13,11 @@ Dim element_count(const Layout& layout) {
     Dim count = 1;
     for (const Axis& axis : layout.axes) count *= axis.size;
     return count;
+}
+
+auto varying_rank(const Layout& layout) {
+    return std::count_if(layout.axes.begin(), layout.axes.end(),
+                         [](const Axis& axis) { return axis.size != 1; });
 }
 
 bool is_row_major(const Layout& layout) {
@@ -32,8 +39,10 @@ void check_descriptor(const Argument& argument, const memory::desc& given) {
             refuse_invalid("{} are {} values, as {}, but expected {} dense values of {}", argument.name,
                            element_count(actual.layout), to_string(actual.layout),
                            element_count(wanted.layout), name_of(wanted.layout.type));
-        if (argument.is_row_major && !is_row_major(actual.layout))
-            refuse_invalid("{} are {}, but must be row-major", argument.name, to_string(actual.layout));
+        const bool has_same_shape = varying_rank(actual.layout) == varying_rank(wanted.layout);
+        if (has_same_shape ? !same_elements(actual.layout, wanted.layout) : !is_row_major(actual.layout))
+            refuse_invalid("{} are {}, but expected {} or the same values along one axis", argument.name,
+                           to_string(actual.layout), to_string(wanted.layout));
     } else if (!same_elements(actual.layout, wanted.layout)) {
         refuse_invalid("{} is {}, but the primitive was made for {}", argument.name, to_string(actual.layout),
                        to_string(wanted.layout));

@@ -21,11 +21,9 @@ struct Argument {
     std::string name;
     memory::desc desc;
     Role role;
-    /// Scales, zero points and slopes have no descriptor of the user's, so any dense one of their length
-    /// does.
+    /// Scales, zero points and slopes have no descriptor of the user's, so they may also come with their axes
+    /// joined or split, if that is row-major.
     bool is_flat = false;
-    /// A flat argument whose descriptor, if it has several axes, must be row-major.
-    bool is_row_major = false;
 };
 
 struct plan_state {

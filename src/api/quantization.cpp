@@ -7,14 +7,15 @@ namespace {
 
 /// The axes of `tensor`, walking its dense values: of size 1 where they do not vary.
 std::vector<Axis> axes_of_values(const std::string& what, const QuantizationParameter& parameter,
-                                 const Layout& tensor, const AxisRoles& roles, Dim& count) {
+                                 const Layout& tensor, const AxisRoles& roles, Dims& values) {
     check_mask(what, parameter.mask, tensor);
     const int ungrouped = tensor.rank() - static_cast<int>(parameter.groups.size());
     if (ungrouped < 0)
         refuse_invalid("{} have groups {}, which are more axes than {} has", what,
                        to_string(parameter.groups), to_string(tensor.dims()));
     std::vector<Axis> axes(tensor.axes.size());
-    count = 1;
+    values.assign(axes.size(), 1);
+    Dim count = 1;
     for (int axis = tensor.rank() - 1; axis >= 0; --axis) {
         if (!contains(parameter.mask, axis)) continue;
         const Dim size = tensor.axes[axis].size;
@@ -23,7 +24,8 @@ std::vector<Axis> axes_of_values(const std::string& what, const QuantizationPara
             refuse_invalid("{}: the group size {} does not divide K = {}, which is axis {} of {}", what,
                            group, size, axis, to_string(tensor.dims()));
         if (size > group) axes[axis] = Axis{size, count, {{group, 0}}}.simplified();
-        count *= ceil_div(size, group);
+        values[axis] = ceil_div(size, group);
+        count *= values[axis];
     }
     return axes;
 }
@@ -53,8 +55,8 @@ void check_mask(const std::string& what, AxisSet mask, const Layout& tensor) {
 
 PlacedParameter place_parameter(Operand operand, const QuantizationParameter& parameter, const Layout& tensor,
                                 const AxisRoles& roles, const Layout& dst) {
-    Dim count = 0;
-    const std::vector<Axis> axes = axes_of_values(operand.name, parameter, tensor, roles, count);
+    Dims values;
+    const std::vector<Axis> axes = axes_of_values(operand.name, parameter, tensor, roles, values);
     operand.layout = {parameter.type, std::vector<Axis>(dst.axes.size())};
     Axis k;
     for (int axis = 0; axis < tensor.rank(); ++axis) {
@@ -70,7 +72,7 @@ PlacedParameter place_parameter(Operand operand, const QuantizationParameter& pa
         else if (in_dst != AxisRoles::summed)
             operand.layout.axes[in_dst] = axes[axis];
     }
-    return {{std::move(operand), k}, count};
+    return {{std::move(operand), k}, values};
 }
 
 int checked_scale_block(const QuantizationParameter& scales, bool has_zero_points, const Layout& dst) {

@@ -19,7 +19,7 @@ void check_mask(const std::string& what, AxisSet mask, const Layout& tensor);
 
 struct PlacedParameter {
     Factor factor;
-    Dim count;  ///< Of the values that the caller must give.
+    Dims values;  ///< The shape of what the caller must give.
 };
 
 /// Gives `operand`, which has its name and key, its layout.

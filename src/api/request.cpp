@@ -53,7 +53,9 @@ Request::Request(primitive::kind kind, const engine& owner, const primitive_attr
     if (dst.packing && kind != primitive::kind::reorder)
         refuse_invalid("dst {} is packed, and only a reorder writes that", to_string(dst));
     if (!has_distinct_elements(dst))
-        refuse_invalid("dst {} has strides under which elements share a place", to_string(dst));
+        refuse_invalid(
+            "dst {} has strides that interleave or overlap: each must pass the reach of the smaller ones",
+            to_string(dst));
     plan_->kind = kind;
     plan_->owner = owner;
     plan_->attr = *access::state(attr);
@@ -64,12 +66,13 @@ Request::Request(primitive::kind kind, const engine& owner, const primitive_attr
 Factors Request::add_quantization(const std::string& name, int key, const Layout& tensor,
                                   const Quantization& quantization, const AxisRoles& roles) {
     const auto add = [&](const std::string& what, int kind, const QuantizationParameter& parameter) {
-        const auto [factor, count] =
+        const auto [factor, values] =
             place_parameter({what, kind | key, {}}, parameter, tensor, roles, epilogue_.dst);
         const Role role = parameter.mode == quantization_mode::static_sazp ? Role::input : Role::output;
         plan_->arguments.push_back(
-            {kind | key, what, desc_of(row_major_layout({count}, parameter.type)), role, true, true});
-        return factor;
+            {kind | key, what, desc_of(row_major_layout(values, parameter.type)), role, true});
+        // With no values there is no term for them to apply to.
+        return product(values) > 0 ? std::optional(factor) : std::nullopt;
     };
     Factors factors;
     if (quantization.scales)

@@ -56,7 +56,8 @@ Dim Axis::block_size() const {
 }
 
 Axis Axis::simplified() const {
-    Axis simple{.size = size, .stride = stride};
+    // The stride of a single element may be anything, even too large to compute with.
+    Axis simple{.size = size, .stride = size > 1 ? stride : 0};
     for (const Block& block : blocks) {
         if (block.size == 1) continue;
         if (!simple.blocks.empty() && simple.blocks.back().size * simple.blocks.back().stride == block.stride)

@@ -90,8 +90,7 @@ ir::Graph src_graph(const x64::Target& target, const Arithmetic& arithmetic, Dat
         x = as_int(LoadedFactors(b, factors, arithmetic)
                        .dequantize(arithmetic.is_integer() ? x : as_float(x), false));
     if (arithmetic.src_shift != 0) x = x ^ 0x80;
-    b.store(field,
-            factors.any() || arithmetic.src_shift != 0 ? b.apply(Op::zero_padding, ir::Type::i32, {x}) : x);
+    b.store(field, b.apply(Op::zero_padding, ir::Type::i32, {x}));
     return lower(b.finish(), target);
 }
 

@@ -1,7 +1,7 @@
 #include "cpu/scratch.hpp"
 
 #include <cstdlib>
-#include <memory>
+#include <utility>
 
 #include "core/error.hpp"
 #include "core/layout.hpp"
@@ -17,19 +17,27 @@ Dim ScratchPlan::reserve_bytes(Dim count, Dim size) {
 }
 
 std::byte* thread_scratch(Dim bytes) {
-    constexpr Dim page = 4096;
-    thread_local std::unique_ptr<void, decltype(&std::free)> buffer(nullptr, std::free);
+    // These two have no destructors, so they are still sound when a static's destructor runs a primitive.
+    thread_local void* buffer = nullptr;
     thread_local Dim capacity = 0;
+    struct Releaser {
+        ~Releaser() { release(); }
+        static void release() {
+            std::free(std::exchange(buffer, nullptr));
+            capacity = 0;
+        }
+    };
     if (bytes > capacity) {
-        capacity = 0;
-        buffer.reset();
-        buffer.reset(std::aligned_alloc(page, round_up(bytes, page)));
+        constexpr Dim page = 4096;
+        thread_local const Releaser at_thread_exit;
+        Releaser::release();
+        buffer = std::aligned_alloc(page, round_up(bytes, page));
         if (!buffer)
             throw error(epifuse_out_of_memory,
                         fmt::format("cannot allocate {} bytes of scratch memory", bytes));
         capacity = round_up(bytes, page);
     }
-    return static_cast<std::byte*>(buffer.get());
+    return static_cast<std::byte*>(buffer);
 }
 
 }  // namespace epifuse::cpu

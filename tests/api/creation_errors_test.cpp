@@ -44,7 +44,7 @@ TEST(CreationErrors, MatmulShapes) {
                 is_refused("bias 1x3 does not broadcast to dst 3x4"));
     EXPECT_THAT(matmul_of({}, plain({2, 4}), plain({3, 4})), is_refused("src has an empty descriptor"));
     EXPECT_THAT(matmul_of(plain({3, 2}), plain({2, 4}), {{3, 4}, dt::f32, dims{2, 1}}),
-                is_refused("elements share a place"));
+                is_refused("interleave or overlap"));
 }
 
 TEST(CreationErrors, Types) {
@@ -100,6 +100,13 @@ TEST(CreationErrors, ConvolutionGeometryShowsItsArithmetic) {
                 is_refused("0 + 2 + 0 = 2 and the kernel spans (3 - 1) * 1 + 1 = 3, so it does not fit"));
     EXPECT_THAT(convolution_with({1, 5, 9}, {2, 1, 2, 3}, {1, 2, 7}),
                 is_refused("src has 5 channels, but the weights say 2 groups * 2 = 4"));
+    EXPECT_THAT(
+        [] {
+            convolution_forward::primitive_desc(
+                cpu(), prop_kind::forward, algorithm::convolution_direct, plain({1, 16, 1, 1}),
+                plain({16, 16, 1, 1}), plain({1, 16, 2, 2}), {1 << 30, 1 << 30}, {0, 0}, {1 << 30, 1 << 30});
+        },
+        is_refused("reach over more than 1 GiB", epifuse_unimplemented));
     EXPECT_THAT(convolution_with({1, 4, 9}, {2, 4, 3}, {1, 2, 7}, {0}),
                 is_refused("strides has the entry 0"));
     EXPECT_THAT(convolution_with({1, 4, 9}, {2, 4, 3}, {1, 2, 7}, {1}, {0, 0}),

@@ -176,6 +176,31 @@ TEST(EdgeCases, EmptySumStillHasItsEpilogue) {
     }
 }
 
+TEST(EdgeCases, EmptySumNeedsNoScalesAlongK) {
+    Chain chain;
+    chain.attr.set_scales_mask(EPIFUSE_ARG_WEIGHTS, 3);
+    EXPECT_THAT(
+        values(multiply({plain({4, 0}), cpu()}, {plain({0, 8}), cpu()}, poisoned(plain({4, 8})), chain)),
+        Each(0));
+}
+
+TEST(EdgeCases, SrcMayRepeatAlongK) {
+    for (const memory::dim k : {1, 3}) {
+        const memory src = filled<std::uint8_t>({{1, k}, dt::u8, dims{1, 0}}, {1});
+        const memory dst = multiply(src, filled<std::int8_t>(plain({k, 1}, dt::s8), {5}),
+                                    poisoned(plain({1, 1})), Chain().zero_point(EPIFUSE_ARG_WEIGHTS, 2));
+        EXPECT_THAT(values(dst), ElementsAre(3 * k));
+    }
+}
+
+TEST(EdgeCases, StrideOfASingleElementMeansNothing) {
+    constexpr memory::dim huge = (memory::dim{1} << 61) + (memory::dim{1} << 40);
+    const memory dst =
+        multiply(filled({{1, 1}, dt::f32, dims{huge, huge}}, {2.f}),
+                 filled({{1, 8}, dt::f32, dims{huge, 1}}, {3.f}), poisoned({{1, 8}, dt::f32, dims{huge, 1}}));
+    EXPECT_THAT(values(dst), Each(6));
+}
+
 TEST(EdgeCases, EmptyDstIsANoOp) {
     const matmul::primitive_desc pd(cpu(), plain({0, 3}), plain({3, 5}), plain({0, 5}));
     EXPECT_NO_THROW(run(pd, {}));

@@ -107,7 +107,8 @@ TEST(QuantizationErrors, NameBothNumbers) {
     EXPECT_THAT(
         multiply_with(32, plain({2, 8})),
         is_refused("weights scales are 16 values, as f32 2x8 (strides 8x1), but expected 24 dense values"));
-    EXPECT_THAT(multiply_with(32, {{3, 8}, dt::f32, tag::ba}), is_refused("must be row-major"));
+    for (const memory::desc& wrong : {memory::desc({3, 8}, dt::f32, tag::ba), plain({8, 3})})
+        EXPECT_THAT(multiply_with(32, wrong), is_refused("but expected f32 3x8 (strides 8x1)"));
     EXPECT_THAT(multiply_with(32, plain({3, 8}), false),
                 is_refused("set_fpmath_mode(mode, true)", epifuse_unimplemented));
     EXPECT_THAT(values(dst), Each(7));

@@ -60,6 +60,23 @@ TEST(Threads, PrimitiveOutlivesItsThreadAndRunsOnManyAtOnce) {
     }
 }
 
+TEST(Threads, RunsWhileItsThreadEnds) {
+    struct LastWords {
+        const Layer* layer = nullptr;
+        std::vector<std::uint8_t>* result = nullptr;
+        ~LastWords() { *result = layer->result(1); }
+    };
+    const Layer layer = make_layers().front();
+    std::vector<std::uint8_t> early;
+    std::vector<std::uint8_t> late;
+    std::thread([&] {
+        // Made before the library's own thread-local state, so destroyed after it.
+        thread_local const LastWords last{&layer, &late};
+        early = layer.result(1);
+    }).join();
+    EXPECT_EQ(late, early);
+}
+
 TEST(Threads, RunsInsideTheCallersParallelRegion) {
     for (const Layer& layer : make_layers()) {
         const auto serial = layer.result(1);

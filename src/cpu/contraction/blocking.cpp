@@ -72,7 +72,8 @@ bool must_stage_src(const Contraction& p, const Arithmetic& arithmetic, Word sto
     const bool is_contiguous = channels.blocks.empty() && (channels.stride == 1 || channels.size == 1);
     return !is_operand || !is_contiguous || p.k.size % stored_weights.depth != 0 || p.rows().has_borders() ||
            !p.rows().src.blocks.empty() ||
-           src_row_stride(p) * p.rows().window.spacing >= largest_direct_stride;
+           std::max(src_row_stride(p), bytes_of(p.src_type, p.rows().src.stride * p.rows().window.spacing)) >=
+               largest_direct_stride;
 }
 
 Dim choose_tile_rows(const x64::Target& target, const Contraction& p, const Arithmetic& arithmetic,
@@ -149,10 +150,10 @@ Blocking choose_blocking(const x64::Target& target, Dim level2_bytes, const Cont
     Dim lines_read = 1;
     for (int axis = 0; axis + 1 < p.outer_rank(); ++axis) lines_read *= p.positions[axis].window.taps;
     const Dim channels = p.is_depthwise ? b.panel : b.block_depth;
-    const Dim bytes_per_row =
-        lines_read * p.rows().window.stride * p.lines().window.stride * channels * src_field;
+    const Dim rows_that_fit = level2_bytes / 4 / lines_read / p.rows().window.stride /
+                              p.lines().window.stride / (channels * src_field);
 
-    const Dim rows = std::clamp(level2_bytes / 4 / bytes_per_row, b.tile_rows, most_rows);
+    const Dim rows = std::clamp(rows_that_fit, b.tile_rows, most_rows);
     b.block_rows = even_block(p.rows().size, rows, b.tile_rows);
     b.block_lines = p.lines().weights_vary ? 1 : even_block(p.lines().size, rows / p.rows().size, 1);
 
