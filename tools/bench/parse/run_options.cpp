@@ -37,7 +37,8 @@ void set_peer(RunOptions& options, std::string_view text) {
 }
 
 void set_tax(RunOptions& options, std::string_view text) {
-    options.tax = text.empty() || parse_bool(text);
+    options.only_tax = text == "only";
+    options.tax = text.empty() || options.only_tax || parse_bool(text);
     if (options.tax) set_peer(options, "onednn");
 }
 
@@ -125,7 +126,9 @@ const std::vector<RunOption>& run_options() {
          "C checks (the default), P times, CP does both, F times for 10 ms, L lists, I creates, R runs "
          "once."},
         {"vs", set_peer, "onednn|none", "Also checks or times oneDNN, on the same data."},
-        {"tax", set_tax, "", "As --vs=onednn, with the fusion tax. On in batch files named *cliffs*."},
+        {"tax", set_tax, "",
+         "As --vs=onednn, with the fusion tax; --tax=only leaves out the ratio. On in batch files named "
+         "*cliffs*."},
         {"explain", set_flag<&RunOptions::explain>, "", "Prints each case's IR and kernel."},
         {"match", set_match, "REGEX", "Runs only the cases whose line matches (POSIX basic syntax)."},
         {"start", set_count<&RunOptions::start, 0>, "N", "Skips the cases before number N."},

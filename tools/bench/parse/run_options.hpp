@@ -28,6 +28,7 @@ struct RunOptions {
 
     std::string mode = "C";
     bool versus_onednn = false;
+    bool only_tax = false;  ///< oneDNN's own time for a case, which may be minutes, is not taken.
     bool tax = false;
     bool explain = false;
     bool canonical = false;

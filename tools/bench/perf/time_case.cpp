@@ -108,7 +108,8 @@ Timing time_case(const Case& timed, Operation& operation, const RunOptions& opti
     const Inputs inputs = make_inputs(problem, fill);
     entries.push_back({nullptr, Contender(operation, problem, inputs, cold, nullptr)});
     const Contender& epifuse = entries.front().contender;
-    Entry* onednn = options.versus_onednn ? enter_onednn(problem, inputs, &epifuse) : nullptr;
+    Entry* onednn =
+        options.versus_onednn && !options.only_tax ? enter_onednn(problem, inputs, &epifuse) : nullptr;
     if (onednn != nullptr) onednn->is_scalar = is_scalar_code(*onednn->owned);
     Entry* baseline = nullptr;
     if (options.versus_onednn && options.tax) {
