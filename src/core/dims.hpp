@@ -1,7 +1,9 @@
 // Sizes, sets of axes, and the arithmetic of blocks.
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -40,6 +42,14 @@ struct Range {
 constexpr Range share(Dim total, Dim parts, Dim part) {
     const auto start = [&](Dim p) { return p * (total / parts) + (p < total % parts ? p : total % parts); };
     return {start(part), start(part + 1)};
+}
+
+/// The coordinates of element number `index` of a row-major tensor.
+inline std::array<Dim, max_rank> unravel(Dim index, std::span<const Dim> dims) {
+    std::array<Dim, max_rank> coordinates{};
+    for (std::size_t axis = dims.size(); axis-- > 0; index /= dims[axis])
+        coordinates[axis] = index % dims[axis];
+    return coordinates;
 }
 
 Dim product(const Dims& dims);

@@ -45,10 +45,7 @@ public:
         run_parts(parts, [&](int part, const Workspace& workspace) {
             const Range mine = share(strips, parts, part);
             for (Dim strip = mine.begin; strip < mine.end; ++strip) {
-                std::array<Dim, max_rank> outer{};
-                Dim rest = strip / panels;
-                for (std::size_t axis = outer_.dims.size(); axis-- > 0; rest /= outer_.dims[axis])
-                    outer[axis] = rest % outer_.dims[axis];
+                const auto outer = unravel(strip / panels, outer_.dims);
                 pack_strip(buffers, std::span(outer).first(outer_.dims.size()),
                            strip % panels * n_.block_size(), workspace);
             }

@@ -117,10 +117,7 @@ public:
         run_parts(parts, [&](int part, const Workspace& workspace) {
             const Range mine = share(regions, parts, part);
             for (Dim region = mine.begin; region < mine.end; ++region) {
-                std::array<Dim, max_rank> outer{};
-                Dim rest = region / across / down;
-                for (std::size_t axis = row_axis; axis-- > 0; rest /= dims_[axis])
-                    outer[axis] = rest % dims_[axis];
+                const auto outer = unravel(region / across / down, std::span(dims_).first(row_axis));
                 const Dim row = region / across % down * region_rows;
                 run_region(buffers, std::span(outer).first(row_axis),
                            {row, std::min(row + region_rows, dims_[row_axis])},

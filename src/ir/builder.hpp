@@ -24,7 +24,7 @@ struct Value {
 
 class Builder {
 public:
-    /// For a dst of that rank, whose size is not 1 along `axes`.
+    /// For a dst of that rank, which varies along `axes`.
     Builder(int rank, AxisSet axes) : graph_{.rank = rank, .axes = axes} {}
     /// For a pass: `model` without its nodes.
     explicit Builder(const Graph& model);

@@ -111,7 +111,7 @@ using Table = std::vector<float>;
 /// The stores are the roots. No load sees what a store of the same graph wrote.
 struct Graph {
     int rank = 0;      ///< dst's rank.
-    AxisSet axes = 0;  ///< dst's axes whose size is not 1.
+    AxisSet axes = 0;  ///< The axes along which a store varies.
     std::vector<Node> nodes{};
     std::vector<Tensor> tensors{};
     std::vector<Table> tables{};
@@ -137,5 +137,13 @@ constexpr bool is_load(Op op) {
 constexpr bool is_broadcast(Op op) { return op == Op::add_axes || op == Op::stretch; }
 /// Whether the result follows from the arguments' values alone.
 constexpr bool is_arithmetic(Op op) { return op >= Op::bitcast; }
+
+/// Whether the node is its argument under another shape or type, and so needs no instruction.
+inline bool is_renaming(const Node& node) { return is_broadcast(node.op) || node.op == Op::bitcast; }
+
+/// Whether a node varies along any of these axes of dst. A load may have a lower rank.
+inline bool varies(const Graph& graph, Id id, AxisSet axes) {
+    return (graph[id].axes << (graph.rank - graph[id].rank) & axes) != 0;
+}
 
 }  // namespace epifuse::ir

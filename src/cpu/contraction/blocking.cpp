@@ -129,8 +129,8 @@ Blocking choose_blocking(const x64::Target& target, Dim level2_bytes, const Cont
     b.stages_src = must_stage_src(p, arithmetic, b.stored_weights);
     b.tile_rows = choose_tile_rows(target, p, arithmetic, b);
 
-    // The panel in use and the one being prefetched take a third of the cache. Weights that a single tile
-    // reads once gain nothing from that.
+    // The panel in use and the one being prefetched take a fifth of the cache each. Weights that a single
+    // tile reads once gain nothing from that.
     const Dim bytes_per_k = b.stored_weights.bytes(p.taps() * b.panel);
     const bool is_streamed = !b.stages_weights && rows_sharing_weights(p) <= b.tile_rows;
     const Dim src_field = arithmetic.operand.bytes(1);

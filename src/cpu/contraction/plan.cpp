@@ -30,12 +30,12 @@ std::optional<ir::IntegerSums> integer_sums(const Contraction& p, const Arithmet
 }
 
 int instructions_per_vector(const ir::Graph& graph, const Contraction& p) {
-    const AxisSet rows = p.rows().dst_axes;
-    return static_cast<int>(std::count_if(graph.nodes.begin(), graph.nodes.end(), [&](const ir::Node& node) {
-        const bool is_free =
-            ir::is_broadcast(node.op) || node.op == ir::Op::bitcast || node.op == ir::Op::accumulator;
-        return !is_free && (node.axes << (graph.rank - node.rank) & rows) != 0;
-    }));
+    int count = 0;
+    for (ir::Id id = 0; id < graph.size(); ++id)
+        if (!is_renaming(graph[id]) && graph[id].op != ir::Op::accumulator &&
+            varies(graph, id, p.rows().dst_axes))
+            ++count;
+    return count;
 }
 
 FactorRows factors_in_registers(const Contraction& p, const Blocking& blocking) {

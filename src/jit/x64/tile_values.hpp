@@ -33,19 +33,9 @@ private:
     std::vector<Slot> slots_;
 };
 
-/// Whether the node is its argument under another shape or type, and so needs no instruction.
-inline bool is_renaming(const ir::Node& node) {
-    return ir::is_broadcast(node.op) || node.op == ir::Op::bitcast;
-}
-
 inline ir::Id original(const ir::Graph& graph, ir::Id id) {
     while (is_renaming(graph[id])) id = graph[id].args[0];
     return id;
-}
-
-/// Whether a node varies along any of these axes of dst. A load may have a lower rank.
-inline bool varies(const ir::Graph& graph, ir::Id id, AxisSet axes) {
-    return (graph[id].axes << (graph.rank - graph[id].rank) & axes) != 0;
 }
 
 }  // namespace epifuse::x64
