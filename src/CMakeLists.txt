@@ -1,5 +1,5 @@
 # The objects are a target of their own so that tests can reach what the shared library hides.
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS api/*.cpp core/*.cpp cpu/*.cpp ir/*.cpp jit/x64/*.cpp)
 add_library(epifuse_objects OBJECT ${sources})
 target_include_directories(epifuse_objects PUBLIC ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(epifuse_objects PUBLIC fmt::fmt epifuse_openmp xbyak::xbyak PRIVATE epifuse_warnings)

@@ -14,7 +14,9 @@
 
 #define EPIFUSE_ARG_WEIGHTS_0 33                   ///< The weights.
 #define EPIFUSE_ARG_WEIGHTS EPIFUSE_ARG_WEIGHTS_0  ///< The weights; with a post-op's key, a prelu's slopes.
+#define EPIFUSE_ARG_WEIGHTS_1 34                   ///< The second weights of a gated matmul.
 #define EPIFUSE_ARG_BIAS 41                        ///< The bias.
+#define EPIFUSE_ARG_BIAS_1 43                      ///< The second bias of a gated matmul.
 #define EPIFUSE_ARG_SCRATCHPAD 80                  ///< Accepted and unused: scratch memory is the library's.
 
 #define EPIFUSE_ARG_ATTR_ROUNDING_SEED 508  ///< One s32: the seed of stochastic rounding.

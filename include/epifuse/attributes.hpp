@@ -8,6 +8,7 @@
 #include <epifuse/algorithm.hpp>
 #include <epifuse/memory.hpp>
 #include <epifuse/primitive.hpp>
+#include <epifuse/program.hpp>
 
 namespace epifuse {
 
@@ -129,6 +130,11 @@ public:
 
     void set_post_ops(const post_ops& ops);  ///< Takes a copy of the chain.
     post_ops get_post_ops() const;           ///< A copy of the chain.
+
+    /// Takes a copy of a program, which runs in the place of post-ops. A request cannot have both.
+    void set_program(const program& aprogram);
+    /// A copy of the program; empty if none was set.
+    program get_program() const;
 
     /// @name Modes. Results are deterministic whatever is set here.
     /// @{

@@ -4,11 +4,14 @@
 
 #include <epifuse/arguments.hpp>
 #include <epifuse/attributes.hpp>
+#include <epifuse/cache.hpp>
 #include <epifuse/convolution.hpp>
 #include <epifuse/engine.hpp>
+#include <epifuse/epilogue.hpp>
 #include <epifuse/error.hpp>
 #include <epifuse/inner_product.hpp>
 #include <epifuse/matmul.hpp>
 #include <epifuse/memory.hpp>
 #include <epifuse/primitive.hpp>
+#include <epifuse/program.hpp>
 #include <epifuse/reorder.hpp>

@@ -14,6 +14,10 @@
 
 /// The largest rank of a tensor.
 #define EPIFUSE_MAX_NDIMS 12
+/// In a descriptor for a matmul or an epilogue: a size or a stride that the memories give at execution.
+#define EPIFUSE_RUNTIME_DIM_VAL INT64_MIN
+/// What `get_size()` gives for such a descriptor.
+#define EPIFUSE_RUNTIME_SIZE_VAL (static_cast<std::size_t>(EPIFUSE_RUNTIME_DIM_VAL))
 /// As a memory's handle: no buffer yet.
 #define EPIFUSE_MEMORY_NONE (nullptr)
 /// As a memory's handle: the library allocates the buffer and owns it.
@@ -129,6 +133,14 @@ public:
     void* get_data_handle() const;             ///< The buffer.
     void set_data_handle(void* handle) const;  ///< Points this memory, and its copies, at another buffer.
 
+    /// The buffer as the host can read and write it, until `unmap_data`. On the CPU it is the buffer itself.
+    template <class T = void>
+    T* map_data() const {
+        return static_cast<T*>(map());
+    }
+    /// Gives back what `map_data` returned.
+    void unmap_data(void* mapped) const;
+
     /// The value of a host scalar.
     template <class T>
     T get_host_scalar_value() const {
@@ -148,6 +160,7 @@ public:
 
 private:
     friend detail::access;
+    void* map() const;
     void* host_scalar_data(std::size_t size) const;
 
     std::shared_ptr<detail::memory_state> state_;

@@ -67,7 +67,19 @@ private:
 class EPIFUSE_API primitive {
 public:
     /// The kind of a primitive or of a post-op.
-    enum class kind { undef, reorder, sum, convolution, eltwise, inner_product, binary, matmul, prelu };
+    enum class kind {
+        undef,
+        reorder,
+        sum,
+        convolution,
+        eltwise,
+        inner_product,
+        binary,
+        matmul,
+        prelu,
+        gated_matmul,
+        epilogue
+    };
 
     /// An empty primitive.
     primitive() = default;

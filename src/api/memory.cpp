@@ -53,6 +53,9 @@ memory::desc memory::get_desc() const { return state_of(*this).desc; }
 engine memory::get_engine() const { return state_of(*this).owner; }
 void* memory::get_data_handle() const { return state_of(*this).data; }
 
+void* memory::map() const { return get_data_handle(); }
+void memory::unmap_data(void* /*mapped*/) const { state_of(*this); }
+
 void* memory::host_scalar_data(std::size_t size) const {
     const desc md = get_desc();
     if (md.get_format_kind() != format_kind::host_scalar || !get_data_handle())
