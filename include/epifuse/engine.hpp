@@ -3,10 +3,16 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 
 #include <epifuse/error.hpp>
 
 namespace epifuse {
+
+namespace detail {
+struct access;
+struct stream_state;
+}  // namespace detail
 
 /// A device.
 class EPIFUSE_API engine {
@@ -54,7 +60,9 @@ public:
     explicit operator bool() const { return static_cast<bool>(engine_); }
 
 private:
+    friend detail::access;
     engine engine_;
+    std::shared_ptr<const detail::stream_state> state_;
 };
 
 }  // namespace epifuse

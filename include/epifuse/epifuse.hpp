@@ -15,3 +15,4 @@
 #include <epifuse/primitive.hpp>
 #include <epifuse/program.hpp>
 #include <epifuse/reorder.hpp>
+#include <epifuse/threadpool.hpp>

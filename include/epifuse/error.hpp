@@ -17,6 +17,17 @@ enum epifuse_status_t {
     epifuse_runtime_error = 5,      ///< A fault in Epifuse itself.
 };
 
+/// Such as "unimplemented".
+inline const char* epifuse_status2str(epifuse_status_t status) {
+    switch (status) {
+        case epifuse_success: return "success";
+        case epifuse_out_of_memory: return "out_of_memory";
+        case epifuse_invalid_arguments: return "invalid_arguments";
+        case epifuse_unimplemented: return "unimplemented";
+        default: return "runtime_error";
+    }
+}
+
 namespace epifuse {
 
 /// The only exception that the library throws. `what()` names the argument, the value and the rule.

@@ -27,6 +27,19 @@ bool is_row_major(const Layout& layout) {
     return true;
 }
 
+/// oneDNN programs also describe grouped scales with their axes the other way round. That can be told from
+/// transposed values only where the sizes differ.
+Layout in_memory_order(Layout given, const Layout& wanted) {
+    const auto by_stride = [](const Axis& a, const Axis& b) { return a.stride > b.stride; };
+    const auto sizes = [](const Layout& layout) {
+        Dims all = layout.dims();
+        std::erase(all, 1);
+        return all;
+    };
+    if (sizes(given) != sizes(wanted)) std::stable_sort(given.axes.begin(), given.axes.end(), by_stride);
+    return given;
+}
+
 void check_descriptor(const Argument& argument, const memory::desc& given) {
     const desc_state& wanted = *access::state(argument.desc);
     if (given.is_zero())
@@ -40,7 +53,9 @@ void check_descriptor(const Argument& argument, const memory::desc& given) {
                            element_count(actual.layout), to_string(actual.layout),
                            element_count(wanted.layout), name_of(wanted.layout.type));
         const bool has_same_shape = varying_rank(actual.layout) == varying_rank(wanted.layout);
-        if (has_same_shape ? !same_elements(actual.layout, wanted.layout) : !is_row_major(actual.layout))
+        if (has_same_shape ? !same_elements(actual.layout, wanted.layout) &&
+                                 !same_elements(in_memory_order(actual.layout, wanted.layout), wanted.layout)
+                           : !is_row_major(actual.layout))
             refuse_invalid("{} are {}, but expected {} or the same values along one axis", argument.name,
                            to_string(actual.layout), to_string(wanted.layout));
     } else if (!same_elements(actual.layout, wanted.layout)) {
@@ -49,13 +64,12 @@ void check_descriptor(const Argument& argument, const memory::desc& given) {
     }
 }
 
-std::byte* find_buffer(const Argument& argument, const std::unordered_map<int, memory>& args) {
+std::byte* find_buffer(const Argument& argument, const Arguments& args) {
     const desc_state& wanted = *access::state(argument.desc);
     const auto found = args.find(argument.key);
     if (found == args.end() || !found->second) {
         if (wanted.span_bytes == 0) return nullptr;
-        refuse_invalid("{} is missing: the arguments have no memory under key {}", argument.name,
-                       argument.key);
+        refuse_missing(argument.name, argument.key);
     }
     const memory_state& given = *access::state(found->second);
     check_descriptor(argument, given.desc);
@@ -83,15 +97,21 @@ void check_apart(const Argument& input, const std::byte* input_data, const Argum
         return;
     if (in.layout.packing || out.layout.packing || may_overlap(input_data, in.layout, dst_data, out.layout))
         refuse_invalid(
-            "{} overlaps {}; only a post-op's operand may, and only with dst's own address, type and layout",
+            "{} overlaps {}; only an input of the epilogue may, and only with dst's own address, type and "
+            "layout",
             input.name, dst.name);
 }
 
 }  // namespace
 
-void collect_buffers(const plan_state& plan, const std::unordered_map<int, memory>& args,
-                     std::span<std::byte*> buffers) {
+void refuse_missing(const std::string& name, int key) {
+    refuse_invalid("{} is missing: the arguments have no memory under key {}", name, key);
+}
+
+void collect_buffers(const plan_state& plan, const Arguments& args, std::span<std::byte*> in_order) {
     const std::vector<Argument>& arguments = plan.arguments;
+    // Left uninitialised: clearing them would take longer than a small matmul.
+    std::array<std::byte*, max_arguments> buffers;
     for (std::size_t index = 0; index < arguments.size(); ++index)
         buffers[index] = find_buffer(arguments[index], args);
     for (std::size_t output = 0; output < arguments.size(); ++output)
@@ -99,6 +119,8 @@ void collect_buffers(const plan_state& plan, const std::unordered_map<int, memor
              arguments[output].role == Argument::Role::output && other < arguments.size(); ++other)
             if (other != output && buffers[other])
                 check_apart(arguments[other], buffers[other], arguments[output], buffers[output]);
+    for (std::size_t index = 0; index < plan.buffer_sources.size(); ++index)
+        in_order[index] = buffers[plan.buffer_sources[index]];
 }
 
 }  // namespace epifuse::detail

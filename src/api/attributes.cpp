@@ -6,15 +6,11 @@ namespace epifuse {
 namespace {
 
 using detail::access;
+using detail::state_of;
 
 std::vector<PostOp>& ops_of(const post_ops& handle) {
     if (!access::state(handle)) refuse_invalid("the post_ops were moved from");
     return access::state(handle)->ops;
-}
-
-detail::attr_state& state_of(const primitive_attr& handle) {
-    if (!access::state(handle)) refuse_invalid("the primitive_attr was moved from");
-    return *access::state(handle);
 }
 
 void append(const post_ops& handle, PostOp op) {
@@ -37,9 +33,7 @@ const Op& op_at(const post_ops& handle, int index, std::string_view expected) {
 }
 
 [[noreturn]] void refuse_algorithm(const post_ops& handle, algorithm function, std::string_view expected) {
-    const std::string name = name_of(function).empty() ? std::to_string(static_cast<int>(function))
-                                                       : std::string(name_of(function));
-    refuse_invalid("post-op {}: algorithm {} is no {} algorithm", handle.len(), name, expected);
+    refuse_invalid("post-op {}: algorithm {} is no {} algorithm", handle.len(), describe(function), expected);
 }
 
 AxisSet checked_mask(int mask, std::string_view what) {
@@ -78,6 +72,11 @@ void check_rounded(int arg) {
 
 }  // namespace
 
+detail::attr_state& detail::state_of(const primitive_attr& handle) {
+    if (!access::state(handle)) refuse_invalid("the primitive_attr was moved from");
+    return *access::state(handle);
+}
+
 post_ops::post_ops() : state_(detail::guarded([] { return std::make_shared<detail::post_ops_state>(); })) {}
 
 int post_ops::len() const { return static_cast<int>(ops_of(*this).size()); }
@@ -108,9 +107,9 @@ void post_ops::append_binary(algorithm aalgorithm, const memory::desc& src1_desc
                              const memory::desc& src2_desc) {
     if (!is_binary(aalgorithm)) refuse_algorithm(*this, aalgorithm, "binary");
     const std::string name = describe(BinaryOp{aalgorithm, {}, {}}, len());
-    BinaryOp op{aalgorithm, detail::layout_of(src1_desc, name + ": operand"), std::nullopt};
+    BinaryOp op{aalgorithm, detail::declared_layout_of(src1_desc, name + ": operand"), std::nullopt};
     if (aalgorithm == algorithm::binary_select)
-        op.condition = detail::layout_of(src2_desc, name + ": condition");
+        op.condition = detail::declared_layout_of(src2_desc, name + ": condition");
     append(*this, std::move(op));
 }
 

@@ -106,7 +106,7 @@ std::shared_ptr<const plan_state> plan_convolution(const engine& owner, const me
     shapes.check_channels();
     const std::vector<Window> windows = shapes.windows(geometry);
 
-    Request request(primitive::kind::convolution, owner, attr, dst);
+    Request request(primitive::kind::convolution, owner, state_of(attr), dst);
     const int out = given_weights.rank() - src.rank();
     const int in = out + 1;
     const bool is_depthwise =

@@ -1,7 +1,6 @@
 #include <epifuse/matmul.hpp>
 
-#include <numeric>
-
+#include "api/description.hpp"
 #include "api/request.hpp"
 #include "api/weights.hpp"
 
@@ -32,26 +31,23 @@ void check_shapes(const Dims& src, const Dims& weights, const Dims& dst) {
 
 Axis stretched(const Axis& axis, Dim size) { return axis.size == size ? axis : Axis{.size = size}; }
 
-std::shared_ptr<const plan_state> plan_matmul(const engine& owner, const memory::desc& src_desc,
-                                              const memory::desc& weights_desc, const memory::desc& bias_desc,
-                                              const memory::desc& dst_desc, const primitive_attr& attr) {
-    const Layout src = resolved(src_desc, "src", row_major_layout);
-    const Layout& given_weights = layout_of(weights_desc, "weights");
-    const Layout dst = resolved(dst_desc, "dst", row_major_layout);
+std::shared_ptr<plan_state> plan_matmul(const Description& d) {
+    const Layout src = resolved(d.src, "src", row_major_layout);
+    const Layout& given_weights = layout_of(d.weights, "weights");
+    const Layout dst = resolved(d.dst, "dst", row_major_layout);
     check_shapes(src.dims(), given_weights.dims(), dst.dims());
 
-    Request request(primitive::kind::matmul, owner, attr, dst);
+    Request request(d.kind, d.owner, d.attr, dst);
     const int m = dst.rank() - 2;
     const int n = dst.rank() - 1;
     const ResolvedWeights weights(request.target(), given_weights, {.k = m, .n = n, .first_tap = dst.rank()});
-    std::vector<int> axes(dst.axes.size());
-    std::iota(axes.begin(), axes.end(), 0);
+    const std::vector<int> axes = natural_order(dst.rank());
     AxisRoles src_roles{axes, n};
     AxisRoles weights_roles{axes, m};
     src_roles.in_dst[n] = weights_roles.in_dst[m] = AxisRoles::summed;
     request.set_src(src, src_roles);
     request.set_weights(weights.layout, weights_roles);
-    request.set_bias(bias_desc);
+    request.set_bias(d.bias);
 
     Contraction problem{.src_type = src.type,
                         .weights_type = weights.layout.type,
@@ -59,7 +55,9 @@ std::shared_ptr<const plan_state> plan_matmul(const engine& owner, const memory:
                         .src_channels = src.axes[n],
                         .k = weights.layout.axes[m],
                         .n = weights.layout.axes[n],
-                        .packed_sums_offset = weights.packed_sums_offset};
+                        .packed_sums_offset = weights.packed_sums_offset,
+                        .weight_sets = d.kind == primitive::kind::gated_matmul ? 2 : 1,
+                        .rows_vary = d.rows_vary};
     for (int axis = 0; axis <= m; ++axis) {
         const Dim size = dst.axes[axis].size;
         problem.positions.push_back({size,
@@ -79,7 +77,23 @@ matmul::primitive_desc::primitive_desc(const engine& aengine, const memory::desc
                                        const memory::desc& dst_desc, const primitive_attr& attr,
                                        bool allow_empty) {
     access::state(*this) = guarded(
-        [&] { return plan_matmul(aengine, src_desc, weights_desc, bias_desc, dst_desc, attr); }, allow_empty);
+        [&] {
+            return plan_now_or_later({plan_matmul, kind::matmul, aengine, src_desc, weights_desc, bias_desc,
+                                      dst_desc, state_of(attr)});
+        },
+        allow_empty);
+}
+
+gated_matmul::primitive_desc::primitive_desc(const engine& aengine, const memory::desc& src_desc,
+                                             const memory::desc& weights_desc, const memory::desc& bias_desc,
+                                             const memory::desc& dst_desc, const primitive_attr& attr,
+                                             bool allow_empty) {
+    access::state(*this) = guarded(
+        [&] {
+            return plan_now_or_later({plan_matmul, kind::gated_matmul, aengine, src_desc, weights_desc,
+                                      bias_desc, dst_desc, state_of(attr)});
+        },
+        allow_empty);
 }
 
 }  // namespace epifuse

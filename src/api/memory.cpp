@@ -35,6 +35,7 @@ memory::memory(const desc& md, const engine& aengine) : memory(md, aengine, EPIF
 
 memory::memory(const desc& md, const engine& aengine, void* handle) {
     if (!aengine) refuse_invalid("a memory needs an engine, and this one is empty");
+    if (md) detail::layout_of(md, "a memory of");
     if (md.get_format_kind() == format_kind::any)
         refuse_invalid(
             "a memory needs a layout, but {} leaves it open; ask the primitive descriptor for the one that "

@@ -1,15 +1,30 @@
 #include <functional>
 
 #include "api/state.hpp"
+#include "core/runtime_layout.hpp"
 #include "core/tag.hpp"
 #include "core/views.hpp"
 
 namespace epifuse {
 namespace detail {
 
-const Layout& layout_of(const memory::desc& desc, std::string_view what) {
+const Layout& declared_layout_of(const memory::desc& desc, std::string_view what) {
     if (desc.is_zero()) refuse_invalid("{} has an empty descriptor", what);
     return access::state(desc)->layout;
+}
+
+void check_known(const Layout& layout, std::string_view what) {
+    if (layout.is_runtime())
+        refuse_invalid(
+            "{} {} has run-time sizes or strides, which only the descriptors for a matmul or an epilogue may "
+            "have",
+            what, to_string(layout));
+}
+
+const Layout& layout_of(const memory::desc& desc, std::string_view what) {
+    const Layout& layout = declared_layout_of(desc, what);
+    check_known(layout, what);
+    return layout;
 }
 
 memory::desc desc_of(Layout layout) {
@@ -53,13 +68,15 @@ memory::desc::desc(const dims& adims, data_type adata_type, const dims& strides,
     : desc(guarded(
           [&] {
               if (adims.empty()) return desc();
-              return desc_of(strides.empty() ? row_major_layout(adims, adata_type)
-                                             : strided_layout(adims, adata_type, strides));
+              if (!strides.empty()) return desc_of(layout_of_runtime_strides(adims, adata_type, strides));
+              return desc_of(layout_of_runtime_sizes(
+                  adims, [&](const Dims& sizes) { return row_major_layout(sizes, adata_type); }));
           },
           allow_empty)) {}
 
 memory::desc memory::desc::from_tag(const dims& adims, data_type adata_type, std::string_view tag) {
-    return guarded([&] { return adims.empty() ? desc() : desc_of(layout_from_tag(adims, adata_type, tag)); });
+    const auto lay_out = [&](const Dims& sizes) { return layout_from_tag(sizes, adata_type, tag); };
+    return guarded([&] { return adims.empty() ? desc() : desc_of(layout_of_runtime_sizes(adims, lay_out)); });
 }
 
 memory::desc memory::desc::host_scalar(data_type adata_type) {
@@ -86,14 +103,18 @@ memory::desc memory::desc::permute_axes(const std::vector<int>& permutation, boo
 }
 
 int memory::desc::get_ndims() const { return layout_or_nothing(*this).rank(); }
-memory::dims memory::desc::get_dims() const { return layout_or_nothing(*this).dims(); }
+memory::dims memory::desc::get_dims() const { return declared_sizes(layout_or_nothing(*this)); }
 memory::dims memory::desc::get_padded_dims() const {
-    return collect(layout_or_nothing(*this).axes, &Axis::padded_size);
+    const Layout& layout = layout_or_nothing(*this);
+    return layout.is_runtime() ? get_dims() : collect(layout.axes, &Axis::padded_size);
 }
 memory::dims memory::desc::get_padded_offsets() const { return Dims(get_ndims()); }
 memory::dim memory::desc::get_submemory_offset() const { return 0; }
 memory::data_type memory::desc::get_data_type() const { return layout_or_nothing(*this).type; }
-std::size_t memory::desc::get_size() const { return state_ ? state_->layout.buffer_bytes() : 0; }
+std::size_t memory::desc::get_size() const {
+    if (!state_) return 0;
+    return state_->layout.is_runtime() ? EPIFUSE_RUNTIME_SIZE_VAL : state_->layout.buffer_bytes();
+}
 
 memory::format_kind memory::desc::get_format_kind() const {
     if (!state_) return format_kind::undef;
@@ -103,7 +124,7 @@ memory::format_kind memory::desc::get_format_kind() const {
 }
 
 memory::dims memory::desc::get_strides() const {
-    return get_format_kind() == format_kind::blocked ? collect(state_->layout.axes, &Axis::stride) : Dims();
+    return get_format_kind() == format_kind::blocked ? declared_strides(state_->layout) : Dims();
 }
 
 int memory::desc::get_inner_nblks() const { return static_cast<int>(get_inner_blks().size()); }

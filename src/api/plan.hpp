@@ -4,9 +4,13 @@
 #include <mutex>
 
 #include "api/state.hpp"
+#include "core/epilogue.hpp"
 #include "cpu/executable.hpp"
 
 namespace epifuse::detail {
+
+using Arguments = std::unordered_map<int, memory>;
+class RuntimePlans;
 
 /// Something that `execute` must be given.
 struct Argument {
@@ -35,18 +39,27 @@ struct plan_state {
 
     /// None if dst has no elements.
     std::unique_ptr<cpu::Executable> executable;
-    /// For each buffer of the executable, its place in `arguments`.
+    /// For each buffer of the executable, its place in `arguments`; a temporary has that of dst.
     std::vector<std::size_t> buffer_sources;
-    /// The primitives of one descriptor share its code.
-    mutable std::mutex generation;
-    mutable bool is_generated = false;
+    /// With run-time sizes: what makes the plans that run. This one is then a sample, for `explain`.
+    std::shared_ptr<RuntimePlans> runtime;
+
+    /// The primitives of one descriptor share its code, so this does its work once.
+    void generate(const CodeSource& source) const;
+
+private:
+    mutable std::mutex generation_;
+    mutable bool is_generated_ = false;
 };
 
-/// dst, src, weights, bias, six scales and zero points, a seed, and two operands for each post-op.
-inline constexpr std::size_t max_arguments = 11 + 2 * max_post_ops;
+const plan_state& plan_of(const primitive_desc& pd);
 
-/// Checks `args` against the plan, and writes each argument's buffer to `buffers`.
-void collect_buffers(const plan_state& plan, const std::unordered_map<int, memory>& args,
-                     std::span<std::byte*> buffers);
+/// dst, src, a seed, two weights and biases, eight scales and zero points, and two operands for each post-op.
+/// That also covers a program's tensors with a temporary each.
+inline constexpr std::size_t max_arguments = 15 + 2 * std::max(max_post_ops, max_program_tensors);
+
+/// Checks `args` against the plan, and writes the executable's buffers.
+void collect_buffers(const plan_state& plan, const Arguments& args, std::span<std::byte*> buffers);
+[[noreturn]] void refuse_missing(const std::string& name, int key);
 
 }  // namespace epifuse::detail

@@ -1,6 +1,10 @@
+#include <chrono>
+
 #include <epifuse/arguments.hpp>
 
-#include "api/plan.hpp"
+#include "api/kernel_cache.hpp"
+#include "api/runtime_plans.hpp"
+#include "api/verbose.hpp"
 
 namespace epifuse {
 namespace detail {
@@ -9,13 +13,48 @@ struct primitive_state {
     std::shared_ptr<const plan_state> plan;
 };
 
+const plan_state& plan_of(const primitive_desc& pd) {
+    if (!pd) refuse_invalid("the primitive descriptor is empty");
+    return *access::state(pd);
+}
+
+void plan_state::generate(const CodeSource& source) const {
+    const std::lock_guard lock(generation_);
+    if (is_generated_) return;
+    const cpu::DefaultFloatControl control;
+    if (runtime)
+        runtime->generate();
+    else if (executable)
+        executable->generate(source);
+    is_generated_ = true;
+}
+
 }  // namespace detail
 
 namespace {
 
-const detail::plan_state& plan_of(const primitive_desc& pd) {
-    if (!pd) refuse_invalid("the primitive descriptor is empty");
-    return *detail::access::state(pd);
+using detail::plan_of;
+
+void run(const detail::plan_state& plan, const stream& astream, const detail::Arguments& args) {
+    if (!plan.executable) return;
+    std::array<std::byte*, detail::max_arguments> all;
+    const std::span buffers = std::span(all).first(plan.buffer_sources.size());
+    detail::collect_buffers(plan, args, buffers);
+    std::optional<cpu::HostThreads> threads;
+    if (const auto& state = detail::access::state(astream)) threads.emplace(state->pool);
+    const cpu::DefaultFloatControl control;
+    plan.executable->execute(buffers);
+}
+
+void run_and_report(const detail::plan_state& plan, const stream& astream, const detail::Arguments& args) {
+    if (!detail::is_verbose()) return run(plan, astream, args);
+    stream waiting = astream;
+    waiting.wait();
+    const auto start = std::chrono::steady_clock::now();
+    run(plan, astream, args);
+    waiting.wait();
+    const std::chrono::duration<double, std::milli> time = std::chrono::steady_clock::now() - start;
+    detail::guarded([&] { detail::print_execution(plan, time.count()); });
 }
 
 int key_of(query what, int index) {
@@ -48,17 +87,17 @@ const char* primitive_desc::impl_info_str() const { return plan_of(*this).name.c
 std::string primitive_desc::explain() const {
     const detail::plan_state& plan = plan_of(*this);
     return detail::guarded([&] {
-        return plan.executable ? plan.executable->explain() : "kernel: none, since dst has no elements\n";
+        return std::string(plan.runtime
+                               ? "run-time sizes: each shape gets its own plan; this is the smallest one's\n"
+                               : "") +
+               (plan.executable ? plan.executable->explain() : "kernel: none, since dst has no elements\n");
     });
 }
 
 primitive::primitive(const primitive_desc& pd) {
     const detail::plan_state& plan = plan_of(pd);
     state_ = detail::guarded([&] {
-        const std::lock_guard lock(plan.generation);
-        const cpu::DefaultFloatControl control;
-        if (plan.executable && !plan.is_generated) plan.executable->generate();
-        plan.is_generated = true;
+        plan.generate(detail::cached_code);
         return std::make_shared<const detail::primitive_state>(
             detail::primitive_state{detail::access::state(pd)});
     });
@@ -70,15 +109,8 @@ void primitive::execute(const stream& astream, const std::unordered_map<int, mem
     if (!state_) refuse_invalid("the primitive is empty");
     if (!astream) refuse_invalid("the stream is empty");
     const detail::plan_state& plan = *state_->plan;
-    if (!plan.executable) return;
-    // Left uninitialised: clearing them would take longer than a small matmul.
-    std::array<std::byte*, detail::max_arguments> by_argument;
-    std::array<std::byte*, detail::max_arguments> buffers;
-    detail::collect_buffers(plan, args, by_argument);
-    std::size_t count = 0;
-    for (const std::size_t source : plan.buffer_sources) buffers[count++] = by_argument[source];
-    const cpu::DefaultFloatControl control;
-    plan.executable->run(std::span(buffers).first(count));
+    if (!plan.runtime) return run_and_report(plan, astream, args);
+    run_and_report(*detail::guarded([&] { return plan.runtime->plan_for(args); }), astream, args);
 }
 
 }  // namespace epifuse

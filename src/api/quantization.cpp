@@ -80,6 +80,7 @@ int checked_scale_block(const QuantizationParameter& scales, bool has_zero_point
     const char* const mode = is_mx ? "dynamic_mx" : "dynamic_fp";
     const int block = is_mx ? 32 : 16;
     const DataType type = is_mx ? DataType::e8m0 : DataType::f8_e4m3;
+    if (dst.rank() < 2) refuse_invalid("{} scales need a dst with rows, not {}", mode, to_string(dst.dims()));
     if (scales.type != type || scales.groups != Dims{1, block} ||
         (~scales.mask & (varying_axes(dst.dims()) | axis_bit(dst.rank() - 1))) != 0)
         refuse_invalid(

@@ -20,9 +20,9 @@ reorder::primitive_desc::primitive_desc(const engine& src_engine, const memory::
                                to_string(dst.dims()));
             if (src_engine != dst_engine)
                 refuse_invalid("a reorder's src and dst must be on the same engine");
-            detail::Request request(primitive::kind::reorder, dst_engine, attr, dst);
+            detail::Request request(primitive::kind::reorder, dst_engine, detail::state_of(attr), dst);
             request.set_source(src);
-            return request.finish_reorder();
+            return request.finish_elementwise();
         },
         allow_empty);
 }

@@ -1,25 +1,22 @@
 #include "api/request.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include <epifuse/arguments.hpp>
 
+#include "api/tensor_slots.hpp"
 #include "core/overlap.hpp"
 #include "core/views.hpp"
 #include "cpu/contraction/plan.hpp"
-#include "cpu/reorder.hpp"
+#include "cpu/elementwise.hpp"
+#include "cpu/pack.hpp"
 
 namespace epifuse::detail {
 namespace {
 
 using Role = Argument::Role;
 
-AxisRoles same_axes(const Layout& tensor) {
-    AxisRoles roles{std::vector<int>(tensor.axes.size())};
-    std::iota(roles.in_dst.begin(), roles.in_dst.end(), 0);
-    return roles;
-}
+AxisRoles same_axes(const Layout& tensor) { return {natural_order(tensor.rank())}; }
 
 /// dst's order of axes, without its blocks and gaps, suits an operand that leaves its layout open.
 Layout layout_like(const Layout& operand, const Layout& dst) {
@@ -46,19 +43,16 @@ void check_forward(prop_kind direction) {
         refuse_unimplemented("only forward passes are implemented");
 }
 
-Request::Request(primitive::kind kind, const engine& owner, const primitive_attr& attr, const Layout& dst)
+Request::Request(primitive::kind kind, const engine& owner, const attr_state& attr, const Layout& dst)
     : target_(x64::active_target()), plan_(std::make_shared<plan_state>()), epilogue_{dst} {
     if (!owner) refuse_invalid("a primitive needs an engine, and this one is empty");
-    if (!access::state(attr)) refuse_invalid("the primitive_attr was moved from");
+
     if (dst.packing && kind != primitive::kind::reorder)
         refuse_invalid("dst {} is packed, and only a reorder writes that", to_string(dst));
-    if (!has_distinct_elements(dst))
-        refuse_invalid(
-            "dst {} has strides that interleave or overlap: each must pass the reach of the smaller ones",
-            to_string(dst));
+    check_distinct_elements("dst", dst);
     plan_->kind = kind;
     plan_->owner = owner;
-    plan_->attr = *access::state(attr);
+    plan_->attr = attr;
     plan_->name = fmt::format("jit:{}", target_.name());
     plan_->arguments.push_back({EPIFUSE_ARG_DST, "dst", desc_of(dst), Role::output});
 }
@@ -119,6 +113,22 @@ void Request::set_source(const Layout& src) {
     epilogue_.src_zero_point = operand_of(src_factors_.zero_point);
 }
 
+void Request::set_finished_sums(const Layout& sums) {
+    plan_->arguments.push_back({EPIFUSE_ARG_SRC, "the accumulator", desc_of(sums), Role::epilogue_input});
+    epilogue_.source = {"the accumulator", EPIFUSE_ARG_SRC, sums};
+    const auto add_scales = [&](const char* name, int key, const Quantization& quantization, int k) {
+        if (quantization.scales && (sums.rank() < 2 || contains(quantization.scales->mask, k)))
+            refuse_invalid(
+                "{} scales with mask {}: an epilogue takes those of a matmul that do not vary along K, and "
+                "the accumulator is {}",
+                name, quantization.scales->mask, to_string(sums.dims()));
+        return operand_of(add_quantization(name, key, sums, quantization, same_axes(sums)).scale);
+    };
+    epilogue_.src_scale = add_scales("src", EPIFUSE_ARG_SRC, plan_->attr.attributes.src, sums.rank() - 1);
+    epilogue_.weights_scale =
+        add_scales("weights", EPIFUSE_ARG_WEIGHTS, plan_->attr.attributes.weights, sums.rank() - 2);
+}
+
 void Request::set_bias(const memory::desc& bias) {
     if (bias.is_zero()) return;
     const Layout layout = resolved(bias, "bias", row_major_layout);
@@ -139,15 +149,44 @@ void Request::set_channel_bias(const memory::desc& bias) {
     epilogue_.bias = {"bias", EPIFUSE_ARG_BIAS, layout};
 }
 
+void Request::add_epilogue() {
+    for_each_operand(plan_->attr.attributes, [&](const TensorSlot& operand) {
+        check_known(operand.layout, operand.name);
+        if (operand.layout.is_any) operand.layout = layout_like(operand.layout, epilogue_.dst);
+    });
+    add_post_ops();
+    add_program();
+    add_dst_quantization();
+    add_rounding();
+}
+
+void Request::add_program() {
+    const Program& program = plan_->attr.attributes.program;
+    if (program.empty() && epilogue_.accumulators == 2)
+        refuse_invalid("a gated_matmul needs a program to combine its sums, and the attributes have none");
+    if (program.empty()) return;
+    if (!epilogue_.post_ops.empty()) refuse_invalid("the attributes have both post-ops and a program");
+    check_program(program, epilogue_.dst, epilogue_.accumulators);
+    int number = 0;
+    for (const Program::Tensor& tensor : program.tensors)
+        plan_->arguments.push_back({Program::key_of(number++), tensor.describe(), desc_of(tensor.layout),
+                                    tensor.is_output ? Role::output : Role::epilogue_input});
+    epilogue_.program = program;
+}
+
+void Request::add_second_weights() {
+    for (Argument second : std::vector(plan_->arguments)) {
+        if (second_key(second.key) == second.key) continue;
+        second.key = second_key(second.key);
+        second.name.insert(0, "second ");
+        plan_->arguments.push_back(std::move(second));
+    }
+}
+
 void Request::add_post_ops() {
     const Layout& dst = epilogue_.dst;
     int index = 0;
-    for (PostOp& op : plan_->attr.attributes.post_ops) {
-        if (auto* binary = std::get_if<BinaryOp>(&op)) {
-            if (binary->operand.is_any) binary->operand = layout_like(binary->operand, dst);
-            if (binary->condition && binary->condition->is_any)
-                binary->condition = layout_like(*binary->condition, dst);
-        }
+    for (const PostOp& op : plan_->attr.attributes.post_ops) {
         if (const auto* prelu = std::get_if<PreluOp>(&op)) check_mask(describe(op, index), prelu->mask, dst);
         for (const Operand& operand : operands_of(op, index, dst)) {
             if (operand.argument == EPIFUSE_ARG_DST) {
@@ -163,15 +202,14 @@ void Request::add_post_ops() {
         ++index;
     }
     epilogue_.post_ops = plan_->attr.attributes.post_ops;
-    add_dst_quantization();
-    add_rounding();
 }
 
 void Request::add_dst_quantization() {
     const Quantization& quantization = plan_->attr.attributes.dst;
     if (quantization.scales && quantization.scales->mode != quantization_mode::static_sazp) {
-        if (plan_->kind != primitive::kind::matmul)
-            refuse_unimplemented("only a matmul computes dynamic dst scales");
+        if (plan_->kind != primitive::kind::matmul && plan_->kind != primitive::kind::gated_matmul &&
+            plan_->kind != primitive::kind::epilogue)
+            refuse_unimplemented("only a matmul or an epilogue computes dynamic dst scales");
         epilogue_.dst_scale_mode = quantization.scales->mode;
         epilogue_.scale_block =
             checked_scale_block(*quantization.scales, quantization.zero_points.has_value(), epilogue_.dst);
@@ -215,30 +253,51 @@ void Request::check_types(const Contraction& problem) const {
                              problem.has_integer_sums() ? "s32" : "f32");
 }
 
-std::shared_ptr<const plan_state> Request::finish(Contraction problem) {
+std::shared_ptr<plan_state> Request::finish(Contraction problem) {
+    const cpu::DefaultFloatControl control;
     assign_factors(src_factors_, weights_factors_, problem, epilogue_);
     check_types(problem);
-    add_post_ops();
+    epilogue_.accumulators = problem.weight_sets;
+    if (problem.weight_sets == 2) add_second_weights();
+    add_epilogue();
     if (problem.k.size == 0) problem.packed_sums_offset.reset();
     if (epilogue_.dst.has_elements())
         plan_->executable = std::make_unique<cpu::ContractionPlan>(target_, problem, epilogue_);
     return seal();
 }
 
-std::shared_ptr<const plan_state> Request::finish_reorder() {
-    add_post_ops();
-    if (epilogue_.dst.has_elements()) plan_->executable = cpu::plan_reorder(target_, epilogue_);
+std::shared_ptr<plan_state> Request::finish_elementwise() {
+    const cpu::DefaultFloatControl control;
+    add_epilogue();
+    if (epilogue_.dst.has_elements())
+        plan_->executable = epilogue_.dst.packing
+                                ? cpu::plan_packing(target_, epilogue_)
+                                : std::make_unique<cpu::Elementwise>(target_, epilogue_, std::nullopt);
     return seal();
 }
 
-std::shared_ptr<const plan_state> Request::seal() {
+std::shared_ptr<plan_state> Request::finish_tiles(cpu::TileSize tile) {
+    const cpu::DefaultFloatControl control;
+    add_epilogue();
+    if (tile.columns % epilogue_.scale_block != 0 && tile.columns < epilogue_.dst.axes.back().size)
+        refuse_invalid("tiles of {} columns would split the blocks of {} that share a dynamic scale",
+                       tile.columns, epilogue_.scale_block);
+    std::erase_if(plan_->arguments, [](const Argument& argument) { return argument.key == EPIFUSE_ARG_SRC; });
+    if (epilogue_.dst.has_elements())
+        plan_->executable = std::make_unique<cpu::Elementwise>(target_, epilogue_, tile);
+    return seal();
+}
+
+std::shared_ptr<plan_state> Request::seal() {
     if (!plan_->executable) return plan_;
     const std::vector<Argument>& arguments = plan_->arguments;
     for (const int key : plan_->executable->arguments()) {
         const auto source = std::find_if(arguments.begin(), arguments.end(),
                                          [&](const Argument& argument) { return argument.key == key; });
-        ensure(source != arguments.end(), "a kernel reads an argument that nobody checks");
-        plan_->buffer_sources.push_back(source - arguments.begin());
+        // A temporary, and the accumulator of tiles, are filled in later.
+        ensure(source != arguments.end() || key < 0 || key == EPIFUSE_ARG_SRC,
+               "a kernel reads an argument that nobody checks");
+        plan_->buffer_sources.push_back(source == arguments.end() ? 0 : source - arguments.begin());
     }
     return plan_;
 }

@@ -3,13 +3,14 @@
 
 #include "api/plan.hpp"
 #include "api/quantization.hpp"
+#include "cpu/sweep.hpp"
 
 namespace epifuse::detail {
 
 class Request {
 public:
     /// `dst` has its layout by now.
-    Request(primitive::kind kind, const engine& owner, const primitive_attr& attr, const Layout& dst);
+    Request(primitive::kind kind, const engine& owner, const attr_state& attr, const Layout& dst);
 
     const x64::Target& target() const { return target_; }
 
@@ -18,6 +19,10 @@ public:
     void set_weights(const Layout& weights, const AxisRoles& roles);
     /// A reorder's src.
     void set_source(const Layout& src);
+    /// A standalone epilogue's accumulator, with the scales of the src and weights behind it.
+    void set_finished_sums(const Layout& sums);
+    /// Unless there is one.
+    void set_accumulators(int count) { epilogue_.accumulators = count; }
 
     /// A bias that broadcasts to dst, unless the descriptor is empty.
     void set_bias(const memory::desc& bias);
@@ -27,19 +32,22 @@ public:
     /// Whether any scale or zero point does, which keeps the channels an axis of their own.
     bool varies_along_k() const;
 
-    std::shared_ptr<const plan_state> finish(Contraction problem);
-    std::shared_ptr<const plan_state> finish_reorder();
+    std::shared_ptr<plan_state> finish(Contraction problem);
+    std::shared_ptr<plan_state> finish_elementwise();
+    std::shared_ptr<plan_state> finish_tiles(cpu::TileSize tile);
 
 private:
     Factors add_quantization(const std::string& name, int key, const Layout& tensor,
                              const Quantization& quantization, const AxisRoles& roles);
+    void add_epilogue();
     void add_post_ops();
+    void add_program();
+    void add_second_weights();
     void add_dst_quantization();
     void add_rounding();
     void check_types(const Contraction& problem) const;
-    std::shared_ptr<const plan_state> seal();
+    std::shared_ptr<plan_state> seal();
 
-    const cpu::DefaultFloatControl control_;
     x64::Target target_;
     std::shared_ptr<plan_state> plan_;
     Epilogue epilogue_;

@@ -1,7 +1,10 @@
 // What the public handles point at.
 #pragma once
 
+#include <functional>
+
 #include <epifuse/attributes.hpp>
+#include <epifuse/threadpool.hpp>
 
 #include "core/attributes.hpp"
 #include "core/error.hpp"
@@ -18,6 +21,24 @@ struct memory_state {
     engine owner;
     void* data = nullptr;
     std::unique_ptr<void, void (*)(void*)> allocation{nullptr, nullptr};
+};
+
+/// Only a stream on a host's threads has one.
+struct stream_state {
+    threadpool_interop::threadpool_iface* pool;
+};
+
+struct program_state : std::enable_shared_from_this<program_state> {
+    Program program;
+
+    expression append(const Program::Step& step);
+    /// Appends `step` to the program that its arguments belong to.
+    static expression apply(Program::Step step, std::initializer_list<const expression*> args);
+    /// Refuses a value of another program. `use` says what it was wanted for.
+    int step_of(const expression& value, const std::function<std::string()>& use);
+
+private:
+    int add(const Program::Step& step);
 };
 
 struct post_ops_state {
@@ -40,8 +61,13 @@ struct access {
     }
 };
 
+attr_state& state_of(const primitive_attr& handle);
+
 /// `what` names the descriptor if it is empty.
+const Layout& declared_layout_of(const memory::desc& desc, std::string_view what);
+/// Also refuses run-time sizes and strides.
 const Layout& layout_of(const memory::desc& desc, std::string_view what);
+void check_known(const Layout& layout, std::string_view what);
 memory::desc desc_of(Layout layout);
 
 /// Runs `make`, and gives whatever it throws the one type that users catch. With `allow_empty`, a refusal

@@ -54,6 +54,11 @@ std::string_view name_of(algorithm function) {
     }
 }
 
+std::string describe(algorithm function) {
+    return name_of(function).empty() ? std::to_string(static_cast<int>(function))
+                                     : std::string(name_of(function));
+}
+
 std::string describe(const PostOp& op, int index) {
     std::string_view name = std::holds_alternative<SumOp>(op) ? "sum" : "prelu";
     if (const auto* eltwise = std::get_if<EltwiseOp>(&op)) name = name_of(eltwise->function);

@@ -9,7 +9,7 @@
 
 #include <epifuse/attributes.hpp>
 
-#include "core/layout.hpp"
+#include "core/program.hpp"
 
 namespace epifuse {
 
@@ -57,6 +57,7 @@ struct Attributes {
     Quantization weights;
     Quantization dst;
     std::vector<PostOp> post_ops;
+    Program program;
     rounding_mode rounding = rounding_mode::environment;
     fp8_overflow overflow = fp8_overflow::saturate;
 };
@@ -67,6 +68,8 @@ std::string_view name_of(algorithm function);
 inline bool is_eltwise(algorithm function) { return name_of(function).starts_with("eltwise_"); }
 inline bool is_binary(algorithm function) { return name_of(function).starts_with("binary_"); }
 
+/// Its name, or else its number.
+std::string describe(algorithm function);
 /// Such as "post-op 2 (binary_div)".
 std::string describe(const PostOp& op, int index);
 

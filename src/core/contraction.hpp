@@ -76,6 +76,10 @@ struct Contraction {
     bool is_depthwise = false;
     /// Set if the weights are packed for this machine: the byte where their column sums start.
     std::optional<Dim> packed_sums_offset{};
+    /// Two in a gated matmul, which are alike in all but their buffers.
+    int weight_sets = 1;
+    /// The rows' size is one of many that the same primitive gets, so its code should serve others too.
+    bool rows_vary = false;
     /// src has a zero point for each channel, so it belongs inside the sum.
     bool has_zero_point_per_k = false;
     /// What cannot wait until after the sum. If there is any, all zero points are here.

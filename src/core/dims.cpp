@@ -11,6 +11,12 @@ Dim product(const Dims& dims) {
     return std::accumulate(dims.begin(), dims.end(), Dim{1}, std::multiplies<>());
 }
 
+std::vector<int> natural_order(int rank) {
+    std::vector<int> order(rank);
+    std::iota(order.begin(), order.end(), 0);
+    return order;
+}
+
 AxisSet varying_axes(const Dims& dims) {
     AxisSet axes = 0;
     for (int axis = 0; axis < std::ssize(dims); ++axis)
@@ -25,7 +31,9 @@ Dims masked(Dims dims, AxisSet mask) {
 }
 
 std::string to_string(const Dims& dims) {
-    return dims.empty() ? "scalar" : fmt::format("{}", fmt::join(dims, "x"));
+    std::string text;
+    for (const Dim size : dims) text += size == EPIFUSE_RUNTIME_DIM_VAL ? "x*" : fmt::format("x{}", size);
+    return dims.empty() ? "scalar" : text.substr(1);
 }
 
 }  // namespace epifuse

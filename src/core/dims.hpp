@@ -53,6 +53,8 @@ inline std::array<Dim, max_rank> unravel(Dim index, std::span<const Dim> dims) {
 }
 
 Dim product(const Dims& dims);
+/// 0, 1, 2 and so on.
+std::vector<int> natural_order(int rank);
 
 /// The axes whose size is not 1.
 AxisSet varying_axes(const Dims& dims);
@@ -60,7 +62,7 @@ AxisSet varying_axes(const Dims& dims);
 /// `dims` with size 1 along the axes that are not in `mask`.
 Dims masked(Dims dims, AxisSet mask);
 
-/// Such as "3x4".
+/// Such as "3x4", with * for a run-time size.
 std::string to_string(const Dims& dims);
 
 }  // namespace epifuse

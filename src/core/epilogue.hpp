@@ -14,7 +14,9 @@ struct Operand {
 
 struct Epilogue {
     Layout dst;
-    /// A reorder's src, which stands in for the accumulator.
+    /// Two in a gated matmul, and perhaps none in a standalone epilogue.
+    int accumulators = 1;
+    /// The accumulator, where it is a tensor in memory, as a reorder's src is.
     std::optional<Operand> source{};
     std::optional<Operand> src_zero_point{};
     std::optional<Operand> weights_zero_point{};
@@ -22,6 +24,7 @@ struct Epilogue {
     std::optional<Operand> weights_scale{};
     std::optional<Operand> bias{};
     std::vector<PostOp> post_ops{};
+    Program program{};
     std::optional<Operand> dst_scale{};
     std::optional<Operand> dst_zero_point{};
 
@@ -37,5 +40,10 @@ struct Epilogue {
 
 /// The operands that post-op `index` reads, in the order of their argument keys. A sum reads dst.
 std::vector<Operand> operands_of(const PostOp& op, int index, const Layout& dst);
+Operand operand_of(const Program& program, int tensor);
+
+/// In a gated matmul, the key of the second accumulator's counterpart to a tensor. Most serve both.
+int second_key(int key);
+Operand for_accumulator(Operand operand, int number);
 
 }  // namespace epifuse

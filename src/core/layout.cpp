@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "core/error.hpp"
+#include "core/runtime_layout.hpp"
 
 namespace epifuse {
 namespace {
@@ -37,12 +38,6 @@ Layout sized_layout(const Dims& dims, DataType type) {
     }
     check_bytes(layout, elements);
     return layout;
-}
-
-std::vector<int> identity_order(const Dims& dims) {
-    std::vector<int> order(dims.size());
-    std::iota(order.begin(), order.end(), 0);
-    return order;
 }
 
 bool is_unit(const Axis& axis) { return axis.padded_size() == 1; }
@@ -157,11 +152,11 @@ Layout dense_layout(const Dims& dims, DataType type, std::span<const int> order,
 }
 
 Layout row_major_layout(const Dims& dims, DataType type) {
-    return dense_layout(dims, type, identity_order(dims));
+    return dense_layout(dims, type, natural_order(static_cast<int>(dims.size())));
 }
 
 Layout channels_last_layout(const Dims& dims, DataType type) {
-    std::vector<int> order = identity_order(dims);
+    std::vector<int> order = natural_order(static_cast<int>(dims.size()));
     if (order.size() > 2) std::rotate(order.begin() + 1, order.begin() + 2, order.end());
     return dense_layout(dims, type, order);
 }
@@ -192,16 +187,15 @@ bool same_elements(const Layout& a, const Layout& b) {
 }
 
 std::string to_string(const Layout& layout) {
-    const std::string sizes = fmt::format("{} {}", name_of(layout.type), to_string(layout.dims()));
+    const std::string sizes = fmt::format("{} {}", name_of(layout.type), to_string(declared_sizes(layout)));
     if (layout.is_any) return sizes + " (any layout)";
     std::string blocks;
     for (const AxisBlock& block : blocks_of(layout))
         blocks += fmt::format("{}{}", block.size, static_cast<char>('a' + block.axis));
     if (layout.packing) return fmt::format("{} (packed {})", sizes, blocks);
-    Dims strides;
-    for (const Axis& axis : layout.axes) strides.push_back(axis.stride);
-    return fmt::format("{} (strides {}{}{})", sizes, to_string(strides), blocks.empty() ? "" : ", blocks ",
-                       blocks);
+
+    return fmt::format("{} (strides {}{}{})", sizes, to_string(declared_strides(layout)),
+                       blocks.empty() ? "" : ", blocks ", blocks);
 }
 
 }  // namespace epifuse

@@ -35,6 +35,7 @@ struct Axis {
         return sum + index * stride;
     }
 
+    bool varies() const { return stride != 0 || !blocks.empty(); }
     /// The distance between neighbours within a run.
     Dim step() const { return blocks.empty() ? stride : blocks.front().stride; }
     /// Where the evenly spaced run of elements that holds `index` ends, or `limit` if that comes first.
@@ -65,9 +66,13 @@ struct Layout {
     bool is_any = false;  ///< Only type and sizes are known yet.
     std::optional<Packing> packing{};
     bool is_host_scalar = false;
+    /// The axes whose size, or whose stride, only stands in for one that comes at execution.
+    AxisSet runtime_sizes = 0;
+    AxisSet runtime_strides = 0;
 
     int rank() const { return static_cast<int>(axes.size()); }
     Dims dims() const;
+    bool is_runtime() const { return (runtime_sizes | runtime_strides) != 0; }
     bool has_elements() const;
     bool is_padded() const;
 

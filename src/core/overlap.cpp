@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/error.hpp"
+
 namespace epifuse {
 namespace {
 
@@ -15,8 +17,6 @@ Dim width_within(const Layout& layout, Dim pitch) {
     }
     return (last + 1) * element;
 }
-
-}  // namespace
 
 bool has_distinct_elements(const Layout& layout) {
     if (!layout.has_elements()) return true;
@@ -33,6 +33,15 @@ bool has_distinct_elements(const Layout& layout) {
         reach += (digit.size - 1) * digit.stride;
     }
     return true;
+}
+
+}  // namespace
+
+void check_distinct_elements(const std::string& what, const Layout& layout) {
+    if (!has_distinct_elements(layout))
+        refuse_invalid(
+            "{} {} has strides that interleave or overlap: each must pass the reach of the smaller ones",
+            what, to_string(layout));
 }
 
 bool may_overlap(const void* a_data, const Layout& a, const void* b_data, const Layout& b) {

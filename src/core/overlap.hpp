@@ -5,8 +5,8 @@
 
 namespace epifuse {
 
-/// Whether the strides keep every two elements apart, as an output needs.
-bool has_distinct_elements(const Layout& layout);
+/// Refuses an output unless its strides keep every two elements apart. `what` names it.
+void check_distinct_elements(const std::string& what, const Layout& layout);
 
 /// False if the address ranges are apart, or if both are plainly different columns of the same rows.
 bool may_overlap(const void* a_data, const Layout& a, const void* b_data, const Layout& b);

@@ -71,8 +71,7 @@ Layout reshaped(const Layout& layout, const Dims& dims) {
 }
 
 Layout permuted(const Layout& layout, const std::vector<int>& permutation) {
-    std::vector<int> axes(layout.axes.size());
-    std::iota(axes.begin(), axes.end(), 0);
+    const std::vector<int> axes = natural_order(layout.rank());
     if (!std::is_permutation(permutation.begin(), permutation.end(), axes.begin(), axes.end()))
         refuse_invalid("({}) is no permutation of the {} axes of {}", fmt::join(permutation, ", "),
                        axes.size(), to_string(layout));

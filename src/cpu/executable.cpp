@@ -6,11 +6,21 @@
 
 namespace epifuse::cpu {
 
-void Executable::generate() {
+void Executable::generate(const CodeSource& source) {
     prepare_moves();
-    module_ = std::make_unique<x64::Module>(target_);
-    add_kernels(*module_);
-    module_->seal();
+    x64::Module module(target_);
+    add_kernels(module);
+    code_ = module.seal(source);
+}
+
+void Executable::execute(std::span<std::byte*> buffers) const {
+    if (!temporaries_.empty())
+        place_temporaries(buffers, thread_memory(Arena::temporaries, temporary_bytes()));
+    run(buffers);
+}
+
+void Executable::place_temporaries(std::span<std::byte*> buffers, std::byte* memory) const {
+    for (const auto& [buffer, area] : temporaries_) buffers[buffer] = area.in(memory);
 }
 
 int Executable::buffer_of(int argument) {

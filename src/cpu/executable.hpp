@@ -14,6 +14,12 @@ namespace epifuse::cpu {
 /// The buffers of one execution, in the order of `Executable::arguments`.
 using Buffers = std::span<std::byte* const>;
 
+/// One thread's memory.
+struct Workspace {
+    std::byte* scratch;
+    std::byte* spills;
+};
+
 /// Construction plans, `generate` makes the code, and from then on the object is immutable.
 class Executable {
 public:
@@ -22,16 +28,19 @@ public:
     Executable(const Executable&) = delete;
     Executable& operator=(const Executable&) = delete;
 
-    void generate();
-    virtual void run(Buffers buffers) const = 0;
+    void generate(const CodeSource& source);
+    /// Fills in the temporaries among `buffers`, and runs.
+    void execute(std::span<std::byte*> buffers) const;
     virtual std::string explain() const = 0;
 
     const x64::Target& target() const { return target_; }
-    /// The keys of the arguments that `run` needs.
+    /// The key of each buffer. A negative one is a temporary, which the threads of an execution share.
     const std::vector<int>& arguments() const { return arguments_; }
-    const x64::Module& code() const { return *module_; }
+    const x64::Code& code() const { return *code_; }
     /// For each thread, without the kernels' spills.
     Dim scratch_bytes() const { return scratch_.bytes(); }
+    Dim temporary_bytes() const { return temporary_plan_.bytes(); }
+    void place_temporaries(std::span<std::byte*> buffers, std::byte* memory) const;
 
     /// @name For the parts of a plan, as they are constructed.
     /// @{
@@ -40,35 +49,33 @@ public:
     ScratchArea<T> reserve(Dim count) {
         return scratch_.reserve<T>(count);
     }
+    void reserve_temporary(int buffer, Dim bytes) {
+        temporaries_.emplace_back(buffer, temporary_plan_.reserve(bytes));
+    }
     /// @}
-
-    /// One thread's memory.
-    struct Workspace {
-        std::byte* scratch;
-        std::byte* spills;
-    };
-
-protected:
-    virtual void add_kernels(x64::Module& module) = 0;
 
     /// Gets all scratch memory, and only then calls `body(part, workspace)` for each part.
     template <class Body>
     void run_parts(int parts, const Body& body) const {
-        const Dim stride = scratch_.bytes() + module_->spill_bytes();
-        std::byte* const all = thread_scratch(stride * parts);
+        const Dim stride = scratch_.bytes() + code_->spill_bytes();
+        std::byte* const all = thread_memory(Arena::scratch, stride * parts);
         parallel_for(parts, [&](int part) {
             std::byte* const scratch = all + part * stride;
             body(part, Workspace{scratch, scratch + scratch_.bytes()});
         });
     }
 
+protected:
+    virtual void add_kernels(x64::Module& module) = 0;
+    virtual void run(Buffers buffers) const = 0;
+
 private:
     x64::Target target_;
     std::vector<int> arguments_;
     ScratchPlan scratch_;
-    std::unique_ptr<x64::Module> module_;
+    ScratchPlan temporary_plan_;
+    std::vector<std::pair<int, ScratchArea<>>> temporaries_;
+    std::shared_ptr<const x64::Code> code_;
 };
-
-using Workspace = Executable::Workspace;
 
 }  // namespace epifuse::cpu

@@ -27,7 +27,8 @@ public:
                 if (bytes < 4) add(kind, bytes, 16);
             }
         }
-        module_.seal();
+        // Every primitive needs these, so they stay out of the cache.
+        code_ = module_.seal([](const std::string&, const auto& make) { return make(); });
     }
 
     x64::MoveKernel& at(Kind kind, Dim bytes, int side = 0) {
@@ -40,6 +41,7 @@ private:
     }
 
     x64::Module module_{x64::Target{}};
+    std::shared_ptr<const x64::Code> code_;
     std::array<std::array<std::array<x64::MoveKernel, 2>, 6>, 6> kernels_{};
 };
 

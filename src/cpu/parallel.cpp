@@ -4,6 +4,7 @@
 #include <xmmintrin.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace epifuse::cpu {
 namespace {
@@ -14,11 +15,35 @@ constexpr unsigned exception_flags = 0x3f;
 /// A few times what it takes to start and join a waiting thread.
 constexpr double cycles_worth_a_thread = 6000;
 
+thread_local const HostThreads* host_threads = nullptr;
+
 bool is_default(unsigned state) { return (state & ~exception_flags) == default_control; }
 
 }  // namespace
 
-int available_threads() { return omp_in_parallel() != 0 ? 1 : omp_get_max_threads(); }
+HostThreads::HostThreads(threadpool_interop::threadpool_iface* pool)
+    : pool_(pool), outer_(std::exchange(host_threads, this)) {}
+
+HostThreads::~HostThreads() { host_threads = outer_; }
+
+int HostThreads::available() const {
+    return pool_ && !pool_->get_in_parallel() ? std::max(pool_->get_num_threads(), 1) : 1;
+}
+
+void HostThreads::run(int parts, void (*run_part)(const void* body, int part), const void* body) const {
+    // An asynchronous pool may still use it after `parallel_for`.
+    const std::function<void(int, int)> task = [run_part, body](int part, int) {
+        const DefaultFloatControl control;
+        run_part(body, part);
+    };
+    pool_->parallel_for(parts, task);
+    if ((pool_->get_flags() & threadpool_interop::threadpool_iface::ASYNCHRONOUS) != 0) pool_->wait();
+}
+
+int available_threads() {
+    if (host_threads) return host_threads->available();
+    return omp_in_parallel() != 0 ? 1 : omp_get_max_threads();
+}
 
 int threads_for(double cycles, int available) {
     return static_cast<int>(std::clamp<double>(cycles / cycles_worth_a_thread, 1, available));
@@ -26,6 +51,7 @@ int threads_for(double cycles, int available) {
 
 void parallel_for(int parts, void (*run)(const void* body, int part), const void* body) {
     if (parts == 1) return run(body, 0);
+    if (host_threads) return host_threads->run(parts, run, body);
         // OpenMP may grant fewer threads than it is asked for.
 #pragma omp parallel num_threads(parts)
     {

@@ -3,7 +3,26 @@
 
 #include "core/dims.hpp"
 
+#include <epifuse/threadpool.hpp>
+
 namespace epifuse::cpu {
+
+/// While it lives, the calling thread's work goes to `pool` and not to OpenMP. With a null pool it stays on
+/// the thread.
+class HostThreads {
+public:
+    explicit HostThreads(threadpool_interop::threadpool_iface* pool);
+    ~HostThreads();
+    HostThreads(const HostThreads&) = delete;
+    HostThreads& operator=(const HostThreads&) = delete;
+
+    int available() const;
+    void run(int parts, void (*run_part)(const void* body, int part), const void* body) const;
+
+private:
+    threadpool_interop::threadpool_iface* pool_;
+    const HostThreads* outer_;
+};
 
 /// 1 inside the caller's own parallel region.
 int available_threads();

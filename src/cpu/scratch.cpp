@@ -16,28 +16,33 @@ Dim ScratchPlan::reserve_bytes(Dim count, Dim size) {
     return offset;
 }
 
-std::byte* thread_scratch(Dim bytes) {
-    // These two have no destructors, so they are still sound when a static's destructor runs a primitive.
-    thread_local void* buffer = nullptr;
-    thread_local Dim capacity = 0;
+std::byte* thread_memory(Arena arena, Dim bytes) {
+    struct Held {
+        void* buffer = nullptr;
+        Dim capacity = 0;
+
+        void release() { std::free(std::exchange(*this, {}).buffer); }
+    };
+    // These have no destructors, so they are still sound when a static's destructor runs a primitive.
+    thread_local std::array<Held, 2> arenas;
     struct Releaser {
-        ~Releaser() { release(); }
-        static void release() {
-            std::free(std::exchange(buffer, nullptr));
-            capacity = 0;
+        ~Releaser() {
+            for (Held& each : arenas) each.release();
         }
     };
-    if (bytes > capacity) {
+
+    Held& held = arenas[static_cast<std::size_t>(arena)];
+    if (bytes > held.capacity) {
         constexpr Dim page = 4096;
         thread_local const Releaser at_thread_exit;
-        Releaser::release();
-        buffer = std::aligned_alloc(page, round_up(bytes, page));
-        if (!buffer)
+        held.release();
+        held.buffer = std::aligned_alloc(page, round_up(bytes, page));
+        if (!held.buffer)
             throw error(epifuse_out_of_memory,
                         fmt::format("cannot allocate {} bytes of scratch memory", bytes));
-        capacity = round_up(bytes, page);
+        held.capacity = round_up(bytes, page);
     }
-    return static_cast<std::byte*>(buffer);
+    return static_cast<std::byte*>(held.buffer);
 }
 
 }  // namespace epifuse::cpu

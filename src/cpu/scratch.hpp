@@ -30,7 +30,9 @@ private:
     Dim bytes_ = 0;
 };
 
+enum class Arena { scratch, temporaries };
+
 /// Memory that the calling thread keeps for all its calls, and lends to its workers. It only ever grows.
-std::byte* thread_scratch(Dim bytes);
+std::byte* thread_memory(Arena arena, Dim bytes);
 
 }  // namespace epifuse::cpu

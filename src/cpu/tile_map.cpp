@@ -24,6 +24,7 @@ TileMap::TileMap(Executable& owner, ir::Graph graph, std::vector<View> views, co
     : graph_(std::move(graph)),
       row_axes_(shape.row_axes),
       lane_axes_(shape.lane_axes),
+      rows_together_(shape.rows_together),
       local_tensor_(static_cast<int>(std::find_if(views.begin(), views.end(), std::mem_fn(&View::is_local)) -
                                      views.begin())),
       local_bytes_(local_tensor_ < std::ssize(views) ? bytes_of(views[local_tensor_].layout.type) : 0),
@@ -53,8 +54,9 @@ void TileMap::run(Buffers buffers, std::span<const Dim> outer, Range rows, Range
                   const Workspace& workspace, x64::Cursor local) const {
     if (columns.empty()) return;
     x64::Cursor* cursors = operands_.cursors(workspace);
-    const Dim sweep = operands_.has_staged() ? operands_.staged_rows()
-                                             : std::max(fewest_rows, elements_in_a_sweep / columns.size());
+    const Dim sweep = rows_together_ > 0       ? rows_together_
+                      : operands_.has_staged() ? operands_.staged_rows()
+                                               : std::max(fewest_rows, elements_in_a_sweep / columns.size());
     for (Dim row = rows.begin; row < rows.end; row += sweep) {
         for (Dim column = columns.begin; column < columns.end; column += piece_width) {
             const Dim width = std::min(piece_width, columns.end - column);
@@ -67,7 +69,7 @@ void TileMap::run(Buffers buffers, std::span<const Dim> outer, Range rows, Range
                             piece.width.stored,
                             ends_sweep ? sweep : 0,
                             ends_sweep ? columns.begin - column : width};
-            if (local.data)
+            if (local_bytes_ > 0 && local.data)
                 cursors[local_tensor_] = {local.data + (row - rows.begin) * local.row_stride +
                                               (column - columns.begin) * local_bytes_,
                                           local.row_stride};

@@ -18,6 +18,8 @@ public:
         std::vector<Width> widths;  ///< Of every region that will be asked for.
         Dim alignment;              ///< Regions start at its multiples.
         Dim staged_elements = level1_tile;
+        /// Unless 0, the rows in each call of the kernel.
+        Dim rows_together = 0;
     };
 
     /// Regions are cut into pieces of this many columns.
@@ -44,6 +46,7 @@ private:
     ir::Graph graph_;
     AxisSet row_axes_;
     AxisSet lane_axes_;
+    Dim rows_together_;
     int local_tensor_;
     int local_bytes_;
     TileOperands operands_;

@@ -23,10 +23,9 @@ TileOperands::TileOperands(Executable& owner, std::vector<View> views, Dim width
       width_(round_up(width, vector_lanes_)),
       staged_rows_(std::min(round_down(staged_elements / width_, 16), most_staged_rows)),
       cursors_(owner.reserve<x64::Cursor>(std::ssize(views))) {
-    const auto varies = [](const Axis& axis) { return axis.stride != 0 || !axis.blocks.empty(); };
     for (View& view : views) {
-        const bool by_row = view.is_output || varies(view.rows());
-        const bool by_lane = varies(view.lanes());
+        const bool by_row = view.is_output || view.rows().varies();
+        const bool by_lane = view.lanes().varies();
         const int bytes = view.buffer == View::index ? 1 : bytes_of(view.layout.type);
         Entry entry{std::move(view), bytes, by_row, by_lane};
         if (entry.view.buffer >= 0 && !is_direct(entry, alignment)) {
@@ -70,7 +69,8 @@ void TileOperands::open(Buffers buffers, const Tile& tile, const Workspace& work
         const Dim plane = view.layout.offset(tile.outer);
         if (!entry.staging) {
             const Dim first =
-                (plane + tile.rows.begin * view.rows().stride + view.lanes().offset(tile.columns.begin)) *
+                (plane + tile.rows.begin * view.rows().stride + view.lanes().offset(tile.columns.begin) +
+                 view.row_pieces.offset(tile.rows.begin) + view.lane_pieces.offset(tile.columns.begin)) *
                 entry.bytes;
             cursor = {view.buffer == View::index ? std::bit_cast<const std::byte*>(first)
                                                  : buffers[view.buffer] + first,
@@ -94,10 +94,13 @@ void TileOperands::open(Buffers buffers, const Tile& tile, const Workspace& work
 
 void TileOperands::close(Buffers buffers, const Tile& tile, const Workspace& workspace) const {
     if (!has_staged_) return;
-    const Range columns{tile.columns.begin, tile.columns.begin + tile.stored_columns};
+
     for (const Entry& entry : entries_) {
         const View& view = entry.view;
         if (!view.is_output || !entry.staging) continue;
+        const Range columns = &entry == entries_.data()
+                                  ? Range{tile.columns.begin, tile.columns.begin + tile.stored_columns}
+                                  : tile.columns;
         write_patch(
             buffers[view.buffer],
             {view.layout.type, view.layout.offset(tile.outer), view.rows(), view.lanes(), tile.rows, columns},

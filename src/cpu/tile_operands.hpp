@@ -7,6 +7,16 @@
 
 namespace epifuse::cpu {
 
+/// An axis cut into cells, and each cell into pieces of `step`, of which the last may be short.
+struct Cuts {
+    Dim cell = 1;
+    Dim step = 1;
+    Dim stride = 0;  ///< Between pieces.
+
+    Dim piece_of(Dim index) const { return index / cell * ceil_div(cell, step) + index % cell / step; }
+    Dim offset(Dim index) const { return stride == 0 ? 0 : piece_of(index) * stride; }
+};
+
 /// A tensor as tiles see it: the outer axes, then rows, then lanes.
 struct View {
     /// Whoever calls the kernel sets the cursor: to contiguous lanes or, if the last stride is 0, to one
@@ -18,6 +28,9 @@ struct View {
     Layout layout;
     int buffer = local;
     bool is_output = false;
+    /// For partial results, which have a place for each tile along the axes that they reduce.
+    Cuts row_pieces{};
+    Cuts lane_pieces{};
 
     bool is_local() const { return buffer == local; }
     const Axis& rows() const { return layout.axes[layout.axes.size() - 2]; }
@@ -30,7 +43,7 @@ struct Tile {
     std::span<const Dim> outer;
     Range rows;
     Range columns;
-    Dim stored_columns;  ///< With the padding that the kernel writes.
+    Dim stored_columns;  ///< With the padding of dst that the kernel writes.
     /// Where the next tile starts, relative to this one, for prefetching.
     Dim rows_to_next = 0;
     Dim columns_to_next = 0;

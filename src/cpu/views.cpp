@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/views.hpp"
+#include "cpu/partials.hpp"
 
 namespace epifuse::cpu {
 namespace {
@@ -20,23 +21,28 @@ View view_of(Executable& owner, const Operand& operand, const Dims& dst, const s
 }
 
 std::vector<View> views_of(Executable& owner, const ir::BoundGraph& epilogue, const std::vector<int>& order) {
-    const auto& dst = std::get<Operand>(epilogue.bindings.front());
+    const Operand& dst = epilogue.dst();
     const Dims dims = dst.layout.dims();
     std::vector<View> views{{in_order(dst.layout, order), owner.buffer_of(dst.argument)}};
-    // The stride of a lone column means nothing, and 1 lets it be stored in place.
-    if (dst.layout.axes[order.back()].padded_size() == 1) views.front().layout.axes.back().stride = 1;
 
     for (const ir::Binding& binding : std::span(epilogue.bindings).subspan(1)) {
         const ir::Tensor& tensor = epilogue.graph.tensors[views.size()];
         if (const auto* operand = std::get_if<Operand>(&binding))
             views.push_back(view_of(owner, *operand, dims, order));
-        else if (std::get<ir::Provided>(binding) == ir::Provided::index)
-            views.push_back({in_order(row_major_layout(dims, dst.layout.type), order), View::index});
+        else if (const auto* index = std::get_if<ir::Index>(&binding))
+            views.push_back({in_order(index->layout, order), View::index});
+        else if (const auto* reduced = std::get_if<ir::Reduced>(&binding))
+            views.push_back(view_of(owner, partials_operand(*reduced, order), dims, order));
         else
             views.push_back(local_view(tensor.type, contains(tensor.axes, order.back())));
     }
-    for (const ir::Node& node : epilogue.graph.nodes)
-        if (node.op == ir::Op::store) views[node.imm].is_output = true;
+    for (const ir::Node& node : epilogue.graph.nodes) {
+        if (node.op != ir::Op::store) continue;
+        views[node.imm].is_output = true;
+        // The stride of a lone column means nothing, and 1 lets it be stored in place.
+        if (Axis& lanes = views[node.imm].layout.axes.back(); dims[order.back()] == 1 && !lanes.varies())
+            lanes.stride = 1;
+    }
     return views;
 }
 

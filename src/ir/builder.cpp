@@ -87,7 +87,7 @@ Value Builder::add(const Node& node) {
 Graph Builder::finish() {
     std::vector<bool> live(graph_.nodes.size());
     for (Id id = graph_.size() - 1; id >= 0; --id)
-        if (live[id] || graph_[id].op == Op::store) {
+        if (live[id] || is_write(graph_[id].op)) {
             live[id] = true;
             for (const Id arg : graph_[id].arguments()) live[arg] = true;
         }

@@ -25,9 +25,11 @@ enum class Op : std::uint8_t {
     accumulator,   // The finished sum.
     load,          // An element of tensor `imm`: integers as i32, the others as f32.
     store,         // Rounds f32, or keeps the low bits of i32, for tensor `imm`.
+    reduce,        // Into tensor `imm`, along the axes that it lacks: adds f32, or keeps the largest i32 as
+                   // unsigned.
     load_bits,     // The same element undecoded and zero-extended.
     load_pairs,    // Two neighbouring 8-bit elements as the 16-bit halves of an i32.
-    load_index,    // The element's place in a row-major dst, modulo 2^32. Its tensor has no memory.
+    load_index,    // The element's offset in tensor `imm`, modulo 2^32. Its tensor has no memory.
     add_axes,      // Gives a leading axes of size 1.
     stretch,       // Repeats a along axes where its size is 1.
     zero_padding,  // a, or 0 in dst's padding.
@@ -108,7 +110,7 @@ struct Tensor {
 
 using Table = std::vector<float>;
 
-/// The stores are the roots. No load sees what a store of the same graph wrote.
+/// Stores and reductions are the roots. Tensor 0 is dst. No load sees what a store of the same graph wrote.
 struct Graph {
     int rank = 0;      ///< dst's rank.
     AxisSet axes = 0;  ///< The axes along which a store varies.
@@ -121,6 +123,7 @@ struct Graph {
 
     const Node& operator[](Id id) const { return nodes[id]; }
     Id size() const { return static_cast<Id>(nodes.size()); }
+    bool has(Op op) const;
 };
 
 /// What all nodes of an op have in common. In `signature`, the result comes first and then the arguments:
@@ -134,6 +137,7 @@ const OpInfo& info(Op op);
 constexpr bool is_load(Op op) {
     return op == Op::load || op == Op::load_bits || op == Op::load_pairs || op == Op::load_index;
 }
+constexpr bool is_write(Op op) { return op == Op::store || op == Op::reduce; }
 constexpr bool is_broadcast(Op op) { return op == Op::add_axes || op == Op::stretch; }
 /// Whether the result follows from the arguments' values alone.
 constexpr bool is_arithmetic(Op op) { return op >= Op::bitcast; }

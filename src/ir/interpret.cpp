@@ -35,6 +35,7 @@ void Interpreter::run(std::uint32_t accumulator, std::span<std::uint32_t> elemen
                 value = (extend(elements[node.imm] & 0xff, type()) & 0xffff) |
                         extend(elements[node.imm] >> 8, type()) << 16;
                 break;
+            case Op::reduce:  // Of one element.
             case Op::store: value = cut(args[0], type()); break;
             case Op::block_max:  // Of a block of one.
             case Op::add_axes:
@@ -44,7 +45,7 @@ void Interpreter::run(std::uint32_t accumulator, std::span<std::uint32_t> elemen
         }
     }
     for (Id id = 0; id < graph_.size(); ++id)
-        if (graph_[id].op == Op::store) elements[graph_[id].imm] = values_[id];
+        if (is_write(graph_[id].op)) elements[graph_[id].imm] = values_[id];
 }
 
 }  // namespace epifuse::ir

@@ -73,7 +73,7 @@ inline Value to_int(Value x) { return apply(Op::to_int, {x}); }
 /// An f32 stays as it is.
 inline Value to_float(Value x) { return is_float(x) ? x : apply(Op::to_float, {x}); }
 
-inline Value abs(Value x) { return as_float(as_int(x) & INT32_MAX); }
+inline Value abs(Value x) { return x & x.builder->constant(Type::f32, INT32_MAX); }
 inline Value operator-(Value x) { return x ^ -0.f; }
 inline Value copy_sign(Arg magnitude, Value sign) { return bit_select(-0.f, sign, magnitude); }
 

@@ -1,24 +1,9 @@
-// Builds one expression from scales, zero points, bias and post-ops.
+// Builds one graph from scales, zero points, bias, and post-ops or a program.
 #pragma once
 
-#include <variant>
-
-#include "core/epilogue.hpp"
-#include "ir/graph.hpp"
+#include "ir/bound_graph.hpp"
 
 namespace epifuse::ir {
-
-/// A tensor that the back end makes itself.
-enum class Provided {
-    // s32 sums over the terms of an accumulator, with which zero points are taken out after the K loop.
-    sum_of_weights,
-    sum_of_src,
-    sum_of_ones,
-    /// The f32 results that wait for their dynamic scales.
-    unscaled_results,
-    /// For `Op::load_index`.
-    index,
-};
 
 /// How a back end's integer accumulator came about.
 struct IntegerSums {
@@ -31,19 +16,15 @@ struct IntegerSums {
     AxisSet ones_axes = 0;
 };
 
-using Binding = std::variant<Operand, Provided>;
-
-struct BoundGraph {
-    Graph graph;
-    std::vector<Binding> bindings;  ///< For each tensor. The first is dst.
-};
-
 /// The accumulator is s32 if `sums` is given, and f32 otherwise.
-/// With dynamic scales, what it stores in place of dst is the `unscaled_results`.
 BoundGraph build_epilogue(const Epilogue& epilogue, const std::optional<IntegerSums>& sums);
 
-/// From the `unscaled_results` to dst and its dynamic scales. It is a graph of its own because a block of
-/// columns may be wider than a tile.
+/// For dynamic scales whose block of columns may be wider than a tile, the same in two graphs. The first
+/// stores the `unscaled_results` in place of dst, and the second goes from those to dst and its scales.
+BoundGraph build_unscaled_results(const Epilogue& epilogue, const std::optional<IntegerSums>& sums);
 BoundGraph build_block_scaling(const Epilogue& epilogue);
+
+/// From the combined partial results of a reduction to its output.
+BoundGraph build_reduction_result(const Reduced& reduced, const Operand& partials, bool saturates);
 
 }  // namespace epifuse::ir

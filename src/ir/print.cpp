@@ -17,7 +17,7 @@ std::string print_value(const Graph& graph, Id id) {
 }
 
 std::string print_immediate(const Graph& graph, const Node& node) {
-    if (is_load(node.op) || node.op == Op::store) {
+    if (is_load(node.op) || is_write(node.op)) {
         const Tensor& tensor = graph.tensors[node.imm];
         return fmt::format("{} \"{}\"", name_of(tensor.type), tensor.name);
     }

@@ -16,6 +16,8 @@ struct Lane {
     bool is_zero() const { return bits == 0U; }
 };
 
+bool stores_dst(const Node& node) { return node.op == Op::store && node.imm == 0; }
+
 std::optional<std::uint32_t> known_bits(const Graph& graph, const Node& node,
                                         const std::vector<Lane>& lanes) {
     const auto arg = [&](int i) { return lanes[node.args[i]].bits; };
@@ -65,7 +67,7 @@ std::optional<Id> find_padding_breaker(const Graph& graph) {
         return lanes[id].follows_accumulator && !lanes[id].is_zero() && graph[id].type != Type::mask;
     };
     for (Id id = 0; id < graph.size(); ++id) {
-        if (graph[id].op != Op::store || lanes[id].is_zero()) continue;
+        if (!stores_dst(graph[id]) || lanes[id].is_zero()) continue;
         Id breaker = graph[id].args[0];
         while (true) {
             const std::span<const Id> args = graph[breaker].arguments();
@@ -79,7 +81,7 @@ std::optional<Id> find_padding_breaker(const Graph& graph) {
 
 Graph restore_padding(const Graph& graph) {
     return rewrite(graph, [](Builder& b, const Node& node, std::span<Value> args) {
-        if (node.op == Op::store) args[0] = b.apply(Op::zero_padding, args[0].type(), args);
+        if (stores_dst(node)) args[0] = b.apply(Op::zero_padding, args[0].type(), args);
         return copy(b, node, args);
     });
 }

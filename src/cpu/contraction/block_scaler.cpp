@@ -18,7 +18,7 @@ TileMap::Shape shape_of(const Contraction& problem, Dim width, Dim padding_lanes
 BlockScaler::BlockScaler(Executable& owner, const Contraction& problem, const Blocking& blocking,
                          const ir::Graph& graph, std::vector<View> views, Dim padding_lanes)
     : columns_(problem.n.size),
-      width_(blocking.panel * blocking.panels_together),
+      width_(blocking.panel * blocking.panels_together / problem.weight_sets),
       epilogue_(graph, owner.target(), padding_lanes > 0),
       map_(owner, epilogue_.graph(), std::move(views), shape_of(problem, width_, padding_lanes)),
       results_(owner.reserve(blocking.block_lines * blocking.block_rows * width_ * 4)) {}

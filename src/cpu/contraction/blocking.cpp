@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "cpu/packed_layout.hpp"
+#include "cpu/tile_map.hpp"
 
 namespace epifuse::cpu {
 namespace {
@@ -14,8 +15,6 @@ constexpr Dim largest_direct_stride = 1 << 26;
 constexpr Dim aliasing_stride = 4096;
 /// Weights up to this size stay in the level-1 cache from tile to tile, where prefetching only costs.
 constexpr Dim fits_level1 = 24 << 10;
-/// More rows in a block would spread its costs no further.
-constexpr Dim most_rows = 512;
 
 Dim src_row_stride(const Contraction& p) {
     return p.rows().src.stride * p.rows().window.stride * bytes_of(p.src_type);
@@ -89,7 +88,7 @@ Dim choose_tile_rows(const x64::Target& target, const Contraction& p, const Arit
                        : needs_temporary ? vectors + 2
                                          : std::min<Dim>(vectors + 1, 4);
     const bool rows_alias = !b.stages_src && src_row_stride(p) % aliasing_stride == 0;
-    const Dim most = std::min<Dim>((target.registers() - others) / vectors, rows_alias ? 7 : 14);
+    const Dim most = std::min<Dim>((target.registers() - others) / vectors, rows_alias ? 7 : tallest_tile);
 
     // In products: each tile loads a row of weights, and a short one waits for it and for the latency of its
     // sums.
@@ -119,15 +118,26 @@ Dim panel_alignment(const Contraction& p, const Blocking& b) {
 }
 
 Blocking choose_blocking(const x64::Target& target, Dim level2_bytes, const Contraction& p,
-                         const Arithmetic& arithmetic, Dim scale_block) {
+                         const Arithmetic& arithmetic, Dim scale_block, bool reduces_rows) {
+    if (stands_for_neighbours(p)) {
+        Contraction nominal = p;
+        nominal.rows_vary = false;
+        nominal.positions.back().size =
+            std::min<Dim>(std::bit_ceil<std::uint64_t>(p.rows().size), tallest_block);
+        Blocking b = choose_blocking(target, level2_bytes, nominal, arithmetic, scale_block, reduces_rows);
+        b.block_rows = round_up(b.block_rows, b.granule_rows);
+        return b;
+    }
+
     Blocking b{};
     b.panel = panel_width(target, p.n.size);
-    b.panels_together = std::lcm(b.panel, scale_block) / b.panel;
+    b.panels_together = std::lcm(b.panel, scale_block) / b.panel * p.weight_sets;
     b.factor_run = choose_factor_run(p);
     b.stages_weights = must_stage_weights(p, arithmetic, b);
     b.stored_weights = b.stages_weights || !p.packed_sums_offset ? arithmetic.operand : arithmetic.packed;
     b.stages_src = must_stage_src(p, arithmetic, b.stored_weights);
     b.tile_rows = choose_tile_rows(target, p, arithmetic, b);
+    b.granule_rows = reduces_rows ? round_down(level1_tile / TileMap::piece_width, b.tile_rows) : b.tile_rows;
 
     // The panel in use and the one being prefetched take a fifth of the cache each. Weights that a single
     // tile reads once gain nothing from that.
@@ -139,7 +149,7 @@ Blocking choose_blocking(const x64::Target& target, Dim level2_bytes, const Cont
                                            : level2_bytes / 5 / bytes_per_k,
                                b.factor_run < p.k.size ? std::lcm(b.factor_run, 16) : 16);
 
-    const Dim panels = ceil_div(p.n.size, b.panel);
+    const Dim panels = ceil_div(p.n.size, b.panel) * p.weight_sets;
     const Dim all_weights = bytes_per_k * p.k.size * panels * p.groups.size;
     const bool weights_stay = all_weights <= level2_bytes / 3;
     b.weights_slots = b.stages_weights && all_weights <= level2_bytes / 2
@@ -153,8 +163,8 @@ Blocking choose_blocking(const x64::Target& target, Dim level2_bytes, const Cont
     const Dim rows_that_fit = level2_bytes / 4 / lines_read / p.rows().window.stride /
                               p.lines().window.stride / (channels * src_field);
 
-    const Dim rows = std::clamp(rows_that_fit, b.tile_rows, most_rows);
-    b.block_rows = even_block(p.rows().size, rows, b.tile_rows);
+    const Dim rows = std::clamp(rows_that_fit, b.granule_rows, tallest_block);
+    b.block_rows = even_block(p.rows().size, rows, b.granule_rows);
     b.block_lines = p.lines().weights_vary ? 1 : even_block(p.lines().size, rows / p.rows().size, 1);
 
     const Dim sums_per_panel = b.block_lines * b.block_rows * b.panel * 4;

@@ -6,17 +6,32 @@
 
 namespace epifuse::cpu {
 
+inline constexpr Dim tallest_tile = 14;
+/// More rows in a block would spread its costs no further.
+inline constexpr Dim tallest_block = 512;
+/// Where the rows vary, each size up to this has kernels of its own. Beyond it, those of the next power of
+/// two serve, up to `tallest_block`.
+inline constexpr Dim most_rows_with_own_kernels = 16;
+
+inline bool stands_for_neighbours(const Contraction& problem) {
+    return problem.rows_vary && problem.rows().size > most_rows_with_own_kernels;
+}
+
 struct Blocking {
     Dim panel;  ///< A tile's columns.
     Dim tile_rows;
+    /// The rows that stay together, however threads share the work: a tile, or the few whose results a
+    /// reduction combines at once.
+    Dim granule_rows;
 
     /// A block of src stays in the level-2 cache while panels of weights pass through.
     Dim block_rows;
     Dim block_lines;
     Dim block_depth;  ///< Its channels. If that is not all of K, sums wait in scratch memory.
-    Dim pass_panels;  ///< The panels that are finished together.
+    Dim pass_panels;  ///< The panels that are finished together. Here each set of weights has its own.
 
-    /// Go to one thread, one after the other, because a block of dynamic scales spans them.
+    /// Go to one thread, one after the other, because a block of dynamic scales spans them, or an epilogue
+    /// takes both.
     Dim panels_together;
 
     /// src is copied block by block into a padded, channels-last slab of operands.
@@ -39,7 +54,7 @@ struct Blocking {
 };
 
 Blocking choose_blocking(const x64::Target& target, Dim level2_bytes, const Contraction& problem,
-                         const Arithmetic& arithmetic, Dim scale_block);
+                         const Arithmetic& arithmetic, Dim scale_block, bool reduces_rows);
 
 /// Every panel starts at a multiple of this among dst's channels.
 Dim panel_alignment(const Contraction& problem, const Blocking& blocking);
@@ -54,7 +69,7 @@ struct RowBlock {
 /// Which columns, and which part of their sums.
 struct PanelBlock {
     Dim group;
-    Dim index;  ///< Counts through all groups.
+    Dim index;  ///< Counts through all groups, and fastest through the sets of weights.
     Range columns;
     Range depth;
 };

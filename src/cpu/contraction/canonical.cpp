@@ -75,7 +75,7 @@ Contraction with_long_rows(Contraction problem, std::vector<View>& views) {
 CanonicalContraction canonical(Executable& owner, Contraction problem, const ir::BoundGraph& epilogue,
                                const std::optional<ir::BoundGraph>& block_scaling) {
     const std::vector<int> order = dst_order(problem);
-    const Dims dst = std::get<Operand>(epilogue.bindings.front()).layout.dims();
+    const Dims dst = epilogue.dst().layout.dims();
     const auto views_of_factors = [&](const Factors& factors, bool lanes_walk_k) {
         std::vector<View> views;
         for (const std::optional<Factor>& factor : {factors.scale, factors.zero_point}) {
@@ -85,7 +85,9 @@ CanonicalContraction canonical(Executable& owner, Contraction problem, const ir:
         }
         return views;
     };
-    CanonicalContraction result{problem, views_of(owner, epilogue, order),
+    CanonicalContraction result{problem,
+                                order,
+                                views_of(owner, epilogue, order),
                                 block_scaling ? views_of(owner, *block_scaling, order) : std::vector<View>(),
                                 views_of_factors(problem.weights_factors, false),
                                 views_of_factors(problem.src_factors, !problem.is_depthwise)};

@@ -11,6 +11,7 @@ struct CanonicalContraction {
     /// Has at least two positions.
     Contraction problem;
 
+    std::vector<int> order;  ///< What the views were made with.
     /// Over the positions, then dst's channels.
     std::vector<View> epilogue_views;
     std::vector<View> block_scaling_views;

@@ -55,57 +55,74 @@ ContractionPlan::ContractionPlan(const x64::Target& target, const Contraction& p
     : Executable(target),
       dst_(epilogue.dst),
       arithmetic_(choose_arithmetic(target, problem)),
-      built_(ir::build_epilogue(epilogue, integer_sums(problem, arithmetic_))),
+      built_((epilogue.has_dynamic_scales() ? ir::build_unscaled_results : ir::build_epilogue)(
+          epilogue, integer_sums(problem, arithmetic_))),
       block_scaling_(epilogue.has_dynamic_scales() ? std::optional(ir::build_block_scaling(epilogue))
                                                    : std::nullopt),
       canonical_(canonical(*this, problem, built_, block_scaling_)),
       problem_(canonical_.problem),
-      blocking_(
-          choose_blocking(target, x64::level2_cache_bytes(), problem_, arithmetic_, epilogue.scale_block)),
+      blocking_(choose_blocking(target, x64::level2_cache_bytes(), problem_, arithmetic_,
+                                epilogue.scale_block, built_.reduces_along(problem_.rows().dst_axes))),
       widths_(problem_.n.size, blocking_.panel),
-      panels_in_a_group_(ceil_div(problem_.n.size, blocking_.panel)),
+      panels_in_a_group_(ceil_div(problem_.n.size, blocking_.panel) * problem_.weight_sets),
       // The last panels of all groups share a kernel, so with groups it stays out of the padding.
       padding_lanes_(problem_.groups.size > 1
                          ? 0
-                         : stored_size(dst_.axes[problem_.dst_channel_axis], target.lanes()) -
-                               problem_.n.size),
+                         : padding_in_last_vector(dst_.axes[problem_.dst_channel_axis], target.lanes())),
       src_(*this, problem_, arithmetic_, blocking_, canonical_.src_factor_views),
       weights_(*this, problem_, arithmetic_, blocking_, canonical_.weights_factor_views),
       decode_(decode_graph(target, arithmetic_, problem_.weights_type, blocking_.stored_weights,
                            factors_in_registers(problem_, blocking_))),
       epilogue_(built_.graph, target, epilogue_padding() > 0),
-      is_unrolled_(instructions_per_vector(epilogue_.graph(), problem_) <= longest_unrolled_epilogue),
+      partials_(place_partials(*this, built_, canonical_.order, canonical_.epilogue_views,
+                               {problem_.rows().size, blocking_.granule_rows},
+                               {problem_.n.size, blocking_.panel})),
+      is_unrolled_(partials_.empty() && epilogue_.graph().has(ir::Op::accumulator) &&
+                   instructions_per_vector(epilogue_.graph(), problem_) <= longest_unrolled_epilogue),
       operands_(*this, with_accumulator(canonical_.epilogue_views, is_unrolled_), blocking_.panel,
                 panel_alignment(problem_, blocking_)),
-      padding_(dst_, problem_.dst_channel_axis, dst_.axes[problem_.dst_channel_axis].size + padding_lanes_),
-      chunk_rows_(is_unrolled_ && !operands_.has_staged()
+      padding_(*this, built_, problem_.dst_channel_axis, padding_lanes_),
+      reductions_(*this, partials_),
+      chunk_rows_(blocking_.granule_rows > blocking_.tile_rows ? blocking_.granule_rows
+                  : is_unrolled_ && !operands_.has_staged()
                       ? blocking_.block_rows
                       : round_down(operands_.staged_rows(), blocking_.tile_rows)),
       taps_in_a_line_(problem_.taps() / src_.taps_in_a_run()),
       taps_(reserve<x64::Tap>(blocking_.block_lines * taps_in_a_line_)),
       taps_ends_(reserve<const x64::Tap*>(blocking_.block_lines)),
-      weight_sums_tensor_(tensor_of(ir::Provided::sum_of_weights)),
-      src_sums_tensor_(tensor_of(ir::Provided::sum_of_src)),
-      ones_tensor_(tensor_of(ir::Provided::sum_of_ones)),
+      weight_sums_tensor_(built_.tensor_of(ir::Provided::sum_of_weights)),
+      src_sums_tensor_(built_.tensor_of(ir::Provided::sum_of_src)),
+      ones_tensor_(built_.tensor_of(ir::Provided::sum_of_ones)),
+      gate_tensor_(built_.tensor_of(ir::Provided::gate)),
+      gate_weight_sums_tensor_(built_.tensor_of(ir::Provided::sum_of_gate_weights)),
       src_sums_lanes_(problem_.is_depthwise ? blocking_.panel : target.lanes()) {
+    if (block_scaling_)
+        block_scaler_.emplace(*this, problem_, blocking_, block_scaling_->graph,
+                              canonical_.block_scaling_views, padding_lanes_);
+    if (auto graphs = ir::skip_sums(built_))
+        skipper_.emplace(*this, std::move(*graphs), canonical_.epilogue_views, epilogue_padding() > 0);
+    plan_sums();
+    if (problem_.weight_sets > 1) plan_second_weights();
+}
+
+void ContractionPlan::plan_sums() {
     const Dim block_rows = blocking_.block_lines * blocking_.block_rows;
     const bool sums_wait = blocking_.depth_blocks(problem_.k.size) > 1;
     sums_ = reserve((sums_wait      ? blocking_.pass_panels * block_rows
                      : is_unrolled_ ? 0
                                     : chunk_rows_) *
                     blocking_.panel * 4);
-    if (block_scaling_)
-        block_scaler_.emplace(*this, problem_, blocking_, block_scaling_->graph,
-                              canonical_.block_scaling_views, padding_lanes_);
-    if (weight_sums_tensor_) weight_sums_.emplace(*this, problem_, arithmetic_, blocking_, weights_);
-    if (src_sums_tensor_) src_sums_ = reserve(block_rows * src_sums_lanes_ * 4);
+    if (problem_.weight_sets > 1 && !sums_wait) gate_sums_ = reserve(block_rows * blocking_.panel * 4);
+    if (weight_sums_tensor_ || gate_weight_sums_tensor_)
+        weight_sums_.emplace(*this, problem_, arithmetic_, blocking_, weights_);
+    if (!src_sums_tensor_) return;
+    src_sums_ = reserve(block_rows * src_sums_lanes_ * 4);
+    ones_decode_ = decode_graph(target(), arithmetic_, problem_.weights_type, arithmetic_.operand);
 }
 
-std::optional<int> ContractionPlan::tensor_of(ir::Provided sum) const {
-    for (int tensor = 0; tensor < std::ssize(built_.bindings); ++tensor)
-        if (const auto* bound = std::get_if<ir::Provided>(&built_.bindings[tensor]); bound && *bound == sum)
-            return tensor;
-    return std::nullopt;
+void ContractionPlan::plan_second_weights() {
+    for (const int key : std::vector(arguments())) second_sources_.push_back(buffer_of(second_key(key)));
+    second_buffers_ = reserve<std::byte*>(std::ssize(second_sources_));
 }
 
 x64::TileSpec ContractionPlan::tile_spec(int lanes) const {
@@ -143,50 +160,54 @@ void ContractionPlan::add_kernels(x64::Module& module) {
             spec.epilogue = epilogue;
         else
             module.add(epilogue, loop_kernels_[variant]);
-        tile_kernels_[variant].add(module, spec, problem_.rows().size);
+        tile_kernels_[variant].add(module, spec, problem_);
+        if (skipper_) skipper_->add_kernel(module, epilogue, variant);
     }
+    reductions_.add_kernels(module);
     if (block_scaler_) block_scaler_->add_kernels(module);
     if (weight_sums_) weight_sums_->add_kernels(module);
     if (!src_sums_tensor_) return;
     // The same kernel, with one row of ones for weights.
-    const ir::Graph as_stored =
-        decode_graph(target(), arithmetic_, problem_.weights_type, arithmetic_.operand);
+
     x64::TileSpec spec = tile_spec(static_cast<int>(src_sums_lanes_));
-    spec.decode = &as_stored;
+    spec.decode = &ones_decode_;
     spec.weights_step = 0;
     spec.prefetch_lines = 0;
     spec.sums_row_stride = src_sums_lanes_ * 4;
-    src_sums_kernels_.add(module, spec, problem_.rows().size);
+    src_sums_kernels_.add(module, spec, problem_);
 }
 
-Dim ContractionPlan::row_tiles() const {
-    Dim tiles = ceil_div(problem_.rows().size, blocking_.tile_rows);
-    for (int axis = 0; axis < problem_.outer_rank(); ++axis) tiles *= problem_.positions[axis].size;
-    return tiles;
+Dim ContractionPlan::row_granules() const {
+    Dim granules = ceil_div(problem_.rows().size, blocking_.granule_rows);
+    for (int axis = 0; axis < problem_.outer_rank(); ++axis) granules *= problem_.positions[axis].size;
+    return granules;
 }
 
 void ContractionPlan::run(Buffers buffers) const {
-    const Dim tiles = row_tiles();
+    const Dim granules = row_granules();
     const Dim panels = panels_in_a_group_ * problem_.groups.size;
     // Two products a cycle, but a tile of few rows waits for its weights.
     const double vectors =
-        static_cast<double>(tiles) *
-        static_cast<double>(panels * std::max<Dim>(blocking_.tile_rows, 4) * blocking_.panel) /
+        static_cast<double>(granules) *
+        static_cast<double>(panels *
+                            std::max<Dim>(std::min(blocking_.granule_rows, problem_.rows().size), 4) *
+                            blocking_.panel) /
         target().lanes();
     const Dim instructions =
         problem_.taps() * problem_.k.size / arithmetic_.operand.depth + epilogue_.graph().size();
     const Dim together = blocking_.panels_together;
     const Partition partition =
-        choose_partition(tiles, ceil_div(panels, together), problem_.taps(),
+        choose_partition(granules, ceil_div(panels, together), problem_.taps(),
                          threads_for(vectors * static_cast<double>(instructions) / 2, available_threads()));
     run_parts(partition.parts(), [&](int part, const Workspace& workspace) {
         const Range mine =
             share(ceil_div(panels, together), partition.column_parts, part % partition.column_parts);
         ContractionWorker(*this, buffers, workspace)
-            .run(share(tiles, partition.row_parts, part / partition.column_parts),
+            .run(share(granules, partition.row_parts, part / partition.column_parts),
                  {mine.begin * together, std::min(mine.end * together, panels)});
-        padding_.run(buffers[0], part, partition.parts());
+        padding_.run(buffers, part, partition.parts());
     });
+    reductions_.finish(buffers, partition.parts());
 }
 
 std::string ContractionPlan::explain() const {
@@ -199,11 +220,12 @@ std::string ContractionPlan::explain() const {
            fmt::format(
                "kernel: {} tile of {} rows by {} columns, {}{}\n"
                "  blocks: {} lines of {} rows, {} deep, {} panels a pass\n"
-               "  src: {}\n  weights: {}\n  epilogue: {}\n{}  scratch: {} bytes a thread\n",
+               "  src: {}\n  weights: {}\n  epilogue: {}\n{}{}  scratch: {} bytes a thread\n",
                target().name(), b.tile_rows, b.panel, arithmetic_.name(),
                arithmetic_.is_lanewise ? ", depthwise" : "", b.block_lines, b.block_rows, b.block_depth,
                b.pass_panels, b.stages_src ? "staged block by block" : "read in place", weights,
                is_unrolled_ ? "unrolled on the accumulators" : "a loop over sums in the level-1 cache",
+               skipper_ ? "  sums: skipped where the indices prove that no output needs them\n" : "",
                explain_staging(operands_, epilogue_.graph()), scratch_bytes());
 }
 

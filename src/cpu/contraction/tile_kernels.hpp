@@ -1,32 +1,33 @@
-// A tile kernel in its two heights: whole tiles, and the rows left over at the end of a line.
+// A tile kernel in its heights: whole tiles, and the rows left over at the end of a line.
 #pragma once
 
+#include "cpu/contraction/blocking.hpp"
 #include "jit/x64/module.hpp"
 
 namespace epifuse::cpu {
 
 class TileKernels {
 public:
-    void add(x64::Module& module, x64::TileSpec spec, Dim rows_in_a_line) {
+    void add(x64::Module& module, x64::TileSpec spec, const Contraction& problem) {
         tile_rows_ = spec.rows;
-        module.add(spec, whole_);
-        spec.rows = static_cast<int>(rows_in_a_line % tile_rows_);
-        if (spec.rows > 0) module.add(spec, rest_);
+        for (; spec.rows > 0; --spec.rows)
+            if (spec.rows == static_cast<int>(tile_rows_) || spec.rows == problem.rows().size % tile_rows_ ||
+                stands_for_neighbours(problem))
+                module.add(spec, by_height_[spec.rows]);
     }
 
     /// Leaves `call` at the row after these.
     void run(x64::TileCall& call, Dim rows) const {
         call.tiles = static_cast<std::uint32_t>(rows) / tile_rows_;
-        if (call.tiles > 0) whole_(&call);
-        if (call.tiles * tile_rows_ == rows) return;
+        const Dim rest = rows - call.tiles * tile_rows_;
+        if (call.tiles > 0) by_height_[tile_rows_](&call);
         call.tiles = 1;
-        rest_(&call);
+        if (rest > 0) by_height_[rest](&call);
     }
 
 private:
     std::uint32_t tile_rows_ = 1;
-    x64::TileKernel whole_ = nullptr;
-    x64::TileKernel rest_ = nullptr;
+    std::array<x64::TileKernel, tallest_tile + 1> by_height_{};
 };
 
 }  // namespace epifuse::cpu

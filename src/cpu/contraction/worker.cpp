@@ -10,11 +10,14 @@ constexpr Dim streaming_distance = 4096;
 
 }  // namespace
 
-void ContractionWorker::run(Range tiles, Range panels) {
+void ContractionWorker::run(Range granules, Range panels) {
+    std::transform(plan_.second_sources_.begin(), plan_.second_sources_.end(),
+                   plan_.second_buffers_.in(workspace_.scratch),
+                   [&](int source) { return buffers_[source]; });
     plan_.weights_.start(workspace_);
     if (plan_.weight_sums_) plan_.weight_sums_->start(workspace_);
-    while (!tiles.empty()) {
-        tiles.begin += start_block(tiles);
+    while (!granules.empty()) {
+        granules.begin += start_block(granules);
         for (Range pass{panels.begin, panels.begin}; pass.end < panels.end; pass.begin = pass.end) {
             const Dim group_end =
                 problem_.groups.size == 1 ? panels.end : round_up(pass.begin + 1, plan_.panels_in_a_group_);
@@ -24,11 +27,11 @@ void ContractionWorker::run(Range tiles, Range panels) {
     }
 }
 
-Dim ContractionWorker::start_block(Range tiles) {
+Dim ContractionWorker::start_block(Range granules) {
     const Dim rows = problem_.rows().size;
-    const Dim tiles_in_a_line = ceil_div(rows, blocking_.tile_rows);
-    const Dim first = tiles.begin % tiles_in_a_line;
-    Dim rest = tiles.begin / tiles_in_a_line;
+    const Dim granules_in_a_line = ceil_div(rows, blocking_.granule_rows);
+    const Dim first = granules.begin % granules_in_a_line;
+    Dim rest = granules.begin / granules_in_a_line;
     for (int axis = problem_.outer_rank() - 1; axis >= 0; --axis) {
         block_.outer[axis] = rest % problem_.positions[axis].size;
         rest /= problem_.positions[axis].size;
@@ -39,13 +42,13 @@ Dim ContractionWorker::start_block(Range tiles) {
     const auto even_share = [](Dim left, Dim most) {
         return left <= most ? left : ceil_div(left, ceil_div(left, most));
     };
-    const Dim count = even_share(std::min(tiles.size(), tiles_in_a_line - first),
-                                 ceil_div(blocking_.block_rows, blocking_.tile_rows));
+    const Dim count = even_share(std::min(granules.size(), granules_in_a_line - first),
+                                 ceil_div(blocking_.block_rows, blocking_.granule_rows));
     const Dim lines_left = problem_.lines().size - block_.outer[problem_.outer_rank() - 1];
-    block_.lines = count < tiles_in_a_line
+    block_.lines = count < granules_in_a_line
                        ? 1
-                       : even_share(std::min(lines_left, tiles.size() / count), blocking_.block_lines);
-    block_.rows = {first * blocking_.tile_rows, std::min((first + count) * blocking_.tile_rows, rows)};
+                       : even_share(std::min(lines_left, granules.size() / count), blocking_.block_lines);
+    block_.rows = {first * blocking_.granule_rows, std::min((first + count) * blocking_.granule_rows, rows)};
 
     for (Dim line = 0; line < block_.lines; ++line) {
         x64::Tap* const taps = plan_.taps_.in(workspace_.scratch) + line * plan_.taps_in_a_line_;
@@ -64,7 +67,8 @@ std::span<const Dim> ContractionWorker::coordinates(Dim line) {
 
 PanelBlock ContractionWorker::panel_block(Dim index, Dim depth_begin) const {
     const Dim group = problem_.groups.size == 1 ? 0 : index / plan_.panels_in_a_group_;
-    const Dim column = (index - group * plan_.panels_in_a_group_) * blocking_.panel;
+    const Dim column =
+        ((index - group * plan_.panels_in_a_group_) >> (problem_.weight_sets - 1)) * blocking_.panel;
     return {group,
             index,
             {column, std::min(column + blocking_.panel, problem_.n.size)},
@@ -86,9 +90,10 @@ void ContractionWorker::run_pass(Range pass, Dim next_panel) {
                                         : panel.depth.end < problem_.k.size
                                             ? panel_block(pass.begin, panel.depth.end)
                                             : panel_block(next_panel, 0);
-                next_weights = plan_.weights_.source(buffers_, block_, next);
+                next_weights = plan_.weights_.source(buffers_for(next), block_, next);
             }
-            run_panel(panel, plan_.sums_.in(workspace_.scratch) + (index - pass.begin) * sums_in_a_panel,
+            const ScratchArea<> sums = is_gate(panel) && !sums_wait ? plan_.gate_sums_ : plan_.sums_;
+            run_panel(panel, sums.in(workspace_.scratch) + (index - pass.begin) * sums_in_a_panel,
                       next_weights);
         }
     }
@@ -106,8 +111,13 @@ x64::TileCall ContractionWorker::call_for(const PanelBlock& panel) const {
             .spills = workspace_.spills};
 }
 
-void ContractionWorker::aim(x64::TileCall& call, Dim line) const {
-    call.src = src_;
+Buffers ContractionWorker::buffers_for(const PanelBlock& panel) const {
+    if (problem_.weight_sets == 1 || is_gate(panel)) return buffers_;
+    return {plan_.second_buffers_.in(workspace_.scratch), plan_.second_sources_.size()};
+}
+
+void ContractionWorker::aim(x64::TileCall& call, Dim line, Dim row) const {
+    call.src = src_ + (row - block_.rows.begin) * plan_.src_.row_stride();
     call.taps = plan_.taps_.in(workspace_.scratch) + line * plan_.taps_in_a_line_;
     call.taps_end = plan_.taps_ends_.in(workspace_.scratch)[line];
 }
@@ -126,74 +136,99 @@ void ContractionWorker::read_src(const PanelBlock& panel) {
     call.steps *= blocking_.stored_weights.depth / plan_.arithmetic_.operand.depth;
     call.sums = plan_.src_sums_.in(workspace_.scratch);
     for (Dim line = 0; line < block_.lines; ++line) {
-        aim(call, line);
+        aim(call, line, block_.rows.begin);
         plan_.src_sums_kernels_.run(call, block_.rows.size());
     }
 }
 
 void ContractionWorker::run_panel(const PanelBlock& panel, std::byte* sums, const std::byte* next_weights) {
     x64::TileCall call = call_for(panel);
-    plan_.weights_.read(buffers_, block_, panel, workspace_, call);
-    const std::byte* const weights = call.weights;
-    const std::int32_t* const tap_sums =
-        plan_.weight_sums_ ? plan_.weight_sums_->add(buffers_, block_, panel, weights, workspace_) : nullptr;
-
-    call.sums = sums;
-    call.finish = panel.depth.end == problem_.k.size;
+    plan_.weights_.read(buffers_for(panel), block_, panel, workspace_, call);
+    if (plan_.weight_sums_)
+        (is_gate(panel) ? gate_tap_sums_ : tap_sums_) =
+            plan_.weight_sums_->add(buffers_for(panel), block_, panel, call.weights, workspace_);
+    if (is_gate(panel)) gate_sums_ = sums;
+    call.finish = panel.depth.end == problem_.k.size && !is_gate(panel);
     const bool is_single_tile =
         block_.lines == 1 && block_.rows.size() <= blocking_.tile_rows && !blocking_.stages_weights;
     call.prefetch_distance = is_single_tile
                                  ? streaming_distance
                                  : static_cast<Dim>(reinterpret_cast<std::uintptr_t>(next_weights) -
-                                                    reinterpret_cast<std::uintptr_t>(weights));
+                                                    reinterpret_cast<std::uintptr_t>(call.weights));
     for (Dim line = 0; line < block_.lines; ++line) {
-        aim(call, line);
-        if (call.finish)
-            finish_line(call, panel, line, tap_sums);
-        else
-            plan_.tile_kernels_[plan_.widths_.variant(panel.columns.size())].run(call, block_.rows.size());
+        const Range rows = rows_with_sums(panel, line);
+        aim(call, line, rows.begin);
+        call.sums = sums + rows_before(line, rows.begin) * blocking_.panel * 4;
+        if (!call.finish) {
+            plan_.tile_kernels_[plan_.widths_.variant(panel.columns.size())].run(call, rows.size());
+            continue;
+        }
+        finish_rows(&call, panel, line, rows);
+        if (plan_.skipper_) {
+            finish_rows(nullptr, panel, line, {block_.rows.begin, rows.begin});
+            finish_rows(nullptr, panel, line, {rows.end, block_.rows.end});
+        }
+        if (plan_.block_scaler_)
+            plan_.block_scaler_->finish(buffers_, panel, coordinates(line), block_.rows,
+                                        rows_before(line, block_.rows.begin), workspace_);
     }
 }
 
-void ContractionWorker::finish_line(x64::TileCall& call, const PanelBlock& panel, Dim line,
-                                    const std::int32_t* tap_sums) {
-    const int variant = plan_.widths_.variant(panel.columns.size());
+Range ContractionWorker::rows_with_sums(const PanelBlock& panel, Dim line) {
+    if (!plan_.skipper_) return block_.rows;
+    return plan_.skipper_->rows_with_sums(buffers_, tile_of(panel, line, block_.rows), blocking_.granule_rows,
+                                          workspace_);
+}
+
+Tile ContractionWorker::tile_of(const PanelBlock& panel, Dim line, Range rows) {
     const Dim first_column = panel.group * problem_.n.size + panel.columns.begin;
     const Dim padding = panel.columns.end == problem_.n.size ? plan_.epilogue_padding() : 0;
-    Tile tile{coordinates(line),
-              block_.rows,
-              {first_column, first_column + panel.columns.size()},
-              panel.columns.size() + padding,
-              plan_.chunk_rows_};
+    return {coordinates(line),
+            rows,
+            {first_column, first_column + panel.columns.size()},
+            panel.columns.size() + padding,
+            plan_.chunk_rows_};
+}
 
-    // Kernels move these on from chunk to chunk.
-    x64::Cursor* const cursors = call.cursors;
+void ContractionWorker::provide(const PanelBlock& panel, Dim line, const Tile& tile) const {
+    x64::Cursor* const cursors = plan_.operands_.cursors(workspace_);
+    const Dim row = rows_before(line, tile.rows.begin);
+    const auto from_row = [&](const std::byte* first, Dim lanes) {
+        return x64::Cursor{first + row * lanes * 4, lanes * 4};
+    };
     if (const auto tensor = plan_.weight_sums_tensor_)
         cursors[*tensor] =
-            plan_.weight_sums_->of_weights(tap_sums, panel, tile.outer, block_.rows, workspace_);
+            plan_.weight_sums_->of_weights(tap_sums_, panel, tile.outer, tile.rows, workspace_);
+    if (const auto tensor = plan_.gate_weight_sums_tensor_)
+        cursors[*tensor] =
+            plan_.weight_sums_->of_weights(gate_tap_sums_, panel, tile.outer, tile.rows, workspace_);
     if (const auto tensor = plan_.ones_tensor_)
         cursors[*tensor] =
-            plan_.weight_sums_->of_ones(buffers_, panel.group, tile.outer, block_.rows, workspace_);
-    if (const auto tensor = plan_.src_sums_tensor_) {
-        const Dim stride = plan_.src_sums_lanes_ * 4;
-        cursors[*tensor] = {plan_.src_sums_.in(workspace_.scratch) + line * block_.rows.size() * stride,
-                            stride};
-    }
+            plan_.weight_sums_->of_ones(buffers_, panel.group, tile.outer, tile.rows, workspace_);
+    if (const auto tensor = plan_.src_sums_tensor_)
+        cursors[*tensor] = from_row(plan_.src_sums_.in(workspace_.scratch), plan_.src_sums_lanes_);
+    if (const auto tensor = plan_.gate_tensor_) cursors[*tensor] = from_row(gate_sums_, blocking_.panel);
+    if (plan_.block_scaler_) cursors[0] = plan_.block_scaler_->results(panel, row, workspace_);
+}
 
-    const Dim rows_before = line * block_.rows.size();
-    if (plan_.block_scaler_) cursors[0] = plan_.block_scaler_->results(panel, rows_before, workspace_);
-
-    for (Dim row = block_.rows.begin; row < block_.rows.end; row += plan_.chunk_rows_) {
-        tile.rows = {row, std::min(row + plan_.chunk_rows_, block_.rows.end)};
-        if (!call.resume) call.sums = plan_.sums_.in(workspace_.scratch);
-        if (!plan_.is_unrolled_) cursors[plan_.built_.bindings.size()] = {call.sums, blocking_.panel * 4};
+void ContractionWorker::finish_rows(x64::TileCall* call, const PanelBlock& panel, Dim line, Range rows) {
+    if (rows.empty()) return;
+    const int variant = plan_.widths_.variant(panel.columns.size());
+    const x64::LoopKernel loop = call ? plan_.loop_kernels_[variant] : plan_.skipper_.value().kernel(variant);
+    x64::Cursor* const cursors = plan_.operands_.cursors(workspace_);
+    Tile tile = tile_of(panel, line, rows);
+    provide(panel, line, tile);
+    for (Dim row = rows.begin; row < rows.end; row += plan_.chunk_rows_) {
+        tile.rows = {row, std::min(row + plan_.chunk_rows_, rows.end)};
         plan_.operands_.open(buffers_, tile, workspace_);
-        plan_.tile_kernels_[variant].run(call, tile.rows.size());
-        if (!plan_.is_unrolled_) plan_.loop_kernels_[variant](cursors, tile.rows.size(), workspace_.spills);
+        if (call) {
+            if (!call->resume) call->sums = plan_.sums_.in(workspace_.scratch);
+            if (loop) cursors[plan_.built_.bindings.size()] = {call->sums, blocking_.panel * 4};
+            plan_.tile_kernels_[variant].run(*call, tile.rows.size());
+        }
+        if (loop) loop(cursors, tile.rows.size(), workspace_.spills);
         plan_.operands_.close(buffers_, tile, workspace_);
     }
-    if (plan_.block_scaler_)
-        plan_.block_scaler_->finish(buffers_, panel, tile.outer, block_.rows, rows_before, workspace_);
 }
 
 }  // namespace epifuse::cpu

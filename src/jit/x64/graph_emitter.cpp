@@ -18,7 +18,7 @@ constexpr int widest_interleave = 8;
 Result result_of(const ir::Node& node) { return node.type == ir::Type::mask ? Result::mask : Result::vector; }
 
 bool is_access(const ir::Node& node) {
-    return ir::is_load(node.op) || node.op == Op::store || node.op == Op::accumulator;
+    return ir::is_load(node.op) || ir::is_write(node.op) || node.op == Op::accumulator;
 }
 
 }  // namespace
@@ -34,9 +34,10 @@ GraphEmitter::GraphEmitter(Assembler& a, const TileGraph& tile, const Xbyak::Reg
     // Backwards, so that the stores get registers.
     for (Id id = graph_.size() - 1; id >= 0; --id) {
         const ir::Node& node = graph_[id];
-        has_blocks_ |= node.op == Op::block_max;
+
         if (!varies_by_row(id) || is_renaming(node)) continue;
-        if (is_access(node) && tensor_of(node) < std::ssize(tile.lane_maps)) {
+        const bool is_total = node.op == Op::reduce && !keeps(id, tile.row_axes);
+        if (is_access(node) && !is_total && tensor_of(node) < std::ssize(tile.lane_maps)) {
             walkers_.push_back({tensor_of(node), std::nullopt});
             if (walkers_.size() <= cursor_registers.size())
                 walkers_.back().reg = cursor_registers[walkers_.size() - 1];
@@ -48,6 +49,7 @@ GraphEmitter::GraphEmitter(Assembler& a, const TileGraph& tile, const Xbyak::Reg
             invariant_slot_count_ += vectors_of(arg);
         }
     }
+    plan_totals();
 }
 
 int GraphEmitter::interleave() const {
@@ -120,12 +122,27 @@ void GraphEmitter::emit_access(VectorBlock& block, const ir::Node& node, Place p
     const std::int32_t offset = map.vector_offsets[place.vector];
     const DataType type = node.op == Op::accumulator ? DataType::f32 : graph_.tensors[tensor].type;
     if (node.op == Op::load_index) return emit_index(a_, block.result_vector(), base, offset, map.step);
-    if (node.op == Op::store && map.step == 0) return emit_store_first_byte(block, base + offset);
-    if (node.op == Op::store)
+    if (ir::is_write(node.op) && map.step == 0) return emit_store_first_lane(block, base + offset, type);
+    if (ir::is_write(node.op))
         return emit_store(block, base + offset, type, graph_[node.args[0]].type,
-                          lanes_in(place.vector, tile_.stored_lanes));
+                          lanes_in(place.vector, tensor == 0 ? tile_.stored_lanes : tile_.lanes),
+                          tensor == 0);
     if (map.step == 0) return emit_broadcast(a_, block.result_vector(), base + offset, node.op, type);
     emit_load(a_, block.result_vector(), base + offset, node.op, type, lanes_in(place.vector, tile_.lanes));
+}
+
+void GraphEmitter::add_block_max(VectorBlock& block, TileValues& values, Id id, Place place) {
+    const ir::Node& node = graph_[id];
+    const int end = std::min(vectors_, place.vector + static_cast<int>(node.imm) / a_.target().lanes());
+    Slot largest = no_slot;
+    for (int vector = place.vector; vector < end; ++vector) {
+        Slot x = values.at(node.args[0], {place.row, vector});
+        if (const int lanes = lanes_in(vector, tile_.lanes); lanes < a_.target().lanes())
+            x = add_zeroed_tail(block, x, lanes);
+        largest = largest == no_slot ? x : add_combined(block, Combination::max, largest, x);
+    }
+    largest = add_across_lanes(block, Combination::max, largest);
+    for (int vector = place.vector; vector < end; ++vector) values.at(id, {place.row, vector}) = largest;
 }
 
 void GraphEmitter::add_node(VectorBlock& block, TileValues& values, Id id, Place place) {
@@ -141,12 +158,7 @@ void GraphEmitter::add_node(VectorBlock& block, TileValues& values, Id id, Place
         values.at(id, place) =
             lanes < lanes_in(place.vector, tile_.stored_lanes) ? add_zeroed_tail(block, arg, lanes) : arg;
     } else if (node.op == Op::block_max) {
-        const int end = std::min(vectors_, place.vector + static_cast<int>(node.imm) / a_.target().lanes());
-        std::vector<Slot> parts;
-        for (int vector = place.vector; vector < end; ++vector)
-            parts.push_back(values.at(node.args[0], {place.row, vector}));
-        const Slot largest = add_largest_lane(block, parts);
-        for (int vector = place.vector; vector < end; ++vector) values.at(id, {place.row, vector}) = largest;
+        add_block_max(block, values, id, place);
     } else {
         values.compute(id, place);
     }
@@ -154,6 +166,7 @@ void GraphEmitter::add_node(VectorBlock& block, TileValues& values, Id id, Place
 
 void GraphEmitter::emit_invariants() {
     emit_tail_masks(a_, tile_.lanes, tile_.stored_lanes);
+    clear_totals();
     VectorBlock block(a_, 0, invariant_slot_count_);
     TileValues values(block, graph_, tile_.row_axes, tile_.lane_axes, 1, vectors_);
     for (Id id = 0; id < graph_.size(); ++id) {
@@ -190,12 +203,15 @@ void GraphEmitter::emit_rows(int rows, bool accumulators_in_registers) {
     // Each store frees a register, so accumulators in registers start with few at a time.
     const int width = accumulators_in_registers ? std::max(interleave() / 2, 1) : interleave();
     // A block's maximum needs all its vectors at once.
-    const int groups = has_blocks_ ? rows : static_cast<int>(ceil_div(places, width));
+    const int groups = graph_.has(Op::block_max) ? rows : static_cast<int>(ceil_div(places, width));
     for (int group = 0; group < groups; ++group) {
         const Range together = share(places, groups, group);
         for (Id id = 0; id < graph_.size(); ++id)
             for (Dim index = together.begin; varies_by_row(id) && index < together.end; ++index)
-                add_node(block, values, id, place_at(static_cast<int>(index)));
+                if (const Place place = place_at(static_cast<int>(index)); graph_[id].op == Op::reduce)
+                    add_reduction(block, values, id, place, place.row + 1 == rows);
+                else
+                    add_node(block, values, id, place);
     }
     block.emit();
     for (Walker& walker : walkers_) {

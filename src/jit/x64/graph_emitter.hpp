@@ -12,7 +12,7 @@ public:
                  std::vector<Xbyak::Reg64> cursor_registers);
 
     int vectors() const { return vectors_; }
-    /// The spill slots that hold invariants throughout a call.
+    /// The spill slots that hold invariants and totals throughout a call.
     int spill_slots() const { return invariant_slot_count_; }
     /// How many vectors to take through the graph side by side: enough to hide latency, too few to spill.
     int interleave() const;
@@ -23,6 +23,8 @@ public:
     void save_cursors();
     /// The next `rows` rows. Accumulators in registers are numbered row by row from 0, and are used up.
     void emit_rows(int rows, bool accumulators_in_registers);
+    /// Once per call, after the rows: stores what was reduced along them.
+    void emit_totals();
 
 private:
     bool varies_by_row(ir::Id id) const { return varies(graph_, id, tile_.row_axes); }
@@ -31,9 +33,24 @@ private:
     int tensor_of(const ir::Node& node) const;
 
     void add_node(VectorBlock& block, TileValues& values, ir::Id id, Place place);
+    void add_block_max(VectorBlock& block, TileValues& values, ir::Id id, Place place);
     void emit_access(VectorBlock& block, const ir::Node& node, Place place);
     Xbyak::Address cursor_field(int tensor, std::size_t offset) const;
     void advance(int tensor, int row);
+
+    bool keeps(ir::Id reduce, AxisSet axes) const;
+    void plan_totals();
+    void clear_totals();
+    void add_reduction(VectorBlock& block, TileValues& values, ir::Id id, Place place, bool is_last_row);
+    void add_partial_result(VectorBlock& block, ir::Id id, Place place, Slot x);
+
+    /// A vector of a reduction along the rows.
+    struct Total {
+        ir::Id reduce;
+        int vector;
+        int spill_slot;
+        Slot value = no_slot;
+    };
 
     struct Walker {
         int tensor;
@@ -47,7 +64,7 @@ private:
     const ir::Graph& graph_;
     Xbyak::Reg64 table_;
     int vectors_;
-    bool has_blocks_ = false;
+    std::vector<Total> totals_;
     std::vector<Walker> walkers_;
     /// For each invariant that a row needs, its first spill slot; otherwise -1.
     std::vector<int> invariant_slots_;

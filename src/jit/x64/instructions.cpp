@@ -195,16 +195,20 @@ Slot add_arithmetic(VectorBlock& block, const ir::Graph& graph, const ir::Node& 
     });
 }
 
-Slot add_largest_lane(VectorBlock& block, std::span<const Slot> vectors) {
-    const auto larger = [&](Slot x, Slot y) {
-        return block.add_step(VectorBlock::Result::vector, {x, y, no_slot},
-                              [](VectorBlock& b) { emit_binary(b, Op::max); });
-    };
-    Slot largest = vectors.front();
-    for (const Slot next : vectors.subspan(1)) largest = larger(largest, next);
+Slot add_combined(VectorBlock& block, Combination combination, Slot x, Slot y) {
+    return block.add_step(VectorBlock::Result::vector, {x, y, no_slot}, [combination](VectorBlock& b) {
+        if (combination != Combination::unsigned_max)
+            return emit_binary(b, combination == Combination::sum ? Op::add : Op::max);
+        const Vector first = b.in_vector(1);
+        const Operand& second = b.operand(0);
+        b.assembler().vpmaxud(b.result_vector(), first, second);
+    });
+}
+
+Slot add_across_lanes(VectorBlock& block, Combination combination, Slot all) {
     for (int distance = block.assembler().target().lanes() / 2; distance > 0; distance /= 2) {
-        const Slot swapped = block.add_step(
-            VectorBlock::Result::vector, {largest, no_slot, no_slot}, [distance](VectorBlock& b) {
+        const Slot swapped =
+            block.add_step(VectorBlock::Result::vector, {all, no_slot, no_slot}, [distance](VectorBlock& b) {
                 Assembler& a = b.assembler();
                 const Vector x = b.in_vector(0);
                 const Vector result = b.result_vector();
@@ -212,9 +216,9 @@ Slot add_largest_lane(VectorBlock& block, std::span<const Slot> vectors) {
                 if (distance < 4) return a.vpermilps(result, x, order);
                 return a.target().avx512 ? a.vshuff32x4(result, x, x, order) : a.vperm2f128(result, x, x, 1);
             });
-        largest = larger(largest, swapped);
+        all = add_combined(block, combination, all, swapped);
     }
-    return largest;
+    return all;
 }
 
 }  // namespace epifuse::x64

@@ -9,7 +9,11 @@ namespace epifuse::x64 {
 Slot add_arithmetic(VectorBlock& block, const ir::Graph& graph, const ir::Node& node,
                     std::array<Slot, 3> args);
 
-/// The largest of all lanes of `vectors`, in every lane.
-Slot add_largest_lane(VectorBlock& block, std::span<const Slot> vectors);
+/// 0 leaves a sum and an unsigned maximum as they are.
+enum class Combination { sum, max, unsigned_max };
+
+Slot add_combined(VectorBlock& block, Combination combination, Slot x, Slot y);
+/// All lanes of `x` combined, in every lane.
+Slot add_across_lanes(VectorBlock& block, Combination combination, Slot x);
 
 }  // namespace epifuse::x64

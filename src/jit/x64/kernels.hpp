@@ -27,12 +27,13 @@ struct TileGraph {
     AxisSet row_axes = 0;
     AxisSet lane_axes = 0;
     int lanes = 0;         ///< The elements in a row.
-    int stored_lanes = 0;  ///< With the padding in the last vector.
+    int stored_lanes = 0;  ///< Of tensor 0, with the padding in the last vector.
     /// For each tensor. A loop kernel takes the accumulator as one more.
     std::vector<LaneMap> lane_maps{};
 };
 
-/// Runs a graph over rows that lie in memory.
+/// Runs a graph over rows that lie in memory. A reduction along the rows stores the result of this call
+/// alone.
 using LoopKernel = void (*)(Cursor* cursors, Dim rows, std::byte* spills);
 
 /// One step of the sum, in each 32-bit lane.

@@ -18,6 +18,7 @@ void emit_kernel(Assembler& a, const TileGraph& spec) {
     if (rows_per_turn > 1) a.count_down(rows, rows_per_turn, [&] { graph.emit_rows(rows_per_turn, false); });
     a.count_down(rows, 1, [&] { graph.emit_rows(1, false); });
     graph.save_cursors();
+    graph.emit_totals();
     a.end_function();
 }
 

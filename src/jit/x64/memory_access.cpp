@@ -39,10 +39,11 @@ void widen(Assembler& a, const Xmm& to, const Xbyak::Operand& from, ir::Op load,
     return bytes_of(type) == 2 ? a.vpmovzxwd(to, from) : a.vmovups(to, from);
 }
 
-void store_avx512(VectorBlock& block, const RegExp& address, DataType type, bool converts, int lanes) {
+void store_avx512(VectorBlock& block, const RegExp& address, DataType type, bool converts, int lanes,
+                  const Xbyak::Opmask& tail) {
     Assembler& a = block.assembler();
     const Xmm value = narrowest(block.in_vector(0), lanes);
-    const Xbyak::Address to = lanes < a.target().lanes() ? a.ptr[address] | a.stored_lanes : a.ptr[address];
+    const Xbyak::Address to = lanes < a.target().lanes() ? a.ptr[address] | tail : a.ptr[address];
     if (converts && type == DataType::f16) return a.vcvtps2ph(to, value, to_nearest_even);
     if (converts) {
         const Xmm half = narrowest(block.temporary(), (lanes + 1) / 2);
@@ -147,16 +148,20 @@ void emit_store_bytes(Assembler& a, const RegExp& address, const Vector& from, i
     });
 }
 
-void emit_store_first_byte(VectorBlock& block, const RegExp& address) {
+void emit_store_first_lane(VectorBlock& block, const RegExp& address, DataType type) {
     Assembler& a = block.assembler();
-    a.vpextrb(a.ptr[address], low_half(block.in_vector(0)), 0);
+    const Xmm low = low_half(block.in_vector(0));
+    return bytes_of(type) == 1 ? a.vpextrb(a.ptr[address], low, 0) : a.vmovss(a.ptr[address], low);
 }
 
-void emit_store(VectorBlock& block, const RegExp& address, DataType type, ir::Type value_type, int lanes) {
+void emit_store(VectorBlock& block, const RegExp& address, DataType type, ir::Type value_type, int lanes,
+                bool has_padding) {
     Assembler& a = block.assembler();
     const int element_bytes = bytes_of(type);
     const bool converts = value_type == ir::Type::f32 && element_bytes == 2;
-    if (a.target().avx512) return store_avx512(block, address, type, converts, lanes);
+    if (a.target().avx512)
+        return store_avx512(block, address, type, converts, lanes,
+                            has_padding ? a.stored_lanes : a.loaded_lanes);
     Vector value = block.in_vector(0);
     const int bytes = lanes * element_bytes;
     const bool needs_temporary = element_bytes == 1 || (bytes > 16 && bytes < 32);

@@ -20,10 +20,11 @@ void emit_index(Assembler& a, const Vector& to, const Xbyak::Reg64& base, std::i
                 std::int32_t step);
 
 /// Stores the current step's argument: converted if it is f32, and otherwise the low bytes of each lane.
+/// With `has_padding`, a tail has the stored lanes, and otherwise the loaded ones.
 void emit_store(VectorBlock& block, const Xbyak::RegExp& address, DataType type, ir::Type value_type,
-                int lanes);
-/// Stores only the low byte of its first lane.
-void emit_store_first_byte(VectorBlock& block, const Xbyak::RegExp& address);
+                int lanes, bool has_padding);
+/// Stores only its first lane, as an element of 1 or 4 bytes.
+void emit_store_first_lane(VectorBlock& block, const Xbyak::RegExp& address, DataType type);
 
 /// `value` with zero past its first `lanes`.
 Slot add_zeroed_tail(VectorBlock& block, Slot value, int lanes);

@@ -6,6 +6,7 @@
 #include <system_error>
 
 #include "core/error.hpp"
+#include "jit/x64/code_key.hpp"
 #include "jit/x64/generators.hpp"
 
 namespace epifuse::x64 {
@@ -18,43 +19,41 @@ namespace {
 
 }  // namespace
 
-Module::Module(const Target& target) : target_(target), assembler_(std::make_unique<Assembler>(target)) {}
-
-Module::~Module() {
-    if (pages_) munmap(pages_, mapped_bytes_);
-}
-
-template <class Spec, class Kernel>
-void Module::generate(const Spec& spec, Kernel& entry) {
-    assembler_->pad_to(cache_line);
-    entries_.push_back({assembler_->getSize(), static_cast<void*>(&entry)});
-    emit_kernel(*assembler_, spec);
-}
-
-void Module::add(const TileSpec& spec, TileKernel& entry) { generate(spec, entry); }
-void Module::add(const TileGraph& spec, LoopKernel& entry) { generate(spec, entry); }
-void Module::add(const MoveSpec& spec, MoveKernel& entry) { generate(spec, entry); }
-
-void Module::seal() {
-    const std::unique_ptr<Assembler> assembler = std::move(assembler_);
-    if (entries_.empty()) return;
-    instruction_bytes_ = assembler->getSize();
-    spill_bytes_ = assembler->spill_bytes();
-    assembler->finish();
-
-    mapped_bytes_ = assembler->getSize();
-    void* pages = mmap(nullptr, mapped_bytes_, PROT_READ | PROT_WRITE,
-                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
-    if (pages == MAP_FAILED) refuse_executable_memory(mapped_bytes_);  // NOLINT(*-no-int-to-ptr)
-    pages_ = static_cast<std::byte*>(pages);
-    std::memcpy(pages_, assembler->getCode(), mapped_bytes_);
-    if (mprotect(pages_, mapped_bytes_, PROT_READ | PROT_EXEC) != 0) refuse_executable_memory(mapped_bytes_);
-
-    for (const Entry& entry : entries_) {
-        const std::byte* address = pages_ + entry.offset;
-        std::memcpy(entry.pointer, &address, sizeof address);
+Code::Code(const Target& target, std::span<const KernelSpec> specs) {
+    Assembler a(target);
+    for (const KernelSpec& spec : specs) {
+        a.pad_to(cache_line);
+        offsets_.push_back(a.getSize());
+        std::visit([&](const auto& kind) { emit_kernel(a, kind); }, spec);
     }
-    entries_ = {};
+    instruction_bytes_ = a.getSize();
+    spill_bytes_ = a.spill_bytes();
+    a.finish();
+
+    const std::size_t bytes = a.getSize();
+    void* pages =
+        mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+    if (pages == MAP_FAILED) refuse_executable_memory(bytes);  // NOLINT(*-no-int-to-ptr)
+    pages_ = {static_cast<std::byte*>(pages), {bytes}};
+    std::memcpy(pages, a.getCode(), bytes);
+    if (mprotect(pages, bytes, PROT_READ | PROT_EXEC) != 0) refuse_executable_memory(bytes);
+}
+
+void Code::Unmap::operator()(std::byte* pages) const { munmap(pages, bytes); }
+
+void Module::add_any(KernelSpec spec, void* entry) {
+    specs_.push_back(std::move(spec));
+    entries_.push_back(entry);
+}
+
+std::shared_ptr<const Code> Module::seal(const CodeSource& source) {
+    auto code = std::static_pointer_cast<const Code>(
+        source(code_key(target_, specs_), [&] { return std::make_shared<const Code>(target_, specs_); }));
+    for (std::size_t number = 0; number < entries_.size(); ++number) {
+        const std::byte* address = code->kernel(number);
+        std::memcpy(entries_[number], &address, sizeof address);
+    }
+    return code;
 }
 
 }  // namespace epifuse::x64

@@ -1,52 +1,59 @@
 // Kernels that are generated together and share one mapping.
 #pragma once
 
-#include <memory>
 #include <span>
+#include <variant>
 
+#include "core/code_source.hpp"
 #include "jit/x64/kernels.hpp"
 #include "jit/x64/target.hpp"
 
 namespace epifuse::x64 {
 
-class Assembler;
+using KernelSpec = std::variant<TileSpec, TileGraph, MoveSpec>;
 
-/// Add kernels, seal, then call them. The pages are never writable and executable at once.
-class Module {
+/// The mapping. Its pages are never writable and executable at once.
+class Code {
 public:
-    explicit Module(const Target& target);
-    ~Module();
-    Module(const Module&) = delete;
-    Module& operator=(const Module&) = delete;
+    Code(const Target& target, std::span<const KernelSpec> specs);
 
-    /// `seal` sets `entry`, which must stay where it is until then.
-    void add(const TileSpec& spec, TileKernel& entry);
-    void add(const TileGraph& spec, LoopKernel& entry);
-    void add(const MoveSpec& spec, MoveKernel& entry);
-    void seal();
-
-    const Target& target() const { return target_; }
+    const std::byte* kernel(std::size_t number) const { return pages_.get() + offsets_[number]; }
     /// What the hungriest kernel needs behind its `spills` argument, aligned to a cache line.
     Dim spill_bytes() const { return spill_bytes_; }
-    /// The sealed instructions, without the constants that follow them.
-    std::span<const std::byte> instructions() const { return {pages_, instruction_bytes_}; }
+    /// Without the constants that follow them.
+    std::span<const std::byte> instructions() const { return {pages_.get(), instruction_bytes_}; }
 
 private:
-    template <class Spec, class Kernel>
-    void generate(const Spec& spec, Kernel& entry);
-
-    struct Entry {
-        std::size_t offset;
-        void* pointer;
+    struct Unmap {
+        std::size_t bytes;
+        void operator()(std::byte* pages) const;
     };
 
-    Target target_;
-    std::unique_ptr<Assembler> assembler_;
-    std::vector<Entry> entries_;
+    std::vector<std::size_t> offsets_;
     Dim spill_bytes_ = 0;
-    std::byte* pages_ = nullptr;
-    std::size_t mapped_bytes_ = 0;
     std::size_t instruction_bytes_ = 0;
+    std::unique_ptr<std::byte, Unmap> pages_{nullptr, {}};
+};
+
+/// Add kernels, seal, then call them for as long as you keep the code.
+class Module {
+public:
+    explicit Module(const Target& target) : target_(target) {}
+
+    /// `seal` sets `entry`. Until then it must stay where it is, and so must the spec's graphs.
+    void add(TileSpec spec, TileKernel& entry) { add_any(std::move(spec), &entry); }
+    void add(TileGraph spec, LoopKernel& entry) { add_any(std::move(spec), &entry); }
+    void add(MoveSpec spec, MoveKernel& entry) { add_any(spec, &entry); }
+    std::shared_ptr<const Code> seal(const CodeSource& source);
+
+    const Target& target() const { return target_; }
+
+private:
+    void add_any(KernelSpec spec, void* entry);
+
+    Target target_;
+    std::vector<KernelSpec> specs_;
+    std::vector<void*> entries_;
 };
 
 }  // namespace epifuse::x64

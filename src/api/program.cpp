@@ -1,0 +1,167 @@
+#include <algorithm>
+
+#include <epifuse/arguments.hpp>
+
+#include "api/state.hpp"
+
+namespace epifuse {
+namespace detail {
+using Step = Program::Step;
+
+int program_state::add(const Step& step) {
+    if (std::ssize(program.steps) == max_program_steps)
+        refuse_invalid("the program is past the limit of {} operations, numbers and inputs",
+                       max_program_steps);
+    guarded([&] { program.steps.push_back(step); });
+    return static_cast<int>(program.steps.size()) - 1;
+}
+
+expression program_state::append(const Step& step) {
+    expression value;
+    value.node_ = add(step);
+    value.owner_ = shared_from_this();
+    return value;
+}
+
+int program_state::step_of(const expression& value, const std::function<std::string()>& use) {
+    if (!value.owner_) return add({.kind = Step::Kind::constant, .alpha = value.number_});
+    if (value.owner_.get() != this)
+        refuse_invalid("{} is {} of another program", use(), value.owner_->program.describe(value.node_));
+    return value.node_;
+}
+
+expression program_state::apply(Step step, std::initializer_list<const expression*> args) {
+    const auto* const bound =
+        std::find_if(args.begin(), args.end(), [](const expression* x) { return x->owner_; });
+    if (bound == args.end())
+        refuse_invalid("{} has only plain numbers for arguments; make one with program::constant",
+                       name_of(step.function));
+    program_state& owner = *(*bound)->owner_;
+    int count = 0;
+    for (const expression* arg : args) {
+        step.args[count] = owner.step_of(
+            *arg, [&] { return fmt::format("argument {} of {}", count, name_of(step.function)); });
+        ++count;
+    }
+    return owner.append(step);
+}
+
+}  // namespace detail
+
+namespace {
+
+using Kind = Program::Step::Kind;
+
+detail::program_state& state_of(const program& handle) {
+    if (!detail::access::state(handle)) refuse_invalid("the program was moved from");
+    return *detail::access::state(handle);
+}
+
+int find_tensor(const Program& program, std::string_view name) {
+    const auto found = std::find_if(program.tensors.begin(), program.tensors.end(),
+                                    [&](const Program::Tensor& tensor) { return tensor.name == name; });
+    return found == program.tensors.end() ? -1 : static_cast<int>(found - program.tensors.begin());
+}
+
+int declare(Program& program, std::string_view name, const memory::desc& desc, bool is_output) {
+    return detail::guarded([&] {
+        Program::Tensor tensor{std::string(name), {}, is_output};
+        if (name == "dst" || find_tensor(program, name) >= 0)
+            refuse_invalid("{}: the program has a tensor of that name already", tensor.describe());
+        if (std::ssize(program.tensors) == max_program_tensors)
+            refuse_invalid("{} is past the limit of {} tensors in a program", tensor.describe(),
+                           max_program_tensors);
+        tensor.layout = detail::declared_layout_of(desc, tensor.describe());
+        program.tensors.push_back(std::move(tensor));
+        return static_cast<int>(program.tensors.size()) - 1;
+    });
+}
+
+Program::Tensor& output_named(Program& program, std::string_view name) {
+    const int tensor = find_tensor(program, name);
+    if (tensor < 0 || !program.tensors[tensor].is_output)
+        refuse_invalid("the program has no output '{}': declare it with program::output", name);
+    return program.tensors[tensor];
+}
+
+void write(detail::program_state& state, std::string_view name, std::optional<int>& step,
+           const expression& value) {
+    if (step) refuse_invalid("output '{}' is written twice", name);
+    step = state.step_of(value, [&] { return fmt::format("the value for output '{}'", name); });
+}
+
+}  // namespace
+
+expression expression::apply(algorithm function, const expression& x, float alpha, float beta) {
+    if (!is_eltwise(function)) refuse_invalid("algorithm {} is no eltwise algorithm", describe(function));
+    return detail::program_state::apply(
+        {.kind = Kind::eltwise, .function = function, .alpha = alpha, .beta = beta}, {&x});
+}
+
+expression expression::apply(algorithm function, const expression& x, const expression& y) {
+    if (!is_binary(function) || function == algorithm::binary_select)
+        refuse_invalid("algorithm {} is no binary algorithm of two arguments", describe(function));
+    return detail::program_state::apply({.kind = Kind::binary, .function = function}, {&x, &y});
+}
+
+expression expression::choose(const expression& condition, const expression& x, const expression& y) {
+    if (!condition.owner_) return condition.number_ != 0 ? x : y;
+    return detail::program_state::apply({.kind = Kind::select, .function = algorithm::binary_select},
+                                        {&condition, &x, &y});
+}
+
+program::program() : state_(detail::guarded([] { return std::make_shared<detail::program_state>(); })) {}
+
+expression program::accumulator(int number) {
+    if (number != 0 && number != 1) refuse_invalid("there is no accumulator {}: expected 0 or 1", number);
+    return state_of(*this).append({.kind = Kind::accumulator, .number = number});
+}
+
+expression program::input(std::string_view name, const memory::desc& desc) {
+    detail::program_state& state = state_of(*this);
+    return state.append({.kind = Kind::input, .number = declare(state.program, name, desc, false)});
+}
+
+expression program::index(int axis) { return state_of(*this).append({.kind = Kind::index, .number = axis}); }
+
+expression program::constant(float number) {
+    return state_of(*this).append({.kind = Kind::constant, .alpha = number});
+}
+
+void program::output(std::string_view name, const memory::desc& desc) {
+    declare(state_of(*this).program, name, desc, true);
+}
+
+void program::store(std::string_view name, const expression& value) {
+    detail::program_state& state = state_of(*this);
+    write(state, name, name == "dst" ? state.program.dst_step : output_named(state.program, name).step,
+          value);
+}
+
+void program::reduce(std::string_view name, reduction kind, const expression& value) {
+    if (name == "dst") refuse_invalid("dst cannot be a reduction: declare another output for it");
+    if (kind < reduction::sum || kind > reduction::absmax)
+        refuse_invalid("output '{}': {} is no reduction", name, static_cast<int>(kind));
+    Program::Tensor& output = output_named(state_of(*this).program, name);
+    write(*state_, name, output.step, value);
+    output.reduced_by = kind;
+}
+
+int program::key(std::string_view name) const {
+    if (name == "dst") return EPIFUSE_ARG_DST;
+    const int tensor = find_tensor(state_of(*this).program, name);
+    if (tensor < 0) refuse_invalid("the program has no tensor '{}'", name);
+    return Program::key_of(tensor);
+}
+
+void primitive_attr::set_program(const program& aprogram) {
+    detail::guarded([&] { detail::state_of(*this).attributes.program = state_of(aprogram).program; });
+}
+
+program primitive_attr::get_program() const {
+    program copy;
+    detail::guarded([&] { state_of(copy).program = detail::state_of(*this).attributes.program; });
+    return copy;
+}
+
+}  // namespace epifuse

@@ -1,0 +1,104 @@
+#include <epifuse/epilogue.hpp>
+
+#include "api/epilogue.hpp"
+#include "api/kernel_cache.hpp"
+#include "cpu/elementwise.hpp"
+
+namespace epifuse {
+namespace detail {
+
+struct tile_epilogue_state {
+    std::shared_ptr<const plan_state> plan;
+    Dim matrices;
+    cpu::TileSize size;  ///< Of one matrix.
+    cpu::TileSize tile;
+    int accumulator_bytes;
+    std::vector<std::byte*> buffers{};
+    std::vector<std::byte> temporaries{};
+    bool has_begun = false;
+
+    const cpu::Elementwise* kernels() const {
+        return static_cast<const cpu::Elementwise*>(plan->executable.get());
+    }
+};
+
+}  // namespace detail
+
+namespace {
+
+using State = detail::tile_epilogue_state;
+
+State plan_tiles(const epilogue::primitive_desc& pd, cpu::TileSize tile) {
+    const detail::plan_state& whole = detail::plan_of(pd);
+    if (whole.runtime) refuse_unimplemented("a tile_epilogue needs all sizes and strides when it is made");
+    if (whole.owner.get_kind() != engine::kind::cpu) refuse_invalid("a tile_epilogue needs the CPU engine");
+    const Dims dst = pd.dst_desc().get_dims();
+    if (dst.size() < 2) refuse_invalid("tiles need two axes, but dst is {}", to_string(dst));
+    if (tile.rows < 1 || tile.columns < 1)
+        refuse_invalid("a tile of {}x{} has no elements", tile.rows, tile.columns);
+    const DataType type = pd.src_desc().get_data_type();
+    if (is_nibble(type)) refuse_invalid("a tile of {} may start within a byte", name_of(type));
+
+    const cpu::TileSize size{dst.end()[-2], dst.back()};
+    const auto plan =
+        detail::request_epilogue(whole.owner, pd.src_desc(), pd.bias_desc(), pd.dst_desc(), whole.attr)
+            .finish_tiles({std::min(tile.rows, size.rows), std::min(tile.columns, size.columns)});
+    plan->generate(detail::cached_code);
+    State state{plan, product({dst.begin(), dst.end() - 2}), size, tile, bytes_of(type)};
+    state.buffers.resize(plan->buffer_sources.size());
+    if (plan->executable) state.temporaries.resize(plan->executable->temporary_bytes());
+    return state;
+}
+
+State& begun(const std::shared_ptr<State>& state) {
+    if (!state || !state->has_begun) refuse_invalid("the tile_epilogue has no arguments: call begin first");
+    return *state;
+}
+
+}  // namespace
+
+tile_epilogue::tile_epilogue(const epilogue::primitive_desc& pd, memory::dim tile_rows,
+                             memory::dim tile_columns)
+    : state_(detail::guarded([&] {
+          return std::make_shared<State>(plan_tiles(pd, {tile_rows, tile_columns}));
+      })) {}
+
+void tile_epilogue::begin(const std::unordered_map<int, memory>& args) {
+    if (!state_) refuse_invalid("the tile_epilogue is empty");
+    state_->has_begun = false;
+    if (state_->kernels()) {
+        detail::collect_buffers(*state_->plan, args, state_->buffers);
+        state_->kernels()->place_temporaries(state_->buffers, state_->temporaries.data());
+    }
+    state_->has_begun = true;
+}
+
+void tile_epilogue::apply(memory::dim matrix, memory::dim row, memory::dim column, const void* accumulator,
+                          memory::dim row_stride) const {
+    const State& state = begun(state_);
+    const auto starts_tile = [](Dim index, Dim size, Dim step) {
+        return index >= 0 && index < size && index % step == 0;
+    };
+    if (!starts_tile(matrix, state.matrices, 1) || !starts_tile(row, state.size.rows, state.tile.rows) ||
+        !starts_tile(column, state.size.columns, state.tile.columns))
+        refuse_invalid(
+            "no tile of {}x{} starts at row {} and column {} of matrix {}, in {} matrices of {}x{}",
+            state.tile.rows, state.tile.columns, row, column, matrix, state.matrices, state.size.rows,
+            state.size.columns);
+    if (!accumulator && state.accumulator_bytes > 0) refuse_invalid("the tile's accumulator is null");
+    if (row_stride < 0 || row_stride > max_tensor_bytes)
+        refuse_invalid("the tile's row stride is {}, expected 0 to 2^48", row_stride);
+    const cpu::DefaultFloatControl control;
+    state.kernels()->run_tile(
+        state.buffers, matrix, row, column,
+        {static_cast<const std::byte*>(accumulator), row_stride * state.accumulator_bytes});
+}
+
+void tile_epilogue::finish() {
+    State& state = begun(state_);
+    state.has_begun = false;
+    const cpu::DefaultFloatControl control;
+    if (state.kernels()) state.kernels()->finish_tiles(state.buffers);
+}
+
+}  // namespace epifuse

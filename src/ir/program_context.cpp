@@ -1,0 +1,104 @@
+#include "ir/program_context.hpp"
+
+#include <fmt/core.h>
+
+#include "ir/binary.hpp"
+#include "ir/operators.hpp"
+#include "ir/reduce.hpp"
+
+namespace epifuse::ir {
+namespace {
+
+using Kind = Program::Step::Kind;
+
+/// For each step, how many outputs and other needed steps take it.
+std::vector<int> count_uses(const Program& program) {
+    std::vector<int> uses(program.steps.size());
+    ++uses[program.dst_step.value()];
+    for (const Program::Tensor& tensor : program.tensors)
+        if (tensor.step) ++uses[*tensor.step];
+    for (auto step = std::ssize(uses) - 1; step >= 0; --step)
+        for (const int arg : program.steps[step].args)
+            if (arg >= 0 && uses[step] > 0) ++uses[arg];
+    return uses;
+}
+
+class ProgramContext {
+public:
+    ProgramContext(BindingBuilder& b, const Program& program, const std::function<Value(int)>& accumulator)
+        : b_(b), program_(program), accumulator_(accumulator), values_(program.steps.size()) {}
+
+    Value build(Precision last) {
+        const std::vector<int> uses = count_uses(program_);
+        for (int step = 0; step < std::ssize(uses); ++step) {
+            const bool is_last = step == program_.dst_step && uses[step] == 1;
+            if (uses[step] > 0 && program_.steps[step].args[0] >= 0)
+                values_[step] = compute(step, is_last ? last : Precision::full);
+            // At once, so that the value holds no register until the end.
+            for (int tensor = 0; tensor < std::ssize(program_.tensors); ++tensor)
+                if (program_.tensors[tensor].step == step) write(tensor, value_of(step));
+        }
+        return value_of(program_.dst_step.value());
+    }
+
+private:
+    /// Steps without arguments wait for their first use: people declare all their inputs first.
+    Value value_of(int step) {
+        if (!values_[step].builder) values_[step] = fetch(program_.steps[step]);
+        return values_[step];
+    }
+
+    Value fetch(const Program::Step& step) {
+        if (step.kind == Kind::constant) return b_.constant(step.alpha);
+        if (step.kind == Kind::accumulator) return accumulator_(step.number);
+        if (step.kind == Kind::index)
+            return index(step.number < 0 ? step.number + b_.dst().rank() : step.number);
+        b_.begin_origin(program_.tensors[step.number].describe());
+        return to_float(b_.load(operand_of(program_, step.number)));
+    }
+
+    Value index(int axis) {
+        Layout layout{DataType::s32};
+        for (const Dim size : b_.dst().dims()) layout.axes.push_back({size, layout.rank() == axis ? 1 : 0});
+        const std::string name = fmt::format("index along axis {}", axis);
+        b_.begin_origin(name);
+        return to_float(b_.load(b_.bind(Index{layout}, name, DataType::s32, axis_bit(axis)), Op::load_index));
+    }
+
+    Value compute(int number, Precision precision) {
+        const Program::Step& step = program_.steps[number];
+        std::array<Value, 3> x;
+        for (int i = 0; i < 3 && step.args[i] >= 0; ++i) x[i] = value_of(step.args[i]);
+        b_.begin_origin(program_.describe(number));
+        if (step.kind == Kind::eltwise)
+            return eltwise({step.function, step.alpha, step.beta}, x[0], precision);
+        return step.kind == Kind::binary ? binary(step.function, x[0], x[1])
+                                         : select_if_nonzero(x[0], x[1], x[2]);
+    }
+
+    void write(int tensor, Value x) {
+        Operand output = operand_of(program_, tensor);
+        std::vector<Axis>& axes = output.layout.axes;
+        axes.insert(axes.begin(), b_.dst().axes.size() - axes.size(), Axis{});
+        b_.begin_origin(output.name);
+        const std::optional<reduction> kind = program_.tensors[tensor].reduced_by;
+        if (!kind) return b_.store_extra(output, x);
+        const int partials = b_.bind(Reduced{output, *kind}, output.name, partial_type(*kind),
+                                     varying_axes(output.layout.dims()));
+        b_.apply(Op::reduce, Type::none, {to_partial(*kind, x)}, partials);
+    }
+
+    BindingBuilder& b_;
+    const Program& program_;
+    const std::function<Value(int)>& accumulator_;
+    std::vector<Value> values_;
+};
+
+}  // namespace
+
+Value build_program(BindingBuilder& b, const Program& program, const std::function<Value(int)>& accumulator,
+                    Precision last) {
+    return ProgramContext(b, program, accumulator).build(last);
+}
+
+}  // namespace epifuse::ir

@@ -1,0 +1,85 @@
+#include "jit/x64/code_key.hpp"
+
+#include <algorithm>
+
+namespace epifuse::x64 {
+namespace {
+
+/// Structured bindings name every field, so a new one that is left out of the key fails to compile.
+class KeyWriter {
+public:
+    std::string key{"x64"};
+
+    template <class... Fields>
+    void write(const Fields&... fields) {
+        (put(fields), ...);
+    }
+
+private:
+    template <class Scalar>
+    requires std::is_arithmetic_v<Scalar> || std::is_enum_v<Scalar>
+    void put(Scalar value) { key.append(reinterpret_cast<const char*>(&value), sizeof value); }
+
+    template <class Item>
+    void put(const std::vector<Item>& items) {
+        put(items.size());
+        for (const Item& item : items) put(item);
+    }
+
+    void put(const Target& target) {
+        const auto& [avx512, vnni, bf16] = target;
+        write(avx512, vnni, bf16);
+    }
+    void put(const ir::Node& node) {
+        const auto& [op, type, rank, axes, args, imm] = node;
+        write(op, type, rank, axes, args[0], args[1], args[2], imm);
+    }
+    void put(const ir::Tensor& tensor) {
+        const auto& [name, type, rank, axes, saturates] = tensor;
+        write(type, rank, axes, saturates);
+    }
+    /// Many kernels share a graph.
+    void put(const ir::Graph* graph) {
+        const auto number = std::find(graphs_.begin(), graphs_.end(), graph) - graphs_.begin();
+        put(number);
+        if (number < std::ssize(graphs_)) return;
+        graphs_.push_back(graph);
+        const auto& [rank, axes, nodes, tensors, tables, origins, origin_of] = *graph;
+        write(rank, axes, nodes, tensors, tables);
+    }
+    void put(const LaneMap& map) {
+        const auto& [vector_offsets, step] = map;
+        write(vector_offsets, step);
+    }
+    void put(const TileGraph& spec) {
+        const auto& [graph, row_axes, lane_axes, lanes, stored_lanes, lane_maps] = spec;
+        write(graph, row_axes, lane_axes, lanes, stored_lanes, lane_maps);
+    }
+    void put(const TileSpec& spec) {
+        const auto& [product, rows, lanes, is_lanewise, src_row_stride, src_step, decode, weights_step,
+                     weights_are_padded, factor_rows, steps_per_turn, prefetches_into_level1, prefetch_lines,
+                     prefetch_lag, sums_row_stride, epilogue] = spec;
+        write(product, rows, lanes, is_lanewise, src_row_stride, src_step, decode, weights_step,
+              weights_are_padded, factor_rows, steps_per_turn, prefetches_into_level1, prefetch_lines,
+              prefetch_lag, sums_row_stride, epilogue.has_value());
+        if (epilogue) put(*epilogue);
+    }
+    void put(const MoveSpec& spec) {
+        const auto& [kind, bytes, side] = spec;
+        write(kind, bytes, side);
+    }
+
+    std::vector<const ir::Graph*> graphs_;
+};
+
+}  // namespace
+
+std::string code_key(const Target& target, std::span<const KernelSpec> specs) {
+    KeyWriter writer;
+    writer.write(target);
+    for (const KernelSpec& spec : specs)
+        std::visit([&](const auto& kind) { writer.write(spec.index(), kind); }, spec);
+    return std::move(writer.key);
+}
+
+}  // namespace epifuse::x64
