@@ -36,7 +36,7 @@ if(EPIFUSE_BUILD_TOOLS)
     # Only the driver and the tests compare with oneDNN. The library never links it.
     find_package(dnnl 3 CONFIG QUIET)
     add_subdirectory(tools/bench)
-    add_subdirectory(tools/reorder_speed)
+    add_subdirectory(tools/speed)
     add_subdirectory(examples)
 endif()
 

@@ -9,3 +9,5 @@ add_executable(example_matmul matmul.cpp)
 target_link_libraries(example_matmul PRIVATE epifuse::epifuse $<TARGET_NAME_IF_EXISTS:epifuse_warnings>)
 # The library is C++20, but its headers ask no more of a program than this.
 set_target_properties(example_matmul PROPERTIES CXX_STANDARD 17)
+
+add_subdirectory(programs)

@@ -5,7 +5,7 @@
 #include <fstream>
 #include <thread>
 
-#include "support/tensors.hpp"
+#include "support/programs.hpp"
 
 namespace {
 std::atomic<std::size_t> allocated_bytes{0};
@@ -96,6 +96,26 @@ TEST(Resources, ConvolutionScratchDoesNotGrowWithTheBatch) {
             }
 }
 
+TEST(Resources, WarmEpiloguesAllocateNothing) {
+    Bound p;
+    const memory dst = poisoned({{50, 70}, dt::bf16, tag::ba}), sums = noise(plain({50, 70}));
+    p.reduce(poisoned(plain({50, 1})), reduction::max, p.code.accumulator());
+    p.code.store("dst", p.code.accumulator());
+    const Args args = Chain{{}, {}, p.args}.with(sums, {}, dst);
+    const epilogue whole({cpu(), plain({50, runtime}), dst.get_desc(), p.attr()});
+    tile_epilogue tiles({cpu(), sums.get_desc(), dst.get_desc(), p.attr()}, 25, 70);
+    const auto bytes_allocated = [&] {
+        allocated_bytes = 0;
+        run(whole, args);
+        tiles.begin(args);
+        for (const int row : {0, 25}) tiles.apply(0, row, 0, sums.get_data_handle(), 70);
+        tiles.finish();
+        return allocated_bytes.load();
+    };
+    EXPECT_GT(bytes_allocated(), 0U);
+    EXPECT_EQ(bytes_allocated(), 0U);
+}
+
 TEST(Resources, CodeIsNeverWritableAndGoesWithItsPrimitive) {
     const auto anonymous_bytes = [](const std::string& permissions) {
         std::ifstream maps("/proc/self/maps");
@@ -109,6 +129,8 @@ TEST(Resources, CodeIsNeverWritableAndGoesWithItsPrimitive) {
     const auto make = [] {
         return matmul(matmul::primitive_desc(cpu(), plain({8, 8}), plain({8, 8}), plain({8, 8})));
     };
+    const int capacity = get_primitive_cache_capacity();
+    set_primitive_cache_capacity(0);
     make();
     const std::size_t before = anonymous_bytes("r-xp");
     {
@@ -117,6 +139,7 @@ TEST(Resources, CodeIsNeverWritableAndGoesWithItsPrimitive) {
         EXPECT_EQ(anonymous_bytes("rwxp"), 0U);
     }
     EXPECT_EQ(anonymous_bytes("r-xp"), before);
+    set_primitive_cache_capacity(capacity);
 }
 
 }  // namespace

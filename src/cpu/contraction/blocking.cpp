@@ -122,8 +122,8 @@ Blocking choose_blocking(const x64::Target& target, Dim level2_bytes, const Cont
     if (stands_for_neighbours(p)) {
         Contraction nominal = p;
         nominal.rows_vary = false;
-        nominal.positions.back().size =
-            std::min<Dim>(std::bit_ceil<std::uint64_t>(p.rows().size), tallest_block);
+        Position& rows = nominal.positions.back();
+        rows.size = rows.src.size = std::min<Dim>(std::bit_ceil<std::uint64_t>(p.rows().size), tallest_block);
         Blocking b = choose_blocking(target, level2_bytes, nominal, arithmetic, scale_block, reduces_rows);
         b.block_rows = round_up(b.block_rows, b.granule_rows);
         return b;

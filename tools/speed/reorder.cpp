@@ -4,9 +4,8 @@
 
 #include <algorithm>
 #include <cstring>
-#include <limits>
 
-#include <epifuse/epifuse.hpp>
+#include "race.hpp"
 
 namespace {
 
@@ -28,13 +27,6 @@ void copy_in_parallel(char* to, const char* from, std::size_t bytes) {
     }
 }
 
-template <class Work>
-void keep_best(double& seconds, Work work) {
-    const double start = omp_get_wtime();
-    work();
-    seconds = std::min(seconds, omp_get_wtime() - start);
-}
-
 void compare(const memory::dims& sizes, const Side& from, const Side& to) {
     const epifuse::engine cpu(epifuse::engine::kind::cpu, 0);
     const auto src_desc = memory::desc::from_tag(sizes, from.type, from.tag);
@@ -50,15 +42,12 @@ void compare(const memory::dims& sizes, const Side& from, const Side& to) {
     const memory dst_view(dst_desc, cpu, dst);
     const epifuse::reorder reorder(src_view, dst_view);
 
-    double reordering = std::numeric_limits<double>::infinity();
-    double copying = reordering;
-    for (int round = 0; round < 10; ++round) {
-        keep_best(reordering, [&] { reorder.execute(epifuse::stream(cpu), src_view, dst_view); });
-        keep_best(copying, [&] { copy_in_parallel(dst, src, bytes); });
-    }
+    const std::vector<double> best =
+        speed::race({[&] { reorder.execute(epifuse::stream(cpu), src_view, dst_view); },
+                     [&] { copy_in_parallel(dst, src, bytes); }},
+                    10, 1);
     fmt::print("{:>4} {:<8} to {:>4} {:<8} {:4} MB {:7.2f} ms, memcpy {:6.2f} ms, ratio {:.2f}\n", from.name,
-               from.tag, to.name, to.tag, bytes / 1000000, reordering * 1e3, copying * 1e3,
-               reordering / copying);
+               from.tag, to.name, to.tag, bytes / 1000000, best[0] * 1e3, best[1] * 1e3, best[0] / best[1]);
 }
 
 }  // namespace
