@@ -30,6 +30,7 @@ public:
         real_->execute();
         fault_(dst_);
     }
+    void fetch_outputs() override { real_->fetch_outputs(); }
 
 private:
     std::unique_ptr<Operation> real_;

@@ -33,6 +33,28 @@ TEST(Run, FailsWhatTheLibraryCallsMeaningless) {
     EXPECT_TRUE(result.says("1:PASSED"));
 }
 
+TEST(Run, UsesTheGpuOrSkipsWithTheLibrarysReason) {
+    std::string verdict = "0:PASSED";
+    try {
+        const engine gpu(engine::kind::gpu, 0);
+    } catch (const error& refusal) {
+        verdict = std::string("0:SKIPPED (") + refusal.what();
+    }
+    const Result result = run_line("--engine=gpu --matmul --dtag=aB8b --attr-post-ops=sum 2x3:3x4");
+    EXPECT_EQ(result.status, 0);
+    EXPECT_TRUE(result.says(verdict));
+    EXPECT_TRUE(result.says("__REPRO: --engine=gpu --matmul"));
+}
+
+TEST(Run, RefusesToCompareAGpuWithOnednn) {
+    if (!has_onednn()) GTEST_SKIP() << "this build has no oneDNN";
+    for (const std::string options : {"--engine=gpu --vs=onednn", "--tax --engine=gpu"}) {
+        const Result result = run_line(options + " --matmul 2x3:3x4");
+        EXPECT_EQ(result.status, 2);
+        EXPECT_TRUE(result.says("leave them out with --engine=gpu"));
+    }
+}
+
 TEST(Run, ListsWithoutCreating) {
     const Result result =
         run_line("--mode=L --start=1 --repeats-per-prb=2 --matmul 2x3:4x5 999999999x9:9x999999999");

@@ -18,7 +18,7 @@ namespace {
 
 constexpr int usage_error_status = 2;
 
-void require_memory(const Problem& problem) {
+void require_memory(const Problem& problem, const Operation& operation) {
     // The reference holds an input twice in double precision, and an output as several intervals.
     constexpr double input_bytes = 24;
     constexpr double output_bytes = 72;
@@ -26,6 +26,8 @@ void require_memory(const Problem& problem) {
     for (const auto& [tensor, spec] : problem.tensors) {
         needed +=
             static_cast<double>(element_count(spec.dims)) * (tensor == key::dst ? output_bytes : input_bytes);
+        // Copying to a GPU and back commits the gaps between strides too.
+        if (problem.on_gpu) needed += 2 * static_cast<double>(operation.storage(tensor).size);
     }
     const double present =
         static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(Buffer::page_size());
@@ -44,7 +46,7 @@ Outcome attempt(const Case& current, const RunOptions& options, std::ostream& ou
     if (options.explain) out << operation->explain() << std::endl;
     if (options.mode == "I") return {};
 
-    if (options.check_memory) require_memory(current.problem);
+    if (options.check_memory) require_memory(current.problem, *operation);
     Outcome outcome;
     if (options.checks()) outcome = check_case(current, *operation, options.versus_onednn);
     if (options.times() && !outcome.is_failure()) outcome.timing = time_case(current, *operation, options);

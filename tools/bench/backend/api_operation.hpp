@@ -1,6 +1,7 @@
 // `Operation`, for any library with oneDNN's API.
 #pragma once
 
+#include <algorithm>
 #include <cstring>
 #include <unordered_map>
 
@@ -48,16 +49,20 @@ public:
 
     void pack_weights(void* row_major, void* packed) override {
         translating_errors([&] {
-            Memory from(row_major_weights(), engine_, row_major);
-            Memory to(arguments_.at(key::weights).get_desc(), engine_, packed);
+            Memory from = make_memory(row_major_weights());
+            Memory to = make_memory(arguments_.at(key::weights).get_desc());
+            send(from, row_major);
+            send(to, packed);
             typename Api::Reorder(from, to).execute(stream_, from, to);
             stream_.wait();
+            fetch(to, packed);
         });
     }
 
     void bind(int tensor, void* data) override {
         const TensorSpec& spec = problem_.tensors.at(tensor);
-        if (!spec.is_host_scalar) return arguments_.at(tensor).set_data_handle(data);
+        bound_[tensor] = data;
+        if (!spec.is_host_scalar) return send(arguments_.at(tensor), data);
         const std::size_t size = host_scalar_size(spec);
         arguments_[tensor] = size == 1   ? host_scalar<std::uint8_t>(spec, data)
                              : size == 2 ? host_scalar<std::uint16_t>(spec, data)
@@ -69,7 +74,12 @@ public:
         stream_.wait();
     }
 
+    void fetch_outputs() override {
+        for (const auto& [tensor, name] : problem_.outputs()) fetch(arguments_.at(tensor), bound_.at(tensor));
+    }
+
 private:
+    using Engine = typename Api::Engine;
     using Memory = typename Api::Memory;
     using Desc = typename Memory::desc;
 
@@ -82,6 +92,25 @@ private:
             if (refusal.status == Api::invalid_arguments) throw InvalidArguments(refusal.what());
             throw;
         }
+    }
+
+    /// On the CPU a memory has no buffer of its own, and is pointed at the driver's.
+    Memory make_memory(const Desc& desc) const {
+        return problem_.on_gpu ? Memory(desc, engine_) : Memory(desc, engine_, nullptr);
+    }
+
+    void send(const Memory& to, void* data) const {
+        if (!problem_.on_gpu) return to.set_data_handle(data);
+        auto* const mapped = to.template map_data<std::byte>();
+        std::copy_n(static_cast<const std::byte*>(data), to.get_desc().get_size(), mapped);
+        to.unmap_data(mapped);
+    }
+
+    void fetch(const Memory& from, void* data) const {
+        if (!problem_.on_gpu) return;
+        auto* const mapped = from.template map_data<std::byte>();
+        std::copy_n(mapped, from.get_desc().get_size(), static_cast<std::byte*>(data));
+        from.unmap_data(mapped);
     }
 
     static std::size_t host_scalar_size(const TensorSpec& spec) { return (info(spec.type).bits + 7) / 8; }
@@ -113,7 +142,7 @@ private:
             if (spec.is_host_scalar) continue;  // It holds its value, so `bind` makes it.
             const Desc desc =
                 spec.is_any() ? descriptor_.query_md(Api::Query::exec_arg_md, tensor) : describe<Api>(spec);
-            arguments_.emplace(tensor, Memory(desc, engine_, nullptr));
+            arguments_.emplace(tensor, make_memory(desc));
         }
         if (problem_.modes.scratchpad == scratchpad_mode::user) {
             arguments_.emplace(EPIFUSE_ARG_SCRATCHPAD, Memory(descriptor_.scratchpad_desc(), engine_));
@@ -121,11 +150,12 @@ private:
     }
 
     Problem problem_;
-    typename Api::Engine engine_{Api::Engine::kind::cpu, 0};
+    Engine engine_{problem_.on_gpu ? Engine::kind::gpu : Engine::kind::cpu, 0};
     typename Api::Stream stream_{engine_};
     typename Api::Descriptor descriptor_;
     typename Api::Primitive primitive_;
     std::unordered_map<int, Memory> arguments_;
+    std::unordered_map<int, void*> bound_;
     CreationTimes times_;
 };
 

@@ -35,9 +35,12 @@ public:
 
     virtual Storage storage(int tensor) const = 0;
     virtual void pack_weights(void* row_major, void* packed) = 0;
+    /// A GPU gets a copy of the whole buffer, as it is now.
     virtual void bind(int tensor, void* data) = 0;
     /// Returns when the work is done.
     virtual void execute() = 0;
+    /// Copies a GPU's outputs, with their padding and gaps, back to the buffers that were bound.
+    virtual void fetch_outputs() = 0;
 };
 
 std::unique_ptr<Operation> create_in_epifuse(const Problem& problem);

@@ -16,11 +16,11 @@ Outcome check_epifuse(const Case& tested, Operation& operation, const Inputs& in
         hash(tested.seed(), 0) % 4 == 0 ? Placement::starts_at_guard : Placement::ends_at_guard;
     const Arguments arguments(operation, tested.problem, inputs, placement, dirty_byte);
     operation.execute();
+    operation.fetch_outputs();
 
     auto [expected, faults] = compare_outputs(tested.problem, inputs, sums, epifuse_accuracy, arguments);
-    find_stray_bytes(faults, "dst", arguments.dst());
-    if (tested.problem.has_dynamic_scales())
-        find_stray_bytes(faults, "dst_scales", arguments.tensor(key::scales(key::dst)));
+    for (const auto& [tensor, name] : tested.problem.outputs())
+        find_stray_bytes(faults, name, arguments.tensor(tensor));
 
     Outcome outcome;
     for (const std::string& fault : faults.first)

@@ -51,6 +51,8 @@ private:
     }
 
     void read_descriptor(std::string_view text) {
+        if (options_.on_gpu && options_.versus_onednn)
+            throw UsageError("--vs=onednn and --tax compare on the CPU; leave them out with --engine=gpu");
         Request request{settings().read_descriptor(text), settings(), options_,
                         not_covered_.empty() ? "" : not_covered_.begin()->second};
         for (const fs::path& file : open_files_) {
@@ -145,6 +147,7 @@ private:
 std::string repro_prefix(const RunOptions& options) {
     std::string prefix;
     if (options.mode != "C" && options.mode != "L") prefix += fmt::format("--mode={} ", options.mode);
+    if (options.on_gpu) prefix += "--engine=gpu ";
     if (options.versus_onednn) prefix += options.tax && options.times() ? "--tax " : "--vs=onednn ";
     if (options.cold_cache != ColdCache::none) {
         prefix += options.cold_cache == ColdCache::all ? "--cold-cache=all " : "--cold-cache=wei ";
@@ -157,6 +160,7 @@ std::string repro_prefix(const RunOptions& options) {
 void Request::for_each_case(const std::function<void(const Case&)>& visit) const {
     settings.expand(descriptor, options.canonical, [&](Case& made) {
         made.repro.insert(0, repro_prefix(options));
+        made.problem.on_gpu = options.on_gpu;
         if (!not_covered.empty()) made.not_covered = not_covered;
         if (!options.filters.match || options.filters.match(made.repro)) visit(made);
     });

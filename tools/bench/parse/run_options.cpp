@@ -82,8 +82,10 @@ void set_summary(RunOptions& options, std::string_view text) {
     }
 }
 
-void set_engine(RunOptions& /*options*/, std::string_view text) {
-    if (parse_word(split(text, ':')[0], "engine", {"cpu", "gpu"}) == "gpu") throw NotCovered("");
+void set_engine(RunOptions& options, std::string_view text) {
+    const Words fields = split_fields(text, ':', 2, "KIND[:INDEX]");
+    options.on_gpu = parse_word(fields[0], "engine", {"cpu", "gpu"}) == "gpu";
+    if (fields.size() > 1 && parse_int32(fields[1], "index") != 0) throw NotCovered("");
 }
 
 void refuse_unless_empty(RunOptions& /*options*/, std::string_view text) {
@@ -154,7 +156,7 @@ const std::vector<RunOption>& run_options() {
          "Skips cases too large for memory (the default)."},
         {"verbose", set_count<&RunOptions::verbosity, 0>, "N",
          "Or -vN. From 1, prints each case before it runs."},
-        {"engine", set_engine, "cpu|gpu", "gpu skips every case."},
+        {"engine", set_engine, "cpu|gpu", "Where the cases run. If the library has no GPU engine here, gpu skips them."},
         {"buffer-prefix", refuse_unless_empty, "PATH", "Not covered: it skips every case."},
         {"allow-enum-tags-only", ignore, "VALUE", no_effect},
         {"attr-same-pd-check", ignore, "VALUE", no_effect},

@@ -27,6 +27,7 @@ struct RunOptions {
     };
 
     std::string mode = "C";
+    bool on_gpu = false;
     bool versus_onednn = false;
     bool only_tax = false;  ///< oneDNN's own time for a case, which may be minutes, is not taken.
     bool tax = false;

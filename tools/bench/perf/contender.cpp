@@ -63,8 +63,10 @@ void Contender::make_copies(const std::vector<int>& tensors) {
 }
 
 double Contender::run() {
-    if (runs_in_burst_++ % restore_period_ == 0) {
-        std::copy(old_dst_.begin(), old_dst_.end(), arguments_.buffer(key::dst).data());
+    if (runs_in_burst_++ % restore_period_ == 0 && !old_dst_.empty()) {
+        std::byte* const dst = arguments_.buffer(key::dst).data();
+        std::copy(old_dst_.begin(), old_dst_.end(), dst);
+        operation_.bind(key::dst, dst);
     }
     for (const auto& [tensor, rotation] : rotations_) {
         operation_.bind(tensor, rotation.copies->data() + run_count_ % copy_count_ * rotation.stride);
@@ -83,6 +85,7 @@ void Contender::warm_up() {
     if (run() > slow_milliseconds || old_dst_.empty()) return;
     restore_period_ = longest_period;
     while (runs_in_burst_ < longest_period) run();
+    operation_.fetch_outputs();
     const Values outputs = arguments_.dst().read();
     if (!std::all_of(outputs.begin(), outputs.end(), is_ordinary)) restore_period_ = 1;
 }

@@ -87,7 +87,9 @@ Problem tax_baseline(const Problem& problem) {
 Timing time_case(const Case& timed, Operation& operation, const RunOptions& options) {
     const Problem& problem = timed.problem;
     const FillOptions fill = {.seed = timed.seed(), .for_timing = true};
-    const bool is_llm = timed.descriptor.name.starts_with("llm");
+    // The copies that make a cache cold are in the host's memory, and counted for the host's cache.
+    if (problem.on_gpu && options.cold_cache != ColdCache::none) throw NotCovered("a cold cache on a GPU");
+    const bool is_llm = timed.descriptor.name.starts_with("llm") && !problem.on_gpu;
     const ColdCache cold =
         is_llm && options.cold_cache == ColdCache::none ? ColdCache::weights : options.cold_cache;
 

@@ -93,6 +93,7 @@ struct Modes {
 
 struct Problem {
     Driver driver = Driver::matmul;
+    bool on_gpu = false;
     std::map<int, TensorSpec> tensors;         ///< Every argument of the execution.
     std::map<int, Quantization> quantization;  ///< By `key::scales` and `key::zero_points`.
     std::vector<PostOp> post_ops;
@@ -113,6 +114,13 @@ struct Problem {
     bool has_dynamic_scales() const {
         const auto found = quantization.find(key::scales(key::dst));
         return found != quantization.end() && found->second.mode != quantization_mode::static_sazp;
+    }
+
+    /// All that a run writes: the names, by key.
+    std::map<int, std::string> outputs() const {
+        std::map<int, std::string> names = {{key::dst, "dst"}};
+        if (has_dynamic_scales()) names[key::scales(key::dst)] = "dst_scales";
+        return names;
     }
 
     /// Whether the scales of a tensor apply inside the sum. A layer's K is its input channels.

@@ -117,7 +117,7 @@ std::map<std::string_view, std::string> texts(std::int64_t number, const Case& t
                                                       {"desc", quoted_if_needed(timed.descriptor.text)},
                                                       {"driver", std::string(driver_name(problem.driver))},
                                                       {"dt", types},
-                                                      {"engine", "cpu"},
+                                                      {"engine", problem.on_gpu ? "gpu" : "cpu"},
                                                       {"idx", std::to_string(number)},
                                                       {"impl", timing.epifuse.implementation},
                                                       {"name", name_as_text(timed.descriptor.name)},
