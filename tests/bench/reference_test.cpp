@@ -8,7 +8,8 @@ namespace epifuse::bench {
 namespace {
 
 Expected expected_of(const Problem& problem, const Inputs& inputs) {
-    return expected_outputs(problem, inputs, scaled_sums(problem, inputs), epifuse_accuracy);
+    const Results results = run_epilogue(problem, inputs, scaled_sums(problem, inputs), epifuse_accuracy);
+    return expected_dst(problem, inputs, results.unscaled, epifuse_accuracy);
 }
 
 /// What may come of a 1x1 matmul whose sum is `sum`.

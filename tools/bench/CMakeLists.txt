@@ -3,6 +3,7 @@ add_library(epifuse_bench_core STATIC
     run.cpp
     backend/arguments.cpp
     backend/epifuse_backend.cpp
+    backend/program.cpp
     check/check_case.cpp
     check/check_onednn.cpp
     check/child_process.cpp
@@ -20,11 +21,14 @@ add_library(epifuse_bench_core STATIC
     parse/case_settings.cpp
     parse/command_line.cpp
     parse/descriptor.cpp
+    parse/expression.cpp
     parse/fields.cpp
     parse/layer_descriptor.cpp
     parse/post_ops.cpp
+    parse/program.cpp
     parse/quantization.cpp
     parse/run_options.cpp
+    parse/scanner.cpp
     parse/tags.cpp
     parse/tensor_options.cpp
     parse/text.cpp
@@ -36,6 +40,8 @@ add_library(epifuse_bench_core STATIC
     reference/conversion.cpp
     reference/epilogue.cpp
     reference/functions.cpp
+    reference/program.cpp
+    reference/reduction.cpp
     reference/sums.cpp
     report/comparison_table.cpp
     report/crash_note.cpp

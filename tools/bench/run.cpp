@@ -29,6 +29,9 @@ void require_memory(const Problem& problem, const Operation& operation) {
         // Copying to a GPU and back commits the gaps between strides too.
         if (problem.on_gpu) needed += 2 * static_cast<double>(operation.storage(tensor).size);
     }
+    // Each tensor of a program is also held at dst's size.
+    needed += static_cast<double>(problem.program.tensors.size()) *
+              static_cast<double>(element_count(problem.dst().dims)) * output_bytes;
     const double present =
         static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(Buffer::page_size());
     if (needed > present) {

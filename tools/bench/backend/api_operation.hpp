@@ -21,7 +21,7 @@ public:
 
     explicit ApiOperation(Problem problem) : problem_(std::move(problem)) {
         const Stopwatch stopwatch;
-        descriptor_ = make_descriptor<Api>(problem_, engine_);
+        descriptor_ = Api::make_descriptor(problem_, engine_);
         times_.descriptor_milliseconds = stopwatch.milliseconds();
         instantiate();
     }
@@ -39,7 +39,7 @@ public:
     Storage storage(int tensor) const override {
         const TensorSpec& spec = problem_.tensors.at(tensor);
         if (spec.is_host_scalar) return {{{1}, {1}, {1}}, host_scalar_size(spec)};
-        const Desc desc = arguments_.at(tensor).get_desc();
+        const Desc desc = argument(tensor).get_desc();
         // oneDNN picks blocked layouts for 4-bit weights that its own reorder cannot fill. The driver can.
         const bool is_blocked_4_bit =
             info(spec.type).bits == 4 && desc.get_format_kind() == Memory::format_kind::blocked;
@@ -50,7 +50,7 @@ public:
     void pack_weights(void* row_major, void* packed) override {
         translating_errors([&] {
             Memory from = make_memory(row_major_weights());
-            Memory to = make_memory(arguments_.at(key::weights).get_desc());
+            Memory to = make_memory(argument(key::weights).get_desc());
             send(from, row_major);
             send(to, packed);
             typename Api::Reorder(from, to).execute(stream_, from, to);
@@ -62,9 +62,9 @@ public:
     void bind(int tensor, void* data) override {
         const TensorSpec& spec = problem_.tensors.at(tensor);
         bound_[tensor] = data;
-        if (!spec.is_host_scalar) return send(arguments_.at(tensor), data);
+        if (!spec.is_host_scalar) return send(argument(tensor), data);
         const std::size_t size = host_scalar_size(spec);
-        arguments_[tensor] = size == 1   ? host_scalar<std::uint8_t>(spec, data)
+        arguments_[keys_.at(tensor)] = size == 1   ? host_scalar<std::uint8_t>(spec, data)
                              : size == 2 ? host_scalar<std::uint16_t>(spec, data)
                                          : host_scalar<std::uint32_t>(spec, data);
     }
@@ -75,7 +75,7 @@ public:
     }
 
     void fetch_outputs() override {
-        for (const auto& [tensor, name] : problem_.outputs()) fetch(arguments_.at(tensor), bound_.at(tensor));
+        for (const auto& [tensor, name] : problem_.outputs()) fetch(argument(tensor), bound_.at(tensor));
     }
 
 private:
@@ -93,6 +93,8 @@ private:
             throw;
         }
     }
+
+    const Memory& argument(int tensor) const { return arguments_.at(keys_.at(tensor)); }
 
     /// On the CPU a memory has no buffer of its own, and is pointed at the driver's.
     Memory make_memory(const Desc& desc) const {
@@ -138,11 +140,13 @@ private:
         times_.primitive_milliseconds = stopwatch.milliseconds();
 
         arguments_.clear();
+        keys_ = Api::keys_of_named_tensors(problem_, descriptor_);
         for (const auto& [tensor, spec] : problem_.tensors) {
+            const int id = keys_.try_emplace(tensor, tensor).first->second;
             if (spec.is_host_scalar) continue;  // It holds its value, so `bind` makes it.
             const Desc desc =
-                spec.is_any() ? descriptor_.query_md(Api::Query::exec_arg_md, tensor) : describe<Api>(spec);
-            arguments_.emplace(tensor, make_memory(desc));
+                spec.is_any() ? descriptor_.query_md(Api::Query::exec_arg_md, id) : describe<Api>(spec);
+            arguments_.emplace(id, make_memory(desc));
         }
         if (problem_.modes.scratchpad == scratchpad_mode::user) {
             arguments_.emplace(EPIFUSE_ARG_SCRATCHPAD, Memory(descriptor_.scratchpad_desc(), engine_));
@@ -154,6 +158,7 @@ private:
     typename Api::Stream stream_{engine_};
     typename Api::Descriptor descriptor_;
     typename Api::Primitive primitive_;
+    std::map<int, int> keys_;  ///< The library's, by the driver's.
     std::unordered_map<int, Memory> arguments_;
     std::unordered_map<int, void*> bound_;
     CreationTimes times_;

@@ -1,6 +1,7 @@
 #include <epifuse/epifuse.hpp>
 
 #include "bench/backend/api_operation.hpp"
+#include "bench/backend/program.hpp"
 
 namespace epifuse::bench {
 namespace {
@@ -34,6 +35,18 @@ struct EpifuseApi {
         return Memory::desc::from_tag(dims, type, tag);
     }
     static void set_fp8_overflow(Attributes& attr, fp8_overflow overflow) { attr.set_fp8_overflow(overflow); }
+    static Descriptor make_descriptor(const Problem& problem, const Engine& device) {
+        Attributes attr = make_attributes<EpifuseApi>(problem);
+        if (!problem.program.empty()) attr.set_program(make_program(problem, describe<EpifuseApi>));
+        return make_common_descriptor<EpifuseApi>(problem, device, attr);
+    }
+    static std::map<int, int> keys_of_named_tensors(const Problem& problem, const Descriptor& descriptor) {
+        const program made = descriptor.get_primitive_attr().get_program();
+        std::map<int, int> keys;
+        for (std::size_t index = 0; index < problem.program.tensors.size(); ++index)
+            keys[key::named(index)] = made.key(problem.program.tensors[index].name);
+        return keys;
+    }
     static Primitive make_primitive(const Descriptor& descriptor) { return descriptor; }
     static std::string explain(const Descriptor& descriptor) { return descriptor.explain(); }
     static bool next_implementation(Descriptor& /*descriptor*/) { return false; }

@@ -75,6 +75,12 @@ struct OnednnApi {
     }
     /// oneDNN offers no choice, which `onednn_accuracy` allows for.
     static void set_fp8_overflow(Attributes& /*attr*/, fp8_overflow /*overflow*/) {}
+    static Descriptor make_descriptor(const Problem& problem, const Engine& device) {
+        return make_common_descriptor<OnednnApi>(problem, device, make_attributes<OnednnApi>(problem));
+    }
+    static std::map<int, int> keys_of_named_tensors(const Problem& /*problem*/, const Descriptor& /*descriptor*/) {
+        return {};
+    }
     static Primitive make_primitive(const Descriptor& descriptor) { return {descriptor.get()}; }
     static std::string explain(const Descriptor& descriptor) { return descriptor.impl_info_str(); }
     static bool next_implementation(Descriptor& descriptor) {
@@ -92,6 +98,7 @@ std::unique_ptr<Operation> create_in_onednn(const Problem& problem) {
     if (const char* cap = std::getenv("EPIFUSE_MAX_CPU_ISA"))
         setenv("ONEDNN_MAX_CPU_ISA", cap, /*replace=*/0);
 
+    if (!problem.program.empty()) throw NotCovered("it has no programs");
     for (std::size_t index = 0; index < problem.post_ops.size(); ++index) {
         const auto condition = problem.tensors.find(key::condition(index));
         if (condition != problem.tensors.end() && condition->second.dims != problem.dst().dims) {

@@ -70,10 +70,11 @@ typename Api::Attributes make_attributes(const Problem& problem) {
     return attr;
 }
 
+/// For the primitives that both libraries have.
 template <class Api>
-typename Api::Descriptor make_descriptor(const Problem& problem, const typename Api::Engine& engine) {
+typename Api::Descriptor make_common_descriptor(const Problem& problem, const typename Api::Engine& engine,
+                                                const typename Api::Attributes& attr) {
     using Desc = typename Api::Memory::desc;
-    const auto attr = make_attributes<Api>(problem);
     const Desc src = describe<Api>(problem.src());
     const Desc dst = describe<Api>(problem.dst());
     if (problem.driver == Driver::reorder)

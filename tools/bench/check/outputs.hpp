@@ -1,4 +1,4 @@
-// Compares all that a run wrote, dst and its dynamic scales, with the reference.
+// Compares all that a run wrote with the reference.
 #pragma once
 
 #include "bench/backend/arguments.hpp"

@@ -28,6 +28,22 @@ bool needs_positive_argument(const PostOp& op) {
            op.alg == algorithm::eltwise_sqrt_use_dst_for_bwd || op.alg == algorithm::eltwise_pow;
 }
 
+/// Among the post-ops and a program's operations. What a program does to indices alone is no matter here.
+bool any_operation(const Problem& problem, bool (*predicate)(const PostOp&)) {
+    const std::vector<Node>& nodes = problem.program.nodes;
+    return problem.any_post_op(predicate) || std::any_of(nodes.begin(), nodes.end(), [&](const Node& node) {
+               return node.kind == Node::Kind::operation && node.follows_data && predicate(node.op);
+           });
+}
+
+/// Whether a program may multiply sums by each other, which would square any magnitude chosen for dst.
+bool multiplies_data(const Program& program) {
+    return std::any_of(program.nodes.begin(), program.nodes.end(), [&](const Node& node) {
+        return node.op.alg == algorithm::binary_mul && program.nodes[node.operands[0]].follows_data &&
+               program.nodes[node.operands[1]].follows_data;
+    });
+}
+
 /// For a dst of 8 bits or fewer: a typical size at which few of its values saturate.
 std::optional<double> narrow_dst_magnitude(const Problem& problem) {
     const TypeInfo& type = info(problem.dst().type);
@@ -61,13 +77,13 @@ double possible_unit(DataType type, const Spread& spread, double unit) {
 
 /// The typical size that the scaled sum should have, if the epilogue or dst's type has a preference.
 std::optional<double> wanted_magnitude(const Problem& problem) {
-    if (problem.any_post_op(compares)) return 2;
-    if (problem.any_post_op(curves)) return 3;
+    if (any_operation(problem, compares)) return 2;
+    if (any_operation(problem, curves) || multiplies_data(problem.program)) return 3;
     if (const auto narrow = narrow_dst_magnitude(problem)) return *narrow * given_scale(problem, key::dst);
     // Large enough that f8_e4m3 scales are not all at their lower limit.
     if (problem.has_dynamic_scales()) return std::clamp(info(problem.dst().type).highest / 8, 16.0, 8192.0);
     const bool adds_something = problem.has(key::bias) || problem.has(key::zero_points(key::dst));
-    if (!problem.post_ops.empty() || (adds_something && info(problem.dst().type).bits < 32)) return 16;
+    if (problem.has_operations() || (adds_something && info(problem.dst().type).bits < 32)) return 16;
     if (problem.dst().type == DataType::f16) return default_magnitude * given_scale(problem, key::dst);
     return std::nullopt;
 }
@@ -139,8 +155,8 @@ double typical_zero_point(const Problem& problem, int tensor, const Spread& spre
 
 FillPlan plan_fill(const Problem& problem, const FillOptions& options) {
     FillPlan plan;
-    plan.whole = problem.any_post_op(compares);
-    plan.positive = options.for_timing && problem.any_post_op(needs_positive_argument);
+    plan.whole = any_operation(problem, compares);
+    plan.positive = options.for_timing && any_operation(problem, needs_positive_argument);
     choose_widest_spreads(plan, problem, options);
 
     const std::optional<double> wanted = wanted_magnitude(problem);

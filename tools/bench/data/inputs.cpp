@@ -23,6 +23,7 @@ public:
         if (problem_.has(key::bias)) fill_addend(key::bias, type_of(key::bias));
         if (problem_.has_sum()) fill_addend(key::dst, problem_.old_dst_type());
         for (std::size_t index = 0; index < problem_.post_ops.size(); ++index) fill_post_op(index);
+        for (std::size_t node = 0; node < problem_.program.nodes.size(); ++node) fill_named(node);
         return std::move(inputs_);
     }
 
@@ -136,6 +137,14 @@ private:
         });
     }
 
+    /// Zero half of the time.
+    void fill_condition(int tensor) {
+        const TypeInfo& limits = info(type_of(tensor));
+        generate(tensor, [&](std::uint64_t bits, std::size_t /*index*/) {
+            return limits.round((bits >> 63) != 0 ? uniform(bits, limits.lowest < 0 ? -128 : 0, 127) : 0);
+        });
+    }
+
     void fill_post_op(std::size_t index) {
         const PostOp& op = problem_.post_ops[index];
         if (op.kind == PostOp::Kind::prelu) return fill_multiplier(key::slopes(index));
@@ -144,10 +153,33 @@ private:
             return fill_multiplier(key::operand(index));
         }
         fill_addend(key::operand(index), type_of(key::operand(index)));
-        if (op.alg != algorithm::binary_select) return;
-        generate(key::condition(index), [](std::uint64_t bits, std::size_t /*index*/) {
-            return (bits >> 63) != 0 ? uniform(bits, -128, 127) : 0;
-        });
+        if (op.alg == algorithm::binary_select) fill_condition(key::condition(index));
+    }
+
+    /// If the node is an input of the program, fills it to suit what is done with it.
+    void fill_named(std::size_t node) {
+        const Program& program = problem_.program;
+        if (program.nodes[node].kind != Node::Kind::input) return;
+        const int tensor = key::named(program.nodes[node].which);
+        const auto is_operand = [&](algorithm alg, std::size_t position) {
+            return std::any_of(program.nodes.begin(), program.nodes.end(), [&](const Node& user) {
+                return user.op.alg == alg && user.operands[position] == static_cast<int>(node);
+            });
+        };
+        if (const std::optional<double> value = program.tensors[program.nodes[node].which].value) {
+            inputs_[tensor] = {*value};
+        } else if (is_operand(algorithm::binary_select, 0)) {
+            fill_condition(tensor);
+        } else if (is_operand(algorithm::eltwise_log, 0) || is_operand(algorithm::eltwise_sqrt, 0) ||
+                   is_operand(algorithm::eltwise_pow, 0)) {
+            fill_multiplier(tensor);
+            for (double& size : inputs_[tensor]) size = std::abs(size);
+        } else if (is_operand(algorithm::binary_mul, 0) || is_operand(algorithm::binary_mul, 1) ||
+                   is_operand(algorithm::binary_div, 1)) {
+            fill_multiplier(tensor);
+        } else {
+            fill_addend(tensor, type_of(tensor));
+        }
     }
 
     const Problem& problem_;

@@ -30,11 +30,12 @@ AxisOffsets axis_offsets(const Layout& layout, const Dims& extents) {
 }
 
 AxisOffsets broadcast_offsets(const Dims& from, const Dims& to) {
-    Dims strides(from.size());
+    const Dims sizes = with_rank(from, to.size());
+    Dims strides(sizes.size());
     std::int64_t stride = 1;
-    for (std::size_t axis = from.size(); axis-- > 0;) {
-        strides[axis] = from[axis] == 1 ? 0 : stride;
-        stride *= from[axis];
+    for (std::size_t axis = sizes.size(); axis-- > 0;) {
+        strides[axis] = sizes[axis] == 1 ? 0 : stride;
+        stride *= sizes[axis];
     }
     return axis_offsets({to, to, strides}, to);
 }

@@ -25,7 +25,8 @@ using AxisOffsets = std::vector<Dims>;
 
 /// For the coordinates below `extents`: the layout's sizes, or its padded sizes.
 AxisOffsets axis_offsets(const Layout& layout, const Dims& extents);
-/// For reading a dense row-major array of sizes `from` as if it were stretched to `to`.
+/// For reading a dense row-major array of sizes `from` as if it were stretched to `to`, which may
+/// have more axes.
 AxisOffsets broadcast_offsets(const Dims& from, const Dims& to);
 
 /// Calls `visit(index, offset)` for every element, in row-major order.

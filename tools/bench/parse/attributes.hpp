@@ -1,4 +1,5 @@
-// The values of the --attr- options. Each adds to a problem whose sizes and types are already set.
+// The values of the --attr- options and of --epilogue. Each adds to a problem whose sizes and types are
+// already set.
 #pragma once
 
 #include <string_view>
@@ -10,5 +11,6 @@ namespace epifuse::bench {
 void add_scales(Problem& problem, std::string_view text);
 void add_zero_points(Problem& problem, std::string_view text);
 void add_post_ops(Problem& problem, std::string_view text);
+void add_program(Problem& problem, std::string_view text);
 
 }  // namespace epifuse::bench

@@ -12,6 +12,40 @@ namespace epifuse::bench {
 
 namespace fs = std::filesystem;
 
+namespace {
+
+/// `open` is the quote that is open before `word`, or 0. Returns the one that is open after it.
+char follow_quotes(char open, std::string_view word) {
+    for (const char c : word) {
+        if (open == 0 ? c == '"' || c == '\'' : c == open) open = open == 0 ? c : '\0';
+    }
+    return open;
+}
+
+/// Joins the words that stand between an option's quotes.
+std::vector<Token> join_quoted(const std::vector<Token>& words) {
+    std::vector<Token> tokens;
+    char open = 0;
+    for (const Token& word : words) {
+        if (open == 0) {
+            tokens.push_back(word);
+        } else if (word.text.starts_with("--") && word.text.find('=') != std::string::npos) {
+            break;
+        } else {
+            tokens.back().text += ' ' + word.text;
+        }
+        if (tokens.back().text.starts_with("--")) open = follow_quotes(open, word.text);
+    }
+    if (open != 0) {
+        const Token& last = tokens.back();
+        throw UsageError(fmt::format("{}: {}: the quote {} is not closed", last.line,
+                                     last.text.substr(0, last.text.find('=')), open));
+    }
+    return tokens;
+}
+
+}  // namespace
+
 std::vector<Token> tokenize(std::string_view content) {
     constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
     if (content.starts_with(byte_order_mark)) content.remove_prefix(byte_order_mark.size());
@@ -39,7 +73,7 @@ std::vector<Token> tokenize(std::string_view content) {
         }
     }
     if (!tokens.empty() && tokens.back().text.ends_with('\\')) tokens.back().text.pop_back();
-    return tokens;
+    return join_quoted(tokens);
 }
 
 fs::path find_batch_file(std::string_view name, const std::vector<fs::path>& including) {
@@ -72,7 +106,11 @@ std::vector<Token> read_batch_file(const fs::path& path) {
     if (!file.is_open() || file.bad()) throw UsageError(fmt::format("cannot read '{}'", path.string()));
     if (!file.eof())
         throw UsageError(fmt::format("'{}' is not ASCII or UTF-8 text; save it as UTF-8", path.string()));
-    return tokenize(content);
+    try {
+        return tokenize(content);
+    } catch (const UsageError& mistake) {
+        throw UsageError(fmt::format("{}:{}", path.string(), mistake.what()));
+    }
 }
 
 }  // namespace epifuse::bench

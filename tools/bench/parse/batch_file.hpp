@@ -13,7 +13,8 @@ struct Token {
     int line = 0;
 };
 
-/// The words of a batch file, without comments, and with continued lines joined.
+/// The words of a batch file, without comments, and with continued lines joined. In an option, quotes hold
+/// words together across spaces and lines. The message for one that stays open starts with its line's number.
 std::vector<Token> tokenize(std::string_view content);
 
 /// Looks beside the including files, innermost first, then in the working directory, then among the

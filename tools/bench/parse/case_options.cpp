@@ -126,6 +126,7 @@ std::vector<CaseOption> make_options() {
         {"attr-zero-points", all, "", add_zero_points, "QUANTIZATION[+...]",
          "Zero points of src, wei or dst; s32 by default."},
         {"attr-post-ops", all, "", add_post_ops, "POST_OP[+...]", "The chain of post-ops."},
+        {"epilogue", all, "", add_program, "'STATEMENT[; ...]'", "A program, in the place of post-ops."},
         {"attr-scratchpad", all, "library", set_scratchpad, "MODE", "library or user."},
         {"attr-fpmath", all, "strict", set_fpmath, "MODE[:BOOL]",
          "strict, bf16, f16, tf32 or any. With true, floating-point src takes integer weights."},

@@ -1,5 +1,8 @@
 #include "bench/parse/case_settings.hpp"
 
+#include <algorithm>
+#include <cctype>
+
 #include <fmt/core.h>
 
 #include "bench/parse/text.hpp"
@@ -15,6 +18,14 @@ Problem sample_problem(Driver driver) {
                                    : driver == Driver::ip      ? "ic1oc1"
                                                                : "ic1iw1oc1kw1";
     return parse_descriptor(driver, sizes).problem;
+}
+
+/// Between quotes, a shell passes on line ends and the backslashes before them.
+std::string on_one_line(std::string text) {
+    const auto is_blank = [](char c) { return c == '\\' || std::isspace(static_cast<unsigned char>(c)) != 0; };
+    std::replace_if(text.begin(), text.end(), is_blank, ' ');
+    text.erase(text.find_last_not_of(' ') + 1);
+    return text.erase(0, text.find_first_not_of(' '));
 }
 
 /// Returns why the value skips the case, if it does.
@@ -42,11 +53,15 @@ CaseSettings::CaseSettings(Driver driver) : driver_(driver) {
 
 void CaseSettings::set(const CaseOption& option, std::string_view list) {
     std::vector<std::string> values;
-    for (const std::string_view value : split(list, ',')) {
-        values.push_back(without_quotes(value));
-        if (values.back().empty()) values.back() = option.default_value;
+    for (const std::string_view entry : split_list(list)) {
+        std::string value = on_one_line(without_quotes(entry));
+        if (value.empty()) value = option.default_value;
         Problem sample = sample_problem(driver_);
-        apply(option, sample, values.back());
+        apply(option, sample, value);
+        // Only now, so that a message counts the columns as they were typed.
+        const auto both_spaces = [](char a, char b) { return a == ' ' && b == ' '; };
+        value.erase(std::unique(value.begin(), value.end(), both_spaces), value.end());
+        values.push_back(std::move(value));
     }
     for (Setting& setting : settings_) {
         if (setting.option == &option) setting.values = values;
@@ -80,7 +95,7 @@ Case CaseSettings::make_case(const Descriptor& descriptor, const Dims& chosen, b
         made.values[option.name] = value;
         if (made.not_covered.empty()) made.not_covered = apply(option, made.problem, value);
         if (value.empty()) continue;
-        const std::string spelled = fmt::format("--{}={} ", option.name, value);
+        const std::string spelled = fmt::format("--{}={} ", option.name, shell_word(value));
         const bool is_default = lower_case(value) == lower_case(option.default_value);
         if (!is_default) made.options += spelled;
         if (!is_default || canonical) made.repro += spelled;

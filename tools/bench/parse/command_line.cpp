@@ -36,7 +36,9 @@ public:
             }
         } catch (const UsageError& mistake) {
             if (word.starts_with("--batch=")) throw;
-            throw UsageError(fmt::format("{}: {}", word, mistake.what()));
+            // A mistake in a program comes with the part of its text that it is in.
+            const std::string_view shown = word.substr(0, word.starts_with("--epilogue=") ? word.find('=') : word.npos);
+            throw UsageError(fmt::format("{}: {}", shown, mistake.what()));
         }
     }
 

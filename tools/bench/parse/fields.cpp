@@ -4,7 +4,7 @@
 
 #include <fmt/core.h>
 
-#include "bench/parse/text.hpp"
+#include "bench/parse/tags.hpp"
 #include "bench/problem/errors.hpp"
 
 namespace epifuse::bench {
@@ -49,6 +49,17 @@ int parse_mask(std::string_view text, const Problem& problem, int tensor) {
                               {"per_dim_2", 0b100},
                               {"per_dim_3", 0b1000},
                               {"per_tensor", (1 << rank) - 1}});
+}
+
+TensorSpec parse_operand(const Problem& problem, DataType type, const Words& fields, int default_mask) {
+    const Dims& dst = problem.dst().dims;
+    TensorSpec operand{masked(dst, fields.empty() ? default_mask : parse_mask(fields[0], problem, 0)), type};
+    if (fields.size() > 1) {
+        if (lower_case(fields[1]) == "grouped") throw NotCovered("grouped operands");
+        operand.tag = letter_tag(fields[1], dst.size());
+    }
+    if (fields.size() > 2 && !fields[2].empty()) operand.strides = parse_dims(fields[2]);
+    return operand;
 }
 
 }  // namespace epifuse::bench

@@ -70,18 +70,6 @@ PostOp parse_name(std::string_view text) {
     return parse_choice(name, "post-op", names);
 }
 
-/// From the fields MASK, TAG and STRIDES, each of which may be missing.
-TensorSpec parse_operand(const Problem& problem, DataType type, const Words& fields, int default_mask) {
-    const Dims& dst = problem.dst().dims;
-    TensorSpec operand{masked(dst, fields.empty() ? default_mask : parse_mask(fields[0], problem, 0)), type};
-    if (fields.size() > 1) {
-        if (lower_case(fields[1]) == "grouped") throw NotCovered("grouped operands");
-        operand.tag = letter_tag(fields[1], dst.size());
-    }
-    if (fields.size() > 2 && !fields[2].empty()) operand.strides = parse_dims(fields[2]);
-    return operand;
-}
-
 void read_sum(PostOp& op, std::string_view text) {
     const Words fields = split_fields(text, ':', 4, "sum[:SCALE[:ZERO_POINT[:TYPE]]]");
     if (fields.size() > 1) op.alpha = parse_float(fields[1], "scale");

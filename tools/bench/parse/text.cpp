@@ -58,6 +58,20 @@ Words split_fields(std::string_view text, char separator, std::size_t most, std:
     return fields;
 }
 
+Words split_list(std::string_view text) {
+    Words parts;
+    std::size_t start = 0;
+    std::int64_t depth = 0;
+    for (std::size_t place = 0; place < text.size(); ++place) {
+        depth += text[place] == '(' ? 1 : text[place] == ')' ? -1 : 0;
+        if (text[place] != ',' || depth != 0) continue;
+        parts.push_back(text.substr(start, place - start));
+        start = place + 1;
+    }
+    parts.push_back(text.substr(start));
+    return parts;
+}
+
 std::string lower_case(std::string_view text) {
     std::string lowered(text);
     for (char& c : lowered) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
@@ -68,6 +82,11 @@ std::string without_quotes(std::string_view text) {
     std::string bare(text);
     std::erase_if(bare, [](char c) { return c == '"' || c == '\''; });
     return bare;
+}
+
+std::string shell_word(std::string_view text) {
+    return text.find_first_of(" ;()<>&|!*") == std::string_view::npos ? std::string(text)
+                                                                      : fmt::format("'{}'", text);
 }
 
 bool contains(const Words& words, std::string_view word) {
@@ -111,12 +130,15 @@ Dims parse_dims(std::string_view text) {
     return dims;
 }
 
-void refuse_word(std::string_view what, std::string_view word, const Words& valid) {
+std::string_view nearest_word(std::string_view word, const Words& valid) {
     const std::string lowered = lower_case(word);
-    const auto nearest = std::min_element(valid.begin(), valid.end(), [&](auto a, auto b) {
+    return *std::min_element(valid.begin(), valid.end(), [&](auto a, auto b) {
         return edit_distance(lowered, lower_case(a)) < edit_distance(lowered, lower_case(b));
     });
-    throw UsageError(fmt::format("unknown {} '{}'; did you mean '{}'?", what, word, *nearest));
+}
+
+void refuse_word(std::string_view what, std::string_view word, const Words& valid) {
+    throw UsageError(fmt::format("unknown {} '{}'; did you mean '{}'?", what, word, nearest_word(word, valid)));
 }
 
 std::string_view parse_word(std::string_view text, std::string_view what, const Words& valid) {

@@ -17,8 +17,12 @@ using Words = std::vector<std::string_view>;
 Words split(std::string_view text, char separator);
 /// As `split`, refusing more than `most` parts. `syntax` shows the right form.
 Words split_fields(std::string_view text, char separator, std::size_t most, std::string_view syntax);
+/// As `split` at commas, but not at those between parentheses.
+Words split_list(std::string_view text);
 std::string lower_case(std::string_view text);
 std::string without_quotes(std::string_view text);
+/// `text` as one word for a shell or a batch file. It must hold no quotes.
+std::string shell_word(std::string_view text);
 bool contains(const Words& words, std::string_view word);
 
 /// `what` names the value in a message.
@@ -30,6 +34,8 @@ bool parse_bool(std::string_view text);
 /// Sizes or strides joined by x, such as 2x3x4.
 Dims parse_dims(std::string_view text);
 
+/// The one of `valid` that is spelled most like `word`.
+std::string_view nearest_word(std::string_view word, const Words& valid);
 /// Refuses `word`, and suggests the nearest of `valid`.
 [[noreturn]] void refuse_word(std::string_view what, std::string_view word, const Words& valid);
 

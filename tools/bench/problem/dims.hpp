@@ -28,6 +28,12 @@ inline Dims masked(Dims dims, int mask) {
     return dims;
 }
 
+/// `dims`, with leading axes of size 1 up to `rank`.
+inline Dims with_rank(Dims dims, std::size_t rank) {
+    dims.insert(dims.begin(), rank - dims.size(), 1);
+    return dims;
+}
+
 /// The coordinates of the element at a row-major index.
 inline Dims coordinates(std::int64_t index, const Dims& dims) {
     Dims at(dims.size());

@@ -14,6 +14,7 @@
 
 #include "bench/problem/data_type.hpp"
 #include "bench/problem/dims.hpp"
+#include "bench/problem/program.hpp"
 
 namespace epifuse::bench {
 
@@ -34,6 +35,8 @@ constexpr int post_op(std::size_t index) {
 constexpr int operand(std::size_t index) { return post_op(index) | EPIFUSE_ARG_SRC_1; }
 constexpr int condition(std::size_t index) { return post_op(index) | EPIFUSE_ARG_SRC_2; }
 constexpr int slopes(std::size_t index) { return post_op(index) | EPIFUSE_ARG_WEIGHTS; }
+/// A program's tensor. This key is the driver's own: the library chooses one for each name.
+constexpr int named(std::size_t index) { return -1 - static_cast<int>(index); }
 }  // namespace key
 
 struct TensorSpec {
@@ -58,18 +61,6 @@ struct Quantization {
         const std::size_t from_end = dims.size() - axis;
         return from_end <= groups.size() ? groups[groups.size() - from_end] : 1;
     }
-};
-
-struct PostOp {
-    enum class Kind { sum, eltwise, binary, prelu };
-
-    Kind kind = Kind::eltwise;
-    algorithm alg = algorithm::undef;
-    float alpha = 0;  ///< Also the scale of a sum.
-    float beta = 0;
-    std::int32_t zero_point = 0;          ///< Of a sum.
-    DataType sum_type = DataType::undef;  ///< How a sum reads dst, if not as dst's own type.
-    int mask = 0;                         ///< Of a prelu.
 };
 
 /// A convolution's geometry, with one entry for each spatial axis.
@@ -97,6 +88,7 @@ struct Problem {
     std::map<int, TensorSpec> tensors;         ///< Every argument of the execution.
     std::map<int, Quantization> quantization;  ///< By `key::scales` and `key::zero_points`.
     std::vector<PostOp> post_ops;
+    Program program;
     Window window;
     Modes modes;
     prop_kind direction = prop_kind::forward_inference;
@@ -120,6 +112,9 @@ struct Problem {
     std::map<int, std::string> outputs() const {
         std::map<int, std::string> names = {{key::dst, "dst"}};
         if (has_dynamic_scales()) names[key::scales(key::dst)] = "dst_scales";
+        for (std::size_t index = 0; index < program.tensors.size(); ++index) {
+            if (program.tensors[index].is_output) names[key::named(index)] = program.tensors[index].name;
+        }
         return names;
     }
 
@@ -135,6 +130,8 @@ struct Problem {
     bool any_post_op(Predicate predicate) const {
         return std::any_of(post_ops.begin(), post_ops.end(), predicate);
     }
+
+    bool has_operations() const { return !post_ops.empty() || !program.empty(); }
 
     bool has_sum() const {
         return any_post_op([](const PostOp& op) { return op.kind == PostOp::Kind::sum; });

@@ -5,7 +5,7 @@
 
 namespace epifuse::bench {
 
-/// The scales that may be stored for `results`, those of `unscaled_results`.
+/// The scales that may be stored for `results`, the unscaled ones of `run_epilogue`.
 Expected expected_block_scales(const Problem& problem, const Expected& results, const Accuracy& accuracy);
 
 }  // namespace epifuse::bench

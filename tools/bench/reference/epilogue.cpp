@@ -4,6 +4,7 @@
 
 #include "bench/reference/conversion.hpp"
 #include "bench/reference/functions.hpp"
+#include "bench/reference/program.hpp"
 
 namespace epifuse::bench {
 namespace {
@@ -13,13 +14,20 @@ public:
     Epilogue(const Problem& problem, const Inputs& inputs, const Accuracy& accuracy)
         : problem_(problem), inputs_(inputs), accuracy_(accuracy) {}
 
-    Expected unscaled(const Values& sums) {
-        run_post_ops(sums);
+    Expected accumulator(const Values& sums) {
+        start(sums);
         return finish();
     }
 
-    Expected stored(const Values& sums) {
-        run_post_ops(sums);
+    Expected after_post_ops(const Values& sums) {
+        start(sums);
+        for (std::size_t index = 0; index < problem_.post_ops.size(); ++index) apply_post_op(index);
+        return finish();
+    }
+
+    Expected stored(Expected unscaled) {
+        x_ = std::move(unscaled);
+        for (const Interval& x : x_) met_extreme_.push_back(!x.is_finite());
         if (problem_.has(key::scales(key::dst))) divide_by_dst_scales();
         if (problem_.has(key::zero_points(key::dst))) add_operand(key::zero_points(key::dst));
         store();
@@ -27,12 +35,6 @@ public:
     }
 
 private:
-    void run_post_ops(const Values& sums) {
-        start(sums);
-        if (problem_.has(key::bias)) add_operand(key::bias);
-        for (std::size_t index = 0; index < problem_.post_ops.size(); ++index) apply_post_op(index);
-    }
-
     Expected finish() {
         for (std::size_t index = 0; index < x_.size(); ++index) {
             if (!accuracy_.exact_at_extremes && met_extreme_[index]) x_[index] = Interval::anything();
@@ -67,7 +69,7 @@ private:
 
     bool stores_sum_itself() const {
         return problem_.dst().type == DataType::s32 && info(problem_.src().type).is_integer &&
-               !has_input_scales() && !problem_.has(key::bias) && problem_.post_ops.empty() &&
+               !has_input_scales() && !problem_.has(key::bias) && !problem_.has_operations() &&
                !problem_.has(key::scales(key::dst)) && !problem_.has(key::zero_points(key::dst));
     }
 
@@ -85,6 +87,7 @@ private:
             const double error = 3 * 0x1p-24 * std::abs(sum);
             return Interval{sum - error, sum + error}.with(to_f32(sum));
         });
+        if (problem_.has(key::bias)) add_operand(key::bias);
     }
 
     void add_operand(int tensor) {
@@ -156,12 +159,14 @@ private:
                problem_.modes.rounding != rounding_mode::stochastic;
     }
 
+    bool ends_in_function() const {
+        if (!problem_.program.empty()) return ends_in_approximation(problem_.program);
+        return !problem_.post_ops.empty() && is_approximated(problem_.post_ops.back());
+    }
+
     void store() {
         const TypeInfo& type = info(problem_.dst().type);
-        if (type.bits <= 16 && rounds_plainly() && !problem_.post_ops.empty() &&
-            is_approximated(problem_.post_ops.back())) {
-            allow_cheaper_last_function();
-        }
+        if (type.bits <= 16 && rounds_plainly() && ends_in_function()) allow_cheaper_last_function();
         const bool stays_integer = stores_sum_itself();
         for (std::size_t index = 0; index < x_.size(); ++index) {
             Interval& x = x_[index];
@@ -179,14 +184,15 @@ private:
 
 }  // namespace
 
-Expected expected_outputs(const Problem& problem, const Inputs& inputs, const Values& sums,
-                          const Accuracy& accuracy) {
-    return Epilogue(problem, inputs, accuracy).stored(sums);
+Results run_epilogue(const Problem& problem, const Inputs& inputs, const Values& sums, const Accuracy& accuracy) {
+    if (problem.program.empty()) return {Epilogue(problem, inputs, accuracy).after_post_ops(sums)};
+    std::vector<Expected> accumulators;
+    accumulators.push_back(Epilogue(problem, inputs, accuracy).accumulator(sums));
+    return run_program(problem, inputs, accumulators, accuracy);
 }
 
-Expected unscaled_results(const Problem& problem, const Inputs& inputs, const Values& sums,
-                          const Accuracy& accuracy) {
-    return Epilogue(problem, inputs, accuracy).unscaled(sums);
+Expected expected_dst(const Problem& problem, const Inputs& inputs, Expected unscaled, const Accuracy& accuracy) {
+    return Epilogue(problem, inputs, accuracy).stored(std::move(unscaled));
 }
 
 }  // namespace epifuse::bench

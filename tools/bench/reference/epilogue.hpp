@@ -1,7 +1,7 @@
-// From the sums to the values that dst may hold.
+// From the sums to the values that the outputs may hold.
 #pragma once
 
-#include <vector>
+#include <map>
 
 #include "bench/data/inputs.hpp"
 #include "bench/reference/accuracy.hpp"
@@ -9,15 +9,16 @@
 
 namespace epifuse::bench {
 
-/// For each element of dst, the stored values that a library of this accuracy may give.
-using Expected = std::vector<Interval>;
+/// What the post-ops or the program give, in a library of some accuracy.
+struct Results {
+    Expected unscaled;                           ///< The f32 values that dst and its dynamic scales come from.
+    std::map<int, Expected> extra_outputs = {};  ///< By key, as they are stored.
+};
 
-/// `sums` are those of `scaled_sums`. Dynamic dst scales must be among the inputs, as they were stored.
-Expected expected_outputs(const Problem& problem, const Inputs& inputs, const Values& sums,
-                          const Accuracy& accuracy);
+/// `sums` are those of `scaled_sums`.
+Results run_epilogue(const Problem& problem, const Inputs& inputs, const Values& sums, const Accuracy& accuracy);
 
-/// The f32 values after the last post-op, from which dynamic scales are computed.
-Expected unscaled_results(const Problem& problem, const Inputs& inputs, const Values& sums,
-                          const Accuracy& accuracy);
+/// What dst may hold. Dynamic scales must be among the inputs, as they were stored.
+Expected expected_dst(const Problem& problem, const Inputs& inputs, Expected unscaled, const Accuracy& accuracy);
 
 }  // namespace epifuse::bench

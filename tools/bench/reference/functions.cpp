@@ -149,4 +149,9 @@ Interval binary(algorithm alg, const Interval& x, double y) {
     }
 }
 
+Interval binary(algorithm alg, const Interval& x, const Interval& y) {
+    // A zero may have either sign, which a division tells apart. A comparison turns at the ends of x.
+    return image(y, [&](double value) { return binary(alg, x, value); }, {0.0, -0.0, x.low, x.high});
+}
+
 }  // namespace epifuse::bench

@@ -13,6 +13,7 @@ bool is_approximated(const PostOp& op);
 Interval eltwise(const PostOp& op, const Interval& x, const Accuracy& accuracy);
 /// Any binary operation but select.
 Interval binary(algorithm alg, const Interval& x, double y);
+Interval binary(algorithm alg, const Interval& x, const Interval& y);
 /// x above zero, and x * slope below.
 Interval leaky(const Interval& x, double slope);
 

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <initializer_list>
 #include <limits>
+#include <vector>
 
 namespace epifuse::bench {
 
@@ -34,6 +35,9 @@ struct Interval {
         return {std::min(low, other.low), std::max(high, other.high), nan || other.nan};
     }
 };
+
+/// For each element of a tensor, the values that a correct library may give.
+using Expected = std::vector<Interval>;
 
 /// What `function` makes of `x`. Between its `turning_points` it must be monotonic.
 template <class Function>

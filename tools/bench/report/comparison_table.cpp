@@ -37,6 +37,7 @@ std::string label(const Case& timed) {
     }
     text += fmt::format("{} {}", info(problem.dst().type).name, timed.descriptor.sizes);
     if (!problem.post_ops.empty()) text += " " + timed.values.at("attr-post-ops");
+    if (!problem.program.empty()) text += " " + timed.values.at("epilogue");
     return text;
 }
 

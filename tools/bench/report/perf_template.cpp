@@ -111,7 +111,9 @@ std::map<std::string_view, std::string> texts(std::int64_t number, const Case& t
         if (option.starts_with("--attr-"))
             attributes += fmt::format("{}{}", attributes.empty() ? "" : " ", option);
     }
-    std::map<std::string_view, std::string> fields = {{"attr", attributes},
+    if (!problem.program.empty())
+        attributes += fmt::format("{}--epilogue='{}'", attributes.empty() ? "" : " ", timed.values.at("epilogue"));
+    std::map<std::string_view, std::string> fields = {{"attr", quoted_if_needed(attributes)},
                                                       {"cfg", types},
                                                       {"ddt", std::string(info(problem.dst().type).name)},
                                                       {"desc", quoted_if_needed(timed.descriptor.text)},
