@@ -4,6 +4,7 @@ add_library(epifuse_bench_core STATIC
     backend/arguments.cpp
     backend/epifuse_backend.cpp
     backend/program.cpp
+    backend/tiled_epilogue.cpp
     check/check_case.cpp
     check/check_onednn.cpp
     check/child_process.cpp
@@ -28,6 +29,7 @@ add_library(epifuse_bench_core STATIC
     parse/program.cpp
     parse/quantization.cpp
     parse/run_options.cpp
+    parse/runtime_dims.cpp
     parse/scanner.cpp
     parse/tags.cpp
     parse/tensor_options.cpp

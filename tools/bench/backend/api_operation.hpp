@@ -43,7 +43,7 @@ public:
         // oneDNN picks blocked layouts for 4-bit weights that its own reorder cannot fill. The driver can.
         const bool is_blocked_4_bit =
             info(spec.type).bits == 4 && desc.get_format_kind() == Memory::format_kind::blocked;
-        const bool packed = tensor == key::weights && spec.is_any() && !is_blocked_4_bit;
+        const bool packed = key::is_weights(tensor) && spec.is_any() && !is_blocked_4_bit;
         return {layout_of(packed ? row_major_weights() : desc), desc.get_size(), packed};
     }
 
@@ -136,7 +136,7 @@ private:
 
     void instantiate() {
         const Stopwatch stopwatch;
-        primitive_ = Api::make_primitive(descriptor_);
+        primitive_ = Api::make_primitive(problem_, descriptor_);
         times_.primitive_milliseconds = stopwatch.milliseconds();
 
         arguments_.clear();
@@ -145,7 +145,7 @@ private:
             const int id = keys_.try_emplace(tensor, tensor).first->second;
             if (spec.is_host_scalar) continue;  // It holds its value, so `bind` makes it.
             const Desc desc =
-                spec.is_any() ? descriptor_.query_md(Api::Query::exec_arg_md, id) : describe<Api>(spec);
+                spec.is_any() ? descriptor_.query_md(Api::Query::exec_arg_md, id) : describe_memory<Api>(spec);
             arguments_.emplace(id, make_memory(desc));
         }
         if (problem_.modes.scratchpad == scratchpad_mode::user) {

@@ -12,9 +12,9 @@ Arguments::Arguments(Operation& operation, const Problem& problem, const Inputs&
             const std::size_t size = (element_count(spec.dims) * info(spec.type).bits + 7) / 8;
             Tensor row_major(storage.layout, spec.type, size, placement, background);
             row_major.write(inputs.at(tensor));
-            packed_weights_ = std::make_unique<Buffer>(storage.size, placement);
-            std::fill_n(packed_weights_->data(), storage.size, background);
-            operation.pack_weights(row_major.buffer().data(), packed_weights_->data());
+            const Buffer& packed = packed_weights_.try_emplace(tensor, storage.size, placement).first->second;
+            std::fill_n(packed.data(), storage.size, background);
+            operation.pack_weights(row_major.buffer().data(), packed.data());
         } else if (other != nullptr && other->tensors_.contains(tensor) &&
                    other->tensors_.at(tensor)->layout() == storage.layout &&
                    other->buffer(tensor).size() == storage.size) {
@@ -32,7 +32,7 @@ Arguments::Arguments(Operation& operation, const Problem& problem, const Inputs&
 }
 
 const Buffer& Arguments::buffer(int tensor) const {
-    return tensor == key::weights && packed_weights_ ? *packed_weights_ : tensors_.at(tensor)->buffer();
+    return packed_weights_.contains(tensor) ? packed_weights_.at(tensor) : tensors_.at(tensor)->buffer();
 }
 
 }  // namespace epifuse::bench

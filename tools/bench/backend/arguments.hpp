@@ -23,7 +23,7 @@ public:
 
 private:
     std::map<int, std::shared_ptr<Tensor>> tensors_;
-    std::unique_ptr<Buffer> packed_weights_;
+    std::map<int, Buffer> packed_weights_;
 };
 
 }  // namespace epifuse::bench

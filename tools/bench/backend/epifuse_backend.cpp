@@ -2,9 +2,31 @@
 
 #include "bench/backend/api_operation.hpp"
 #include "bench/backend/program.hpp"
+#include "bench/backend/tiled_epilogue.hpp"
 
 namespace epifuse::bench {
 namespace {
+
+/// A primitive, or the tiles that take its place.
+class Runnable {
+public:
+    Runnable() = default;
+    Runnable(const Problem& problem, const primitive_desc& descriptor) {
+        if (problem.tile.empty()) {
+            whole_ = descriptor;
+        } else {
+            tiled_.emplace(problem, descriptor);
+        }
+    }
+
+    void execute(const stream& queue, const std::unordered_map<int, memory>& arguments) {
+        return tiled_ ? tiled_->execute(arguments) : whole_.execute(queue, arguments);
+    }
+
+private:
+    primitive whole_;
+    std::optional<TiledEpilogue> tiled_;
+};
 
 struct EpifuseApi {
     using Engine = engine;
@@ -13,7 +35,7 @@ struct EpifuseApi {
     using PostOps = post_ops;
     using Attributes = primitive_attr;
     using Descriptor = primitive_desc;
-    using Primitive = primitive;
+    using Primitive = Runnable;
     using Matmul = matmul;
     using InnerProduct = inner_product_forward;
     using Convolution = convolution_forward;
@@ -38,6 +60,13 @@ struct EpifuseApi {
     static Descriptor make_descriptor(const Problem& problem, const Engine& device) {
         Attributes attr = make_attributes<EpifuseApi>(problem);
         if (!problem.program.empty()) attr.set_program(make_program(problem, describe<EpifuseApi>));
+        const auto desc = [&](int tensor) { return describe_if_present<EpifuseApi>(problem, tensor); };
+        if (problem.driver == Driver::standalone)
+            return epilogue::primitive_desc(device, desc(key::src), desc(key::bias), desc(key::dst), attr);
+        if (problem.driver == Driver::gated) {
+            return gated_matmul::primitive_desc(device, desc(key::src), desc(key::weights), desc(key::bias),
+                                                desc(key::dst), attr);
+        }
         return make_common_descriptor<EpifuseApi>(problem, device, attr);
     }
     static std::map<int, int> keys_of_named_tensors(const Problem& problem, const Descriptor& descriptor) {
@@ -47,7 +76,7 @@ struct EpifuseApi {
             keys[key::named(index)] = made.key(problem.program.tensors[index].name);
         return keys;
     }
-    static Primitive make_primitive(const Descriptor& descriptor) { return descriptor; }
+    static Primitive make_primitive(const Problem& problem, const Descriptor& descriptor) { return {problem, descriptor}; }
     static std::string explain(const Descriptor& descriptor) { return descriptor.explain(); }
     static bool next_implementation(Descriptor& /*descriptor*/) { return false; }
 };

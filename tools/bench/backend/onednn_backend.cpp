@@ -17,6 +17,7 @@ constexpr bool same_value(Ours ours, Theirs theirs) {
 static_assert(key::condition(1) == (DNNL_ARG_ATTR_MULTIPLE_POST_OP(1) | DNNL_ARG_SRC_2));
 static_assert(key::scales(key::weights) == (DNNL_ARG_ATTR_SCALES | DNNL_ARG_WEIGHTS));
 static_assert(key::zero_points(key::dst) == (DNNL_ARG_ATTR_ZERO_POINTS | DNNL_ARG_DST));
+static_assert(EPIFUSE_RUNTIME_DIM_VAL == DNNL_RUNTIME_DIM_VAL);
 static_assert(key::rounding_seed == DNNL_ARG_ATTR_ROUNDING_SEED);
 static_assert(same_value(DataType::u8, dnnl::memory::data_type::u8));
 static_assert(same_value(DataType::f4_e2m1, dnnl::memory::data_type::f4_e2m1));
@@ -63,7 +64,7 @@ struct OnednnApi {
                 return {dims, type, static_cast<Memory::format_tag>(value)};
             }
         }
-        if (tag.size() != dims.size()) throw NotCovered("it has no tag " + tag);
+        if (tag.size() != dims.size() || std::count(dims.begin(), dims.end(), DNNL_RUNTIME_DIM_VAL) != 0) throw NotCovered("it has no tag " + tag);
         Dims strides(dims.size());
         std::int64_t stride = 1;
         for (std::size_t place = tag.size(); place-- > 0;) {
@@ -81,7 +82,7 @@ struct OnednnApi {
     static std::map<int, int> keys_of_named_tensors(const Problem& /*problem*/, const Descriptor& /*descriptor*/) {
         return {};
     }
-    static Primitive make_primitive(const Descriptor& descriptor) { return {descriptor.get()}; }
+    static Primitive make_primitive(const Problem& /*problem*/, const Descriptor& descriptor) { return {descriptor.get()}; }
     static std::string explain(const Descriptor& descriptor) { return descriptor.impl_info_str(); }
     static bool next_implementation(Descriptor& descriptor) {
         return descriptor.get_kind() != Primitive::kind::reorder &&
@@ -98,12 +99,18 @@ std::unique_ptr<Operation> create_in_onednn(const Problem& problem) {
     if (const char* cap = std::getenv("EPIFUSE_MAX_CPU_ISA"))
         setenv("ONEDNN_MAX_CPU_ISA", cap, /*replace=*/0);
 
+    if (problem.driver == Driver::gated || problem.driver == Driver::standalone)
+        throw NotCovered("it has no such primitive");
     if (!problem.program.empty()) throw NotCovered("it has no programs");
     for (std::size_t index = 0; index < problem.post_ops.size(); ++index) {
         const auto condition = problem.tensors.find(key::condition(index));
         if (condition != problem.tensors.end() && condition->second.dims != problem.dst().dims) {
             throw NotCovered("it may read past a select condition that broadcasts");
         }
+    }
+    for (const auto& [tensor, spec] : problem.tensors) {
+        if (spec.mask && (spec.runtime_axes & ~*spec.mask) != 0)
+            throw NotCovered("it takes a run-time axis of an operand to have dst's size");
     }
     if (problem.has_dynamic_scales()) {
         const Dims& dims = problem.dst().dims;

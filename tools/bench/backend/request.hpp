@@ -6,12 +6,35 @@
 
 namespace epifuse::bench {
 
+/// As a memory has it.
 template <class Api>
-typename Api::Memory::desc describe(const TensorSpec& tensor) {
+typename Api::Memory::desc describe_memory(const TensorSpec& tensor) {
     const auto type = static_cast<typename Api::Memory::data_type>(tensor.type);
     if (tensor.is_host_scalar) return Api::Memory::desc::host_scalar(type);
     if (!tensor.strides.empty()) return {tensor.dims, type, tensor.strides};
     return Api::from_tag(tensor.dims, type, tensor.tag);
+}
+
+/// As the request has it. A stride is run-time if it steps over a run-time axis, as those of a tag are.
+template <class Api>
+typename Api::Memory::desc describe(const TensorSpec& tensor) {
+    TensorSpec open = tensor;
+    for (std::size_t axis = 0; axis < tensor.dims.size(); ++axis) {
+        if ((tensor.runtime_axes >> axis & 1) == 0) continue;
+        open.dims[axis] = EPIFUSE_RUNTIME_DIM_VAL;
+        if (tensor.strides.size() != tensor.dims.size()) continue;
+        for (std::size_t outer = 0; outer < tensor.dims.size(); ++outer) {
+            if (outer != axis && tensor.strides[outer] >= tensor.strides[axis])
+                open.strides[outer] = EPIFUSE_RUNTIME_DIM_VAL;
+        }
+    }
+    return describe_memory<Api>(open);
+}
+
+/// Empty if the problem lacks the tensor.
+template <class Api>
+typename Api::Memory::desc describe_if_present(const Problem& problem, int tensor) {
+    return problem.has(tensor) ? describe<Api>(problem.tensors.at(tensor)) : typename Api::Memory::desc();
 }
 
 template <class Api>
@@ -81,7 +104,7 @@ typename Api::Descriptor make_common_descriptor(const Problem& problem, const ty
         return typename Api::Reorder::primitive_desc(engine, src, engine, dst, attr);
 
     const Desc weights = describe<Api>(problem.weights());
-    const Desc bias = problem.has(key::bias) ? describe<Api>(problem.tensors.at(key::bias)) : Desc();
+    const Desc bias = describe_if_present<Api>(problem, key::bias);
     if (problem.driver == Driver::matmul) {
         return typename Api::Matmul::primitive_desc(engine, src, weights, bias, dst, attr);
     }

@@ -164,7 +164,7 @@ FillPlan plan_fill(const Problem& problem, const FillOptions& options) {
     if (plan.whole) {
         shrink(plan, problem, wanted.value_or(1) / std::min(scale, 1.0));
     } else {
-        if (info(problem.src().type).is_integer)
+        if (info(problem.src_type()).is_integer)
             shrink(plan, problem,
                    largest_integer_sum / std::max(1.0, scale / given_scale(problem, key::dst)));
         // Powers of two come no nearer than this, and narrowing the inputs is the last resort.

@@ -13,14 +13,16 @@ public:
 
     Inputs fill() {
         fill_scales(key::src, plan_.src_scale);
-        fill_scales(key::weights, plan_.weights_scale);
+        for (const int weights : {key::weights, key::second_weights}) fill_scales(weights, plan_.weights_scale);
         if (!problem_.has_dynamic_scales()) fill_scales(key::dst, plan_.dst_scale);
         fill_dst_zero_points();
         if (problem_.has(key::rounding_seed)) fill_rounding_seed();
         fill_factor(key::src, plan_.src);
-        if (problem_.has(key::weights)) fill_factor(key::weights, plan_.weights);
-        if (problem_.driver == Driver::reorder) shorten_some_significands();
-        if (problem_.has(key::bias)) fill_addend(key::bias, type_of(key::bias));
+        for (const int weights : {key::weights, key::second_weights}) fill_factor(weights, plan_.weights);
+        if (!problem_.has(key::weights) && problem_.has(key::src)) shorten_some_significands();
+        for (const int bias : {key::bias, key::second_bias}) {
+            if (problem_.has(bias)) fill_addend(bias, type_of(bias));
+        }
         if (problem_.has_sum()) fill_addend(key::dst, problem_.old_dst_type());
         for (std::size_t index = 0; index < problem_.post_ops.size(); ++index) fill_post_op(index);
         for (std::size_t node = 0; node < problem_.program.nodes.size(); ++node) fill_named(node);
@@ -82,6 +84,7 @@ private:
 
     /// src or weights, with their zero points.
     void fill_factor(int tensor, const Spread& spread) {
+        if (!problem_.has(tensor)) return;
         const int zero_points = key::zero_points(tensor);
         const double typical = typical_zero_point(problem_, tensor, spread);
         fill_zero_points(tensor, std::max(typical - 24, spread.lowest),
@@ -192,6 +195,13 @@ private:
 
 Inputs make_inputs(const Problem& problem, const FillOptions& options) {
     return Filler(problem, options).fill();
+}
+
+Inputs second_product(Inputs inputs) {
+    for (const auto& [first, second] : key::twins) {
+        if (inputs.contains(second)) inputs[first] = std::move(inputs[second]);
+    }
+    return inputs;
 }
 
 Values broadcast(const Values& values, const Dims& from, const Dims& to) {

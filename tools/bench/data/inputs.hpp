@@ -14,6 +14,9 @@ using Inputs = std::map<int, Values>;
 /// Each value is one that its tensor's type holds exactly.
 Inputs make_inputs(const Problem& problem, const FillOptions& options);
 
+/// A gated matmul's inputs, with those of its second product under the keys of the first.
+Inputs second_product(Inputs inputs);
+
 /// `values`, of sizes `from`, stretched to `to`.
 Values broadcast(const Values& values, const Dims& from, const Dims& to);
 /// For each element of `tensor`, its own among its scales or zero points, whose key is `values`.

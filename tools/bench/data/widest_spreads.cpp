@@ -38,7 +38,7 @@ int product_bits(const Problem& problem) {
 }  // namespace
 
 void choose_widest_spreads(FillPlan& plan, const Problem& problem, const FillOptions& options) {
-    const TypeInfo& src = info(problem.src().type);
+    const TypeInfo& src = info(problem.src_type());
     if (!problem.has(key::weights)) {
         plan.src = widest_spread(src, src.bits, plan.positive);
         plan.weights = {.lowest = 1, .highest = 1};

@@ -2,6 +2,7 @@
 
 #include "bench/parse/attributes.hpp"
 #include "bench/parse/fields.hpp"
+#include "bench/parse/runtime_dims.hpp"
 #include "bench/parse/tensor_options.hpp"
 #include "bench/parse/text.hpp"
 #include "bench/problem/errors.hpp"
@@ -94,11 +95,13 @@ void require_off(Problem& /*problem*/, std::string_view text) {
 }
 
 std::vector<CaseOption> make_options() {
-    const std::vector<Driver> matmul = {Driver::matmul};
-    const std::vector<Driver> reorder = {Driver::reorder};
-    const std::vector<Driver> layers = {Driver::ip, Driver::conv};
-    const std::vector<Driver> products = {Driver::matmul, Driver::ip, Driver::conv};
-    const std::vector<Driver> strided = {Driver::matmul, Driver::reorder, Driver::conv};
+    using enum Driver;
+    const std::vector<Driver> layers = {ip, conv};
+    const std::vector<Driver> products = {matmul, ip, conv, gated};
+    const std::vector<Driver> matrices = {matmul, gated, standalone};
+    const std::vector<Driver> elementwise = {reorder, standalone};
+    const std::vector<Driver> biased = {matmul, ip, conv, gated, standalone};
+    const std::vector<Driver> strided = {matmul, reorder, conv, gated, standalone};
     const std::vector<Driver>& all = all_drivers();
     constexpr std::string_view skips = "Not covered: any value that turns it on skips the case.";
     return {
@@ -107,26 +110,31 @@ std::vector<CaseOption> make_options() {
          "FWD_B (with an f32 bias), FWD_D or FWD_I. The BWD_ directions skip the case."},
         {"dt", products, "f32", set_data_types, "TYPE|SRC:WEI:DST", "The types of src, weights and dst."},
         {"cfg", products, "", set_configuration, "TYPES", "The older spelling of --dt, such as u8s8f32."},
-        {"sdt", reorder, "f32", set_type_of<key::src>, "TYPE", "The type of src."},
-        {"ddt", reorder, "f32", set_type_of<key::dst>, "TYPE", "The type of dst."},
-        {"bia-dt", products, "undef", set_bias_type, "TYPE", "The type of the bias; undef for none."},
-        {"bia_mask", matmul, "2", set_bias_mask, "MASK", "The axes of dst that the bias varies along."},
-        {"bia-tag", matmul, "abx", set_tag_of<key::bias>, "TAG", "The layout of the bias."},
+        {"sdt", {reorder}, "f32", set_type_of<key::src>, "TYPE", "The type of src."},
+        {"sdt", {standalone}, "f32", set_accumulator_type, "TYPE", "The accumulator: f32, s32, or undef for none."},
+        {"ddt", elementwise, "f32", set_type_of<key::dst>, "TYPE", "The type of dst."},
+        {"bia-dt", biased, "undef", set_bias_type, "TYPE", "The type of the bias; undef for none."},
+        {"bia_mask", matrices, "2", set_bias_mask, "MASK", "The axes of dst that the bias varies along."},
+        {"bia-tag", matrices, "abx", set_tag_of<key::bias>, "TAG", "The layout of the bias."},
         {"stag", products, "any", set_tag_of<key::src>, "TAG", "The layout of src."},
-        {"stag", reorder, "abx", set_tag_of<key::src>, "TAG", "The layout of src."},
+        {"stag", elementwise, "abx", set_tag_of<key::src>, "TAG", "The layout of src."},
         {"wtag", products, "any", set_tag_of<key::weights>, "TAG",
          "The layout of weights; any packs them ahead."},
         {"dtag", products, "any", set_tag_of<key::dst>, "TAG", "The layout of dst."},
-        {"dtag", reorder, "abx", set_tag_of<key::dst>, "TAG", "The layout of dst."},
+        {"dtag", elementwise, "abx", set_tag_of<key::dst>, "TAG", "The layout of dst."},
         {"strides", strided, "", set_strides, "SRC[:WEI]:DST",
          "Strides such as 48x1, in place of tags. Any of the lists may be empty."},
-        {"alg", {Driver::conv}, "direct", set_algorithm, "ALG", "direct, auto or wino."},
+        {"alg", {conv}, "direct", set_algorithm, "ALG", "direct, auto or wino."},
+        {"tile", {standalone}, "", set_tile, "ROWSxCOLUMNS", "Runs it through tile_epilogue, in tiles of that size."},
         {"attr-scales", all, "", add_scales, "QUANTIZATION[+...]",
          "Scales of src, wei or dst; f32 by default."},
         {"attr-zero-points", all, "", add_zero_points, "QUANTIZATION[+...]",
          "Zero points of src, wei or dst; s32 by default."},
         {"attr-post-ops", all, "", add_post_ops, "POST_OP[+...]", "The chain of post-ops."},
         {"epilogue", all, "", add_program, "'STATEMENT[; ...]'", "A program, in the place of post-ops."},
+        {"runtime_dims_masks", {matmul, gated}, "", set_runtime_dims, "SRC[:WEI[:ONES]]",
+         "The axes whose sizes arrive at execution. Along ONES, so do those of operands that broadcast."},
+        {"runtime_dims_masks", {standalone}, "", set_runtime_dims, "DST[:ONES]", "The same, by dst's axes."},
         {"attr-scratchpad", all, "library", set_scratchpad, "MODE", "library or user."},
         {"attr-fpmath", all, "strict", set_fpmath, "MODE[:BOOL]",
          "strict, bf16, f16, tf32 or any. With true, floating-point src takes integer weights."},
@@ -137,12 +145,11 @@ std::vector<CaseOption> make_options() {
          "saturate, or non_finite as in oneDNN: NaN in f8_e4m3, infinity in f8_e5m2."},
         {"attr-dropout", all, "", require_off, "VALUE", skips},
         {"attr-precomputed-reductions", all, "", require_off, "VALUE", skips},
-        {"runtime_dims_masks", matmul, "", require_off, "VALUE", skips},
-        {"encoding", matmul, "", require_off, "VALUE", skips},
-        {"grouped", matmul, "", require_off, "VALUE", skips},
-        {"runtime-dim-mask", reorder, "", require_off, "VALUE", skips},
-        {"oflag", reorder, "", require_off, "VALUE", skips},
-        {"cross-engine", reorder, "", require_off, "VALUE", skips},
+        {"encoding", {matmul}, "", require_off, "VALUE", skips},
+        {"grouped", {matmul}, "", require_off, "VALUE", skips},
+        {"runtime-dim-mask", {reorder}, "", require_off, "VALUE", skips},
+        {"oflag", {reorder}, "", require_off, "VALUE", skips},
+        {"cross-engine", {reorder}, "", require_off, "VALUE", skips},
         {"ctx-init", all, "", require_off, "VALUE", skips},
         {"ctx-exe", all, "", require_off, "VALUE", skips},
     };
@@ -164,7 +171,7 @@ std::vector<const CaseOption*> case_options(Driver driver) {
 }
 
 const std::vector<Driver>& all_drivers() {
-    static const std::vector<Driver> drivers = {Driver::matmul, Driver::ip, Driver::reorder, Driver::conv};
+    static const std::vector<Driver> drivers = {Driver::matmul, Driver::ip, Driver::reorder, Driver::conv, Driver::gated, Driver::standalone};
     return drivers;
 }
 
@@ -173,6 +180,8 @@ std::string_view driver_name(Driver driver) {
         case Driver::matmul: return "matmul";
         case Driver::ip: return "ip";
         case Driver::reorder: return "reorder";
+        case Driver::gated: return "gated";
+        case Driver::standalone: return "standalone";
         case Driver::conv: break;
     }
     return "conv";

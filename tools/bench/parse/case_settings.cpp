@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "bench/parse/tensor_options.hpp"
 #include "bench/parse/text.hpp"
 #include "bench/problem/errors.hpp"
 
@@ -13,11 +14,15 @@ namespace {
 
 /// Something to try a value on before any descriptor has been read.
 Problem sample_problem(Driver driver) {
-    const std::string_view sizes = driver == Driver::matmul    ? "1x1:1x1"
-                                   : driver == Driver::reorder ? "1x1"
-                                   : driver == Driver::ip      ? "ic1oc1"
-                                                               : "ic1iw1oc1kw1";
-    return parse_descriptor(driver, sizes).problem;
+    switch (driver) {
+        case Driver::matmul:
+        case Driver::gated: return parse_descriptor(driver, "1x1:1x1").problem;
+        case Driver::reorder:
+        case Driver::standalone: return parse_descriptor(driver, "1x1").problem;
+        case Driver::ip: return parse_descriptor(driver, "ic1oc1").problem;
+        case Driver::conv: break;
+    }
+    return parse_descriptor(driver, "ic1iw1oc1kw1").problem;
 }
 
 /// Between quotes, a shell passes on line ends and the backslashes before them.
@@ -100,6 +105,7 @@ Case CaseSettings::make_case(const Descriptor& descriptor, const Dims& chosen, b
         if (!is_default) made.options += spelled;
         if (!is_default || canonical) made.repro += spelled;
     }
+    if (driver_ == Driver::gated) add_second_product(made.problem);
     made.repro += descriptor.text;
     return made;
 }

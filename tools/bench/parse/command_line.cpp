@@ -48,7 +48,7 @@ public:
 
 private:
     CaseSettings& settings() {
-        if (!settings_) throw UsageError("name a driver first: --matmul, --ip, --reorder or --conv");
+        if (!settings_) throw UsageError("name a driver first: --matmul, --ip, --reorder, --conv, --gated or --standalone");
         return *settings_;
     }
 

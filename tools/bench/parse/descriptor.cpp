@@ -38,7 +38,7 @@ Problem parse_matmul(std::string_view sizes) {
     return problem;
 }
 
-Problem parse_reorder(std::string_view sizes) {
+Problem parse_elementwise(std::string_view sizes) {
     const Dims dims = parse_shape(sizes);
     Problem problem;
     problem.tensors = {{key::src, {dims}}, {key::dst, {dims}}};
@@ -60,8 +60,10 @@ Descriptor split_descriptor(std::string_view text) {
 Descriptor parse_descriptor(Driver driver, std::string_view text) {
     Descriptor descriptor = split_descriptor(text);
     switch (driver) {
-        case Driver::matmul: descriptor.problem = parse_matmul(descriptor.sizes); break;
-        case Driver::reorder: descriptor.problem = parse_reorder(descriptor.sizes); break;
+        case Driver::matmul:
+        case Driver::gated: descriptor.problem = parse_matmul(descriptor.sizes); break;
+        case Driver::reorder:
+        case Driver::standalone: descriptor.problem = parse_elementwise(descriptor.sizes); break;
         case Driver::ip:
         case Driver::conv: descriptor.problem = parse_layer(driver, descriptor.sizes); break;
     }

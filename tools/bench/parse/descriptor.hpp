@@ -1,4 +1,5 @@
-// Problem descriptors: 3x4:4x5 for matmul, 2x3x4 for reorder, mb2ic3ih8oc4kh3 for conv and ip.
+// Problem descriptors: 3x4:4x5 for matmul and gated, 2x3x4 for reorder and standalone,
+// mb2ic3ih8oc4kh3 for conv and ip.
 #pragma once
 
 #include <string>

@@ -32,9 +32,9 @@ int parse_mask(std::string_view text, const Problem& problem, int tensor) {
     int per_dim_1 = 0b10;
     int per_oc = 0b10;
     int per_ocic = 0b11;
-    if (problem.driver == Driver::matmul && tensor != 0) {
+    if (problem.has_matmul_axes() && tensor != 0) {
         per_dim_1 = per_oc = 1 << (rank - 1);
-        per_ocic = 0b11 << (rank - 2);
+        per_ocic = (0b11 << rank) >> 2;
     } else if (tensor == key::weights) {
         per_oc = problem.has_groups() ? 0b11 : 0b1;
         per_ocic = problem.has_groups() ? 0b110 : 0b11;
@@ -53,7 +53,8 @@ int parse_mask(std::string_view text, const Problem& problem, int tensor) {
 
 TensorSpec parse_operand(const Problem& problem, DataType type, const Words& fields, int default_mask) {
     const Dims& dst = problem.dst().dims;
-    TensorSpec operand{masked(dst, fields.empty() ? default_mask : parse_mask(fields[0], problem, 0)), type};
+    const int mask = fields.empty() ? default_mask : parse_mask(fields[0], problem, 0);
+    TensorSpec operand{.dims = masked(dst, mask), .type = type, .mask = mask};
     if (fields.size() > 1) {
         if (lower_case(fields[1]) == "grouped") throw NotCovered("grouped operands");
         operand.tag = letter_tag(fields[1], dst.size());

@@ -22,8 +22,17 @@ int parse_tensor(std::string_view name, const Kind& kind, const Problem& problem
     }
     const int tensor = parse_choice<int>(
         name, "argument", {{"src", key::src}, {"src0", key::src}, {"wei", key::weights}, {"dst", key::dst}});
-    if (!problem.has(tensor)) throw UsageError(fmt::format("this driver has no '{}'", name));
+    if (!problem.has(tensor) && problem.driver != Driver::standalone)
+        throw UsageError(fmt::format("this driver has no '{}'", name));
     return tensor;
+}
+
+/// For a standalone epilogue, src and weights are those of a matmul with a K of 1.
+Dims dims_of(const Problem& problem, int tensor) {
+    if (problem.driver != Driver::standalone || tensor == key::dst) return problem.tensors.at(tensor).dims;
+    const Dims& dst = problem.dst().dims;
+    const int last_axis = 1 << (dst.size() - 1);
+    return masked(dst, ~(tensor == key::src ? last_axis : last_axis >> 1));
 }
 
 double parse_value(std::string_view text, const Kind& kind) {
@@ -66,7 +75,7 @@ void add_entry(Problem& problem, std::string_view entry, const Kind& kind) {
         throw UsageError(fmt::format("'{}' has too many fields; expected {}", entry, syntax));
     if (parsed.mask == 0) parsed.value = info(type).round(value);
 
-    parsed.dims = masked(problem.tensors.at(tensor).dims, parsed.mask);
+    parsed.dims = masked(dims_of(problem, tensor), parsed.mask);
     for (std::size_t axis = 0; axis < parsed.dims.size(); ++axis) {
         if (parsed.dims[axis] != 0)
             parsed.dims[axis] = (parsed.dims[axis] - 1) / parsed.group_along(axis) + 1;

@@ -14,7 +14,7 @@ namespace {
 
 void add_bias(Problem& problem, DataType type) {
     const Dims& dst = problem.dst().dims;
-    const Dims dims = problem.driver == Driver::matmul ? dst : Dims{dst[1]};
+    const Dims dims = problem.has_matmul_axes() ? dst : Dims{dst[1]};
     // As in benchdnn, the f32 bias that FWD_B brings stays whatever --bia-dt says.
     problem.tensors.try_emplace(key::bias, TensorSpec{dims, type, letter_tag("abx", dims.size())});
 }
@@ -56,13 +56,23 @@ void set_configuration(Problem& problem, std::string_view text) {
     set_data_types(problem, names);
 }
 
+void set_accumulator_type(Problem& problem, std::string_view text) {
+    if (lower_case(text) == "undef") {
+        problem.tensors.erase(key::src);
+    } else {
+        problem.tensors[key::src].type = parse_data_type(text);
+    }
+}
+
 void set_bias_type(Problem& problem, std::string_view text) {
     if (lower_case(text) != "undef") add_bias(problem, parse_data_type(text));
 }
 
 void set_bias_mask(Problem& problem, std::string_view text) {
     const int mask = parse_mask(text, problem, key::dst);
-    if (problem.has(key::bias)) problem.tensors[key::bias].dims = masked(problem.dst().dims, mask);
+    if (!problem.has(key::bias)) return;
+    problem.tensors[key::bias].dims = masked(problem.dst().dims, mask);
+    problem.tensors[key::bias].mask = mask;
 }
 
 void set_tag(Problem& problem, int tensor, std::string_view text) {
@@ -81,7 +91,27 @@ void set_strides(Problem& problem, std::string_view text) {
                                      problem.has(key::weights) ? "SRC:WEI:DST" : "SRC:DST"));
     }
     for (std::size_t i = 0; i < tensors.size(); ++i) {
-        if (!lists[i].empty()) problem.tensors[tensors[i]].strides = parse_dims(lists[i]);
+        if (!lists[i].empty() && problem.has(tensors[i])) problem.tensors[tensors[i]].strides = parse_dims(lists[i]);
+    }
+}
+
+void set_tile(Problem& problem, std::string_view text) {
+    if (text.empty()) return;
+    problem.tile = parse_dims(text);
+    if (problem.tile.size() != 2 || element_count(problem.tile) == 0)
+        throw UsageError("expected ROWSxCOLUMNS, each at least 1");
+}
+
+void add_second_product(Problem& problem) {
+    for (const auto& [first, second] : key::twins) {
+        if (!problem.has(first)) continue;
+        const TensorSpec& spec = problem.tensors[second] = problem.tensors.at(first);
+        if (!problem.quantization.contains(first)) continue;
+        std::optional<double>& value = (problem.quantization[second] = problem.quantization.at(first)).value;
+        if (!value) continue;
+        // With one value for both, a library that took the first's for the second would pass.
+        const bool is_scale = first == key::scales(key::weights);
+        value = info(spec.type).round(is_scale ? *value * (*value > 1 ? 0.5 : 2) : *value + (*value > 0 ? -1 : 1));
     }
 }
 

@@ -36,7 +36,7 @@ Contender::Contender(Operation& operation, const Problem& problem, const Inputs&
     std::vector<int> cold;
     for (const auto& [tensor, spec] : problem.tensors) {
         if (tensor == key::dst && problem.has_sum()) continue;
-        if (cold_cache == ColdCache::all || (cold_cache == ColdCache::weights && tensor == key::weights)) {
+        if (cold_cache == ColdCache::all || (cold_cache == ColdCache::weights && key::is_weights(tensor))) {
             cold.push_back(tensor);
         }
     }

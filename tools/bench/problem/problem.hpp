@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -18,13 +19,15 @@
 
 namespace epifuse::bench {
 
-enum class Driver { matmul, ip, reorder, conv };
+enum class Driver { matmul, ip, reorder, conv, gated, standalone };
 
 /// Tensors go by their execution keys, which Epifuse and oneDNN share.
 namespace key {
 inline constexpr int src = EPIFUSE_ARG_SRC;
 inline constexpr int weights = EPIFUSE_ARG_WEIGHTS;
 inline constexpr int bias = EPIFUSE_ARG_BIAS;
+inline constexpr int second_weights = EPIFUSE_ARG_WEIGHTS_1;
+inline constexpr int second_bias = EPIFUSE_ARG_BIAS_1;
 inline constexpr int dst = EPIFUSE_ARG_DST;
 inline constexpr int rounding_seed = EPIFUSE_ARG_ATTR_ROUNDING_SEED;
 constexpr int scales(int tensor) { return EPIFUSE_ARG_ATTR_SCALES | tensor; }
@@ -35,6 +38,12 @@ constexpr int post_op(std::size_t index) {
 constexpr int operand(std::size_t index) { return post_op(index) | EPIFUSE_ARG_SRC_1; }
 constexpr int condition(std::size_t index) { return post_op(index) | EPIFUSE_ARG_SRC_2; }
 constexpr int slopes(std::size_t index) { return post_op(index) | EPIFUSE_ARG_WEIGHTS; }
+constexpr bool is_weights(int tensor) { return tensor == weights || tensor == second_weights; }
+/// Each tensor of a gated matmul's first product, with its like in the second.
+inline constexpr std::array<std::pair<int, int>, 4> twins = {{{weights, second_weights},
+                                                              {scales(weights), scales(second_weights)},
+                                                              {zero_points(weights), zero_points(second_weights)},
+                                                              {bias, second_bias}}};
 /// A program's tensor. This key is the driver's own: the library chooses one for each name.
 constexpr int named(std::size_t index) { return -1 - static_cast<int>(index); }
 }  // namespace key
@@ -45,6 +54,8 @@ struct TensorSpec {
     std::string tag = "any";  ///< A letter tag, or "any".
     Dims strides = {};        ///< If there are any, they replace the tag.
     bool is_host_scalar = false;
+    std::optional<int> mask = {};  ///< If it broadcasts to dst: the axes of dst that it was asked to vary along.
+    int runtime_axes = 0;          ///< Its own axes whose sizes the request leaves open, as a mask.
 
     bool is_any() const { return strides.empty() && tag == "any"; }
 };
@@ -90,6 +101,7 @@ struct Problem {
     std::vector<PostOp> post_ops;
     Program program;
     Window window;
+    Dims tile;  ///< Rows and columns, if a standalone epilogue takes its accumulator tile by tile.
     Modes modes;
     prop_kind direction = prop_kind::forward_inference;
     algorithm convolution_algorithm = algorithm::convolution_direct;
@@ -98,6 +110,12 @@ struct Problem {
     const TensorSpec& src() const { return tensors.at(key::src); }
     const TensorSpec& weights() const { return tensors.at(key::weights); }
     const TensorSpec& dst() const { return tensors.at(key::dst); }
+
+    /// A standalone epilogue may have no src, which is like an f32 one of zeros.
+    DataType src_type() const { return has(key::src) ? src().type : DataType::f32; }
+    bool multiplies_matrices() const { return driver == Driver::matmul || driver == Driver::gated; }
+    /// Whether the masks of scales and the bias mean what they do in a matmul.
+    bool has_matmul_axes() const { return multiplies_matrices() || driver == Driver::standalone; }
 
     /// Whether the weights have a leading axis of groups.
     bool has_groups() const { return driver == Driver::conv && weights().dims.size() > src().dims.size(); }
@@ -120,9 +138,9 @@ struct Problem {
 
     /// Whether the scales of a tensor apply inside the sum. A layer's K is its input channels.
     bool scales_vary_along_k(int tensor) const {
-        if (driver == Driver::reorder || tensor == key::dst || !has(key::scales(tensor))) return false;
+        if (!has(key::weights) || tensor == key::dst || !has(key::scales(tensor))) return false;
         const Dims& counts = quantization.at(key::scales(tensor)).dims;
-        if (driver == Driver::matmul) return counts[counts.size() - (tensor == key::src ? 1 : 2)] > 1;
+        if (multiplies_matrices()) return counts[counts.size() - (tensor == key::src ? 1 : 2)] > 1;
         return counts[tensor == key::weights && has_groups() ? 2 : 1] > 1;
     }
 
@@ -152,8 +170,8 @@ struct Problem {
 
     /// The number of products in each sum.
     std::int64_t reduction_length() const {
-        if (driver == Driver::reorder) return 1;
-        if (driver == Driver::matmul) return src().dims.back();
+        if (!has(key::weights)) return 1;
+        if (multiplies_matrices()) return src().dims.back();
         const Dims& dims = weights().dims;
         return element_count(Dims(dims.begin() + (has_groups() ? 2 : 1), dims.end()));
     }

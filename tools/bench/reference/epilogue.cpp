@@ -5,6 +5,7 @@
 #include "bench/reference/conversion.hpp"
 #include "bench/reference/functions.hpp"
 #include "bench/reference/program.hpp"
+#include "bench/reference/sums.hpp"
 
 namespace epifuse::bench {
 namespace {
@@ -55,7 +56,7 @@ private:
     Values operand(int tensor) const {
         const Dims& dst = problem_.dst().dims;
         Dims dims = problem_.tensors.at(tensor).dims;
-        if (tensor == key::bias && problem_.driver != Driver::matmul) dims = masked(dst, 0b10);
+        if (tensor == key::bias && !problem_.has_matmul_axes()) dims = masked(dst, 0b10);
         Values values = problem_.quantization.contains(tensor)
                             ? per_element(problem_, inputs_, tensor, key::dst)
                             : broadcast(inputs_.at(tensor), dims, dst);
@@ -68,7 +69,7 @@ private:
     }
 
     bool stores_sum_itself() const {
-        return problem_.dst().type == DataType::s32 && info(problem_.src().type).is_integer &&
+        return problem_.dst().type == DataType::s32 && info(problem_.src_type()).is_integer &&
                !has_input_scales() && !problem_.has(key::bias) && !problem_.has_operations() &&
                !problem_.has(key::scales(key::dst)) && !problem_.has(key::zero_points(key::dst));
     }
@@ -188,6 +189,10 @@ Results run_epilogue(const Problem& problem, const Inputs& inputs, const Values&
     if (problem.program.empty()) return {Epilogue(problem, inputs, accuracy).after_post_ops(sums)};
     std::vector<Expected> accumulators;
     accumulators.push_back(Epilogue(problem, inputs, accuracy).accumulator(sums));
+    if (problem.driver == Driver::gated) {
+        const Inputs second = second_product(inputs);
+        accumulators.push_back(Epilogue(problem, second, accuracy).accumulator(scaled_sums(problem, second)));
+    }
     return run_program(problem, inputs, accumulators, accuracy);
 }
 

@@ -1,6 +1,7 @@
 #include "bench/reference/sums.hpp"
 
 #include <array>
+#include <functional>
 
 #include "bench/data/quantization.hpp"
 
@@ -155,18 +156,29 @@ Values dequantize(const Problem& problem, const Inputs& inputs, int tensor, doub
     return values;
 }
 
+Values scaled_accumulator(const Problem& problem, const Inputs& inputs) {
+    Values sums = problem.has(key::src) ? inputs.at(key::src) : Values(element_count(problem.dst().dims));
+    for (const int scales : {key::scales(key::src), key::scales(key::weights)}) {
+        if (!problem.has(scales)) continue;
+        const Values factors = per_element(problem, inputs, scales, key::dst);
+        std::transform(sums.begin(), sums.end(), factors.begin(), sums.begin(), std::multiplies());
+    }
+    return sums;
+}
+
 }  // namespace
 
 Values scaled_sums(const Problem& problem, const Inputs& inputs) {
     Values sums(element_count(problem.dst().dims));
     if (sums.empty()) return sums;
+    if (problem.driver == Driver::standalone) return scaled_accumulator(problem, inputs);
     double outer_scale = 1;
     Values src = dequantize(problem, inputs, key::src, outer_scale);
     if (problem.driver == Driver::reorder) {
         sums = std::move(src);
     } else {
         const Values weights = dequantize(problem, inputs, key::weights, outer_scale);
-        if (problem.driver == Driver::matmul) multiply_matrices(problem, src, weights, sums);
+        if (problem.multiplies_matrices()) multiply_matrices(problem, src, weights, sums);
         if (problem.driver == Driver::ip) take_inner_products(problem, src, weights, sums);
         if (problem.driver == Driver::conv) convolve(problem, src, weights, sums);
     }

@@ -61,8 +61,8 @@ std::string name_as_text(const std::string& name) {
 
 /// Multiplications and additions. Those on a convolution's padding do not count.
 double operation_count(const Problem& problem) {
-    if (problem.driver == Driver::reorder) return 0;
-    double count = 2 * static_cast<double>(element_count(problem.dst().dims)) *
+    if (!problem.has(key::weights)) return 0;
+    double count = (problem.driver == Driver::gated ? 4 : 2) * static_cast<double>(element_count(problem.dst().dims)) *
                    static_cast<double>(problem.reduction_length());
     const Window& window = problem.window;
     for (std::size_t back = 1; back <= window.strides.size(); ++back) {
@@ -102,7 +102,7 @@ std::map<std::string_view, double> numbers(const Problem& problem, const Timing&
 
 std::map<std::string_view, std::string> texts(std::int64_t number, const Case& timed, const Timing& timing) {
     const Problem& problem = timed.problem;
-    std::string types(info(problem.src().type).name);
+    std::string types(problem.has(key::src) ? info(problem.src().type).name : "undef");
     if (problem.has(key::weights)) {
         types += fmt::format(":{}:{}", info(problem.weights().type).name, info(problem.dst().type).name);
     }
@@ -138,6 +138,8 @@ std::string resolve_perf_template(std::string_view text, Driver driver) {
     if (text != "def" && text != "csv") return std::string(text);
     const std::map<Driver, std::string_view> options = {
         {Driver::matmul, "%sdt%,%stag%,%wtag%,%dtag%"},
+        {Driver::gated, "%sdt%,%stag%,%wtag%,%dtag%"},
+        {Driver::standalone, "%sdt%,%ddt%,%stag%,%dtag%"},
         {Driver::ip, "%dir%,%sdt%,%stag%,%wtag%,%dtag%"},
         {Driver::reorder, "%sdt%,%ddt%,%stag%,%dtag%,%flags%"},
         {Driver::conv, "%dir%,%sdt%,%stag%,%wtag%,%dtag%,%alg%"}};
