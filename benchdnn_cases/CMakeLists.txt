@@ -1,8 +1,9 @@
-# Each correctness batch runs once on each instruction set, and once beside oneDNN.
+# Each correctness batch runs once on each instruction set, and once beside oneDNN unless NO_ONEDNN
+# says that it has nothing like those cases.
 function(add_cases driver file)
     string(REGEX REPLACE "^test_" "cases." name ${file})
     set(arguments --${driver} --batch=${CMAKE_CURRENT_SOURCE_DIR}/${file})
-    set(tests ${name}.onednn)
+    set(tests)
     foreach(isa IN LISTS EPIFUSE_INSTRUCTION_SETS)
         # A case that runs on another kernel than the cap names is skipped, and a skip fails the test.
         string(TOLOWER jit:${isa} kernel)
@@ -10,9 +11,12 @@ function(add_cases driver file)
             $<TARGET_FILE:epifuse-bench> --global-impl=${kernel} ${arguments})
         list(APPEND tests ${name}.${isa})
     endforeach()
-    add_test(NAME ${name}.onednn COMMAND epifuse-bench --vs=onednn ${arguments})
-    if(NOT dnnl_FOUND)
-        set_tests_properties(${name}.onednn PROPERTIES SKIP_REGULAR_EXPRESSION "this build has no oneDNN")
+    if(NOT NO_ONEDNN IN_LIST ARGN)
+        add_test(NAME ${name}.onednn COMMAND epifuse-bench --vs=onednn ${arguments})
+        list(APPEND tests ${name}.onednn)
+        if(NOT dnnl_FOUND)
+            set_tests_properties(${name}.onednn PROPERTIES SKIP_REGULAR_EXPRESSION "this build has no oneDNN")
+        endif()
     endif()
     # Every case here is covered, and has outputs that prove something. Threads that spin while they wait
     # would slow the tests that CTest runs beside this one.
@@ -43,3 +47,9 @@ add_cases(matmul test_low_precision_dst)
 add_cases(reorder test_low_precision_reorder)
 add_cases(ip test_low_precision_ip)
 add_cases(conv test_low_precision_conv)
+add_cases(matmul test_runtime_dims)
+add_cases(matmul test_program_matmul NO_ONEDNN)
+add_cases(matmul test_program_masks NO_ONEDNN)
+add_cases(conv test_program_layers NO_ONEDNN)
+add_cases(gated test_gated NO_ONEDNN)
+add_cases(standalone test_standalone NO_ONEDNN)

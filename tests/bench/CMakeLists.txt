@@ -1,11 +1,11 @@
 add_library(epifuse_random_cases STATIC
-    random_cases.cpp random_choices.cpp random_quantization.cpp random_shapes.cpp)
+    random_cases.cpp random_choices.cpp random_programs.cpp random_quantization.cpp random_shapes.cpp)
 target_include_directories(epifuse_random_cases PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} PRIVATE ${PROJECT_SOURCE_DIR}/tools)
 target_link_libraries(epifuse_random_cases PRIVATE epifuse_warnings fmt::fmt)
 
 add_executable(epifuse_bench_tests
-    batch_file_test.cpp checker_test.cpp low_precision_test.cpp parse_test.cpp random_test.cpp
-    reference_test.cpp run_test.cpp)
+    batch_file_test.cpp checker_test.cpp low_precision_test.cpp parse_test.cpp program_reference_test.cpp
+    program_text_test.cpp random_test.cpp reference_test.cpp run_test.cpp)
 target_link_libraries(epifuse_bench_tests PRIVATE
     epifuse_bench_core epifuse_random_cases epifuse::epifuse epifuse_warnings GTest::gtest_main)
 target_precompile_headers(epifuse_bench_tests PRIVATE <filesystem> <fstream> <functional> <gtest/gtest.h>)

@@ -97,6 +97,21 @@ TEST(Checker, CatchesAWrongDynamicScaleOrElement) {
     EXPECT_TRUE((Result{0, complaints(line, flip)}.says("dst[0,3]: got")));
 }
 
+TEST(Checker, CatchesFaultsInExtraOutputs) {
+    const std::string line =
+        "--matmul --epilogue='output pre:f32:3:aB8b; output top:f32:1:ab:2x1; output total:f32; pre = acc; "
+        "dst = tanh(pre); top = reduce_max(pre); total = reduce_sum(dst)' 3x4:4x5";
+    const auto verdict = [&](int output, Sabotaged::Fault fault) {
+        return Result{0, complaints(line, std::move(fault), key::named(output))};
+    };
+    EXPECT_EQ(verdict(0, [](float*) {}).output, "");
+    EXPECT_TRUE(verdict(0, [](float* pre) { move_by_ulps(pre[9], 1); }).says("pre[1,1]: got"));
+    EXPECT_TRUE(verdict(0, [](float* pre) { pre[7] = 1; }).says("pre[0,7]: padding is not zero"));
+    EXPECT_TRUE(verdict(1, [](float* top) { move_by_ulps(top[4], 1); }).says("top[2,0]: got"));
+    EXPECT_TRUE(verdict(1, [](float* top) { top[1] = 0; }).says("byte 4 from top's start"));
+    EXPECT_TRUE(verdict(2, [](float* total) { *total += 1e-4F; }).says("total[0,0]: got"));
+}
+
 TEST(Checker, CatchesADirtyNibbleOfPadding) {
     const auto dirty = [](float* dst) { reinterpret_cast<std::byte*>(dst)[2] |= std::byte{0x10}; };
     EXPECT_TRUE(

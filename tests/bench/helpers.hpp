@@ -3,21 +3,22 @@
 
 #include <filesystem>
 #include <fstream>
-#include <iterator>
 #include <sstream>
 #include <string>
 #include <vector>
 
 #include <gtest/gtest.h>
 
+#include "bench/parse/batch_file.hpp"
 #include "bench/parse/command_line.hpp"
 #include "bench/run.hpp"
 
 namespace epifuse::bench {
 
 inline std::vector<std::string> words_of(const std::string& line) {
-    std::istringstream stream(line);
-    return {std::istream_iterator<std::string>(stream), {}};
+    std::vector<std::string> words;
+    for (const Token& token : tokenize(line)) words.push_back(token.text);
+    return words;
 }
 
 inline std::vector<Case> cases_of(const std::string& line) {

@@ -140,6 +140,21 @@ TEST(Attributes, PostOpsDescribeTheirOperands) {
     EXPECT_EQ(problem.tensors.at(key::slopes(5)).tag, "acb");
 }
 
+TEST(RuntimeSizes, ReachDstAndTheOperandsThatVaryAlongThem) {
+    const auto open_axes = [](const std::string& masks) {
+        const Problem problem = problem_of(
+            "--matmul --bia-dt=f32 --bia_mask=4 --runtime_dims_masks=" + masks +
+            " --epilogue='input x:f32:2:ab; output m:f32:1; dst = acc + x; m = reduce_max(dst)' 2x1x4:1x4x5");
+        std::vector<int> axes;
+        for (const int tensor : {key::src, key::weights, key::dst, key::bias, key::named(0), key::named(1)})
+            axes.push_back(problem.tensors.at(tensor).runtime_axes);
+        return axes;
+    };
+    EXPECT_EQ(open_axes("3"), (std::vector{3, 0, 3, 0, 1, 1}));
+    EXPECT_EQ(open_axes("4:6"), (std::vector{4, 6, 4, 4, 0, 0}));
+    EXPECT_EQ(open_axes("15:15:6"), (std::vector{7, 7, 7, 6, 3, 1}));
+}
+
 TEST(Mistakes, NameTheCauseAndRunNothing) {
     const std::vector<std::pair<std::string, std::string>> mistakes = {
         {"2x2:2x2", "name a driver first"},
@@ -160,6 +175,8 @@ TEST(Mistakes, NameTheCauseAndRunNothing) {
         {"--matmul --perf-template=%tiem%", "did you mean 'time'?"},
         {"--matmul 2x-3:3x4", "size '-3'"},
         {"--matmul 2x3", "MxK"},
+        {"--matmul --runtime_dims_masks=1:x", "mask 'x' is not an integer"},
+        {"--standalone --tile=8x0", "expected ROWSxCOLUMNS"},
         {"--reorder 1x1x1x1x1x1x1x1x1x1x1x1x1", "limit of 12"},
         {"--conv ic3ih2oc4kh5", "(input 2 + 2 * padding 0 - kernel extent 5) / stride 1 + 1 = -2"},
         {"--conv g2ic3ih2oc4kh1", "g2 must divide both ic3 and oc4"},

@@ -1,5 +1,8 @@
 #include "random_cases.hpp"
 
+#include <algorithm>
+
+#include "random_programs.hpp"
 #include "random_quantization.hpp"
 
 namespace epifuse::bench {
@@ -15,6 +18,7 @@ TypeNames random_types(RandomChoices& random, std::string_view driver) {
     };
     const auto integer = [&] { return random.pick({"s8", "s8", "u8", "u8", "s4", "u4"}); };
     const std::string dst = random.one_in(6) ? floating() : random.type();
+    if (driver == "standalone") return {random.pick({"f32", "f32", "s32", "undef"}), "", dst};
     switch (random.between(0, 7)) {
         case 0:
         case 1: return {"f32", "f32", dst};
@@ -27,15 +31,16 @@ TypeNames random_types(RandomChoices& random, std::string_view driver) {
 
 void add_layouts(std::vector<std::string>& args, RandomChoices& random, const Shape& shape,
                  std::string_view driver) {
+    const bool has_weights = driver != "reorder" && driver != "standalone";
     const auto activations = [&](const Dims& dims) {
-        if (driver != "reorder" && random.one_in(4)) return std::string("any");
+        if (has_weights && random.one_in(4)) return std::string("any");
         if (driver != "conv" || random.one_in(4)) return random.tag(dims.size());
         return random.pick({"axb", "axb", "abx", "aBx8b", "aBx16b", "ABx16a16b"});
     };
     const auto strides = [&](const Dims& dims) { return random.one_in(8) ? random.strides(dims) : ""; };
     args.insert(args.end(), {"--stag=" + activations(shape.src), "--dtag=" + activations(shape.dst)});
     std::string list = strides(shape.src) + ":";
-    if (!shape.weights.empty()) {
+    if (has_weights) {
         args.push_back("--wtag=" + (random.one_in(2) ? "any" : random.tag(shape.weights.size())));
         list += strides(shape.weights) + ":";
     }
@@ -44,21 +49,64 @@ void add_layouts(std::vector<std::string>& args, RandomChoices& random, const Sh
         args.push_back("--strides=" + list);
 }
 
-void add_any_options(std::vector<std::string>& args, RandomChoices& random, const Shape& shape,
-                     std::string_view driver) {
-    const TypeNames types = random_types(random, driver);
-    if (driver == "reorder") {
+/// All but the epilogue.
+TypeNames add_any_options(std::vector<std::string>& args, RandomChoices& random, const Shape& shape,
+                          std::string_view driver) {
+    TypeNames types = random_types(random, driver);
+    if (types.weights.empty()) {
         args.insert(args.end(), {"--sdt=" + types.src, "--ddt=" + types.dst});
     } else {
         args.push_back("--dt=" + types.src + ":" + types.weights + ":" + types.dst);
-        args.push_back(driver == "matmul" ? "--bia_mask=" + std::to_string(random.mask(shape.dst.size()))
-                                          : "--dir=FWD_I");
+    }
+    if (driver != "reorder") {
+        args.push_back(has_matmul_axes(driver) ? "--bia_mask=" + std::to_string(random.mask(shape.dst.size()))
+                                               : "--dir=FWD_I");
         if (random.one_in(2)) args.push_back("--bia-dt=" + random.type());
     }
     add_layouts(args, random, shape, driver);
     const std::vector<std::string> attributes = random_quantization(random, driver, shape, types);
     args.insert(args.end(), attributes.begin(), attributes.end());
-    args.push_back("--attr-post-ops=" + random.post_ops(shape.dst));
+    return types;
+}
+
+std::string runtime_masks(RandomChoices& random, const Shape& shape, std::string_view driver) {
+    const std::size_t rank = shape.dst.size();
+    const int dst = random.mask(rank);
+    const std::string ones = ':' + std::to_string(random.one_in(2) ? random.mask(rank) : 0);
+    if (driver == "standalone") return std::to_string(dst) + ones;
+    const bool opens_k = random.one_in(3);
+    const auto factor = [&](int k_axis) { return std::to_string(opens_k ? dst | k_axis : dst & ~k_axis); };
+    return factor(shape.src_inner_axis) + ':' + factor(shape.weights_inner_axis) + ones;
+}
+
+void add_tiles(std::vector<std::string>& args, RandomChoices& random, const Shape& shape) {
+    const auto says = [&](const char* text) {
+        return std::any_of(args.begin(), args.end(),
+                           [&](const std::string& arg) { return arg.find(text) != std::string::npos; });
+    };
+    // A block of dynamic scales must lie within a tile.
+    const int columns =
+        says("dst:mx") || says("dst:dynamic_fp") ? 32 * random.between(1, 2) : random.size(70);
+    args.push_back("--tile=" + to_text({random.size(20), columns}));
+    // The accumulator's columns must be contiguous. These options replace earlier ones.
+    args.emplace_back("--stag=abx");
+    args.push_back("--strides=:" + (random.one_in(8) ? random.strides(shape.dst) : ""));
+}
+
+void add_program_options(std::vector<std::string>& args, RandomChoices& random, const Shape& shape,
+                         std::string_view driver) {
+    if (has_matmul_axes(driver) && random.one_in(3)) {
+        args.push_back("--runtime_dims_masks=" + runtime_masks(random, shape, driver));
+        random.avoid_blocks();
+    }
+    const TypeNames types = add_any_options(args, random, shape, driver);
+    if (driver == "standalone" && random.one_in(2)) add_tiles(args, random, shape);
+    if ((driver == "matmul" || driver == "standalone") && random.one_in(4)) {
+        args.push_back("--attr-post-ops=" + random.post_ops(shape.dst));
+    } else {
+        const int accumulators = driver == "gated" ? 2 : types.src == "undef" ? 0 : 1;
+        args.push_back("--epilogue=" + random_program(random, shape.dst, accumulators));
+    }
 }
 
 void add_everyday_options(std::vector<std::string>& args, RandomChoices& random, const Shape& shape,
@@ -95,6 +143,9 @@ std::vector<std::string> random_case(std::string_view driver, std::uint64_t seed
     std::vector<std::string> args = {"--" + std::string(driver)};
     if (variety == Variety::full) {
         add_any_options(args, random, shape, driver);
+        args.push_back("--attr-post-ops=" + random.post_ops(shape.dst));
+    } else if (variety == Variety::programs) {
+        add_program_options(args, random, shape, driver);
     } else {
         add_everyday_options(args, random, shape, driver);
     }

@@ -9,12 +9,14 @@
 namespace epifuse::bench {
 
 enum class Variety {
-    full,      ///< All that Epifuse covers. oneDNN refuses most of these.
+    full,      ///< Any types, layouts, quantisation and chain. oneDNN refuses most of these.
+    programs,  ///< As `full`, with run-time sizes, tiles, and mostly a program in the place of the chain.
     everyday,  ///< The usual types, layouts and quantisation, with any shape and chain.
 };
 
 /// The arguments of one small case that Epifuse covers, with a random shape, layouts, types, attributes and
-/// chain of post-ops. `driver` is "matmul", "ip", "reorder" or "conv". A seed gives the same case anywhere.
+/// epilogue. `driver` is a driver's name; "gated" and "standalone" need `Variety::programs`. A seed gives the
+/// same case anywhere.
 std::vector<std::string> random_case(std::string_view driver, std::uint64_t seed,
                                      Variety variety = Variety::full);
 

@@ -23,7 +23,7 @@ std::string RandomChoices::axis_order(std::size_t rank) {
 
 std::string RandomChoices::tag(std::size_t rank) {
     std::string text = axis_order(rank);
-    for (int blocks = one_in(4) ? between(1, 2) : 0; blocks > 0; --blocks) {
+    for (int blocks = may_block_ && one_in(4) ? between(1, 2) : 0; blocks > 0; --blocks) {
         const int axis = between(0, static_cast<int>(rank) - 1);
         const auto letter = static_cast<char>('a' + axis);
         std::replace(text.begin(), text.begin() + static_cast<int>(rank), letter,

@@ -32,6 +32,8 @@ public:
     }
     /// Plain, permuted or blocked.
     std::string tag(std::size_t rank);
+    /// From now on no tag is blocked, as run-time sizes demand.
+    void avoid_blocks() { may_block_ = false; }
     /// With gaps, and the axes in any order.
     std::string strides(const Dims& dims);
     /// Perhaps none.
@@ -42,6 +44,7 @@ private:
     std::string post_op(const Dims& dst);
 
     std::mt19937_64 engine_;
+    bool may_block_ = true;
 };
 
 }  // namespace epifuse::bench

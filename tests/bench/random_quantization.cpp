@@ -63,16 +63,17 @@ std::vector<std::string> random_quantization(RandomChoices& random, std::string_
     std::string zero_points;
 
     const bool is_fp8 = types.dst.starts_with("f8");
-    if (driver == "matmul" && (is_fp8 || types.dst == "f4_e2m1") && random.one_in(2)) {
+    if (has_matmul_axes(driver) && (is_fp8 || types.dst == "f4_e2m1") && random.one_in(2)) {
         scales = random.pick({"dst:mx:e8m0:1x32", "dst:dynamic_fp:f8_e4m3:1x16"});
     } else {
         maybe_add_scales(scales, random, dst, {"0.5", "0.7", "2"});
         maybe_add_zero_points(zero_points, random, dst, {"-3", "2"});
     }
-    maybe_add_scales(scales, random, src, {"0.5", "0.3", "2"});
-    if (is_integer(types.src) || driver == "reorder")
+    const bool has_sum = types.src != "undef";
+    if (has_sum) maybe_add_scales(scales, random, src, {"0.5", "0.3", "2"});
+    if ((is_integer(types.src) && driver != "standalone") || driver == "reorder")
         maybe_add_zero_points(zero_points, random, src, {"1", "5", types.src.ends_with('8') ? "100" : "7"});
-    if (driver != "reorder") maybe_add_scales(scales, random, weights, {"0.5", "0.37"});
+    if (has_sum && driver != "reorder") maybe_add_scales(scales, random, weights, {"0.5", "0.37"});
     if (is_integer(types.weights)) {
         maybe_add_zero_points(zero_points, random, weights, {"2", types.weights.ends_with('8') ? "17" : "6"});
         if (!is_integer(types.src))

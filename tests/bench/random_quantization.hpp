@@ -9,8 +9,8 @@
 namespace epifuse::bench {
 
 struct TypeNames {
-    std::string src;
-    std::string weights;  ///< Empty for a reorder.
+    std::string src;      ///< "undef" for a standalone epilogue without an accumulator.
+    std::string weights;  ///< Empty for a reorder or a standalone epilogue.
     std::string dst;
 };
 

@@ -42,6 +42,15 @@ Shape reorder_shape(RandomChoices& random) {
     return shape;
 }
 
+/// src and weights are there for the sizes of their scales.
+Shape standalone_shape(RandomChoices& random) {
+    Shape shape = matmul_shape(random);
+    shape.descriptor = to_text(shape.dst);
+    shape.src = shape.weights = shape.dst;
+    shape.src_inner_axis = shape.weights_inner_axis = 0;
+    return shape;
+}
+
 void add_entry(Shape& shape, const std::string& name, std::int64_t value) {
     shape.descriptor += name + std::to_string(value);
 }
@@ -104,7 +113,8 @@ Shape conv_shape(RandomChoices& random) {
 }  // namespace
 
 Shape random_shape(std::string_view driver, RandomChoices& random) {
-    if (driver == "matmul") return matmul_shape(random);
+    if (driver == "matmul" || driver == "gated") return matmul_shape(random);
+    if (driver == "standalone") return standalone_shape(random);
     if (driver == "ip") return ip_shape(random);
     if (driver == "reorder") return reorder_shape(random);
     if (driver == "conv") return conv_shape(random);

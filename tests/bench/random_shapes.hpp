@@ -21,6 +21,10 @@ struct Shape {
 
 inline int every_axis(const Dims& dims) { return (1 << dims.size()) - 1; }
 
+inline bool has_matmul_axes(std::string_view driver) {
+    return driver == "matmul" || driver == "gated" || driver == "standalone";
+}
+
 Shape random_shape(std::string_view driver, RandomChoices& random);
 
 }  // namespace epifuse::bench

@@ -13,7 +13,7 @@ protected:
     /// Returns the share of cases whose output holds `text`.
     static double share_saying(const std::string& text, const std::string& option, Variety variety) {
         const char* wanted = std::getenv("EPIFUSE_RANDOM_CASES");
-        const int count = wanted != nullptr ? std::stoi(wanted) : 400;
+        const int count = wanted != nullptr ? std::stoi(wanted) : variety == Variety::programs ? 150 : 400;
         int saying = 0;
         for (int index = 0; index < count; ++index) {
             std::vector<std::string> args = random_case(GetParam(), index, variety);
@@ -37,8 +37,19 @@ TEST_P(RandomProblems, AgreeWithOnednn) {
     EXPECT_GT(share_saying("oneDNN agrees", "--vs=onednn", Variety::everyday), 0.5);
 }
 
+class RandomPrograms : public RandomProblems {};
+
+TEST_P(RandomPrograms, AgreeWithTheReference) {
+    EXPECT_GT(share_saying(":PASSED", "--vs=none", Variety::programs), 0.8);
+}
+
+std::string driver_of(const testing::TestParamInfo<const char*>& driver) { return driver.param; }
+
 INSTANTIATE_TEST_SUITE_P(Drivers, RandomProblems, testing::Values("matmul", "ip", "reorder", "conv"),
-                         [](const auto& driver) { return std::string(driver.param); });
+                         driver_of);
+INSTANTIATE_TEST_SUITE_P(Drivers, RandomPrograms,
+                         testing::Values("matmul", "ip", "reorder", "conv", "gated", "standalone"),
+                         driver_of);
 
 }  // namespace
 }  // namespace epifuse::bench

@@ -19,6 +19,7 @@ TEST(Run, SkipsWhatIsValidButNotCovered) {
          {"--conv --dir=BWD_D ic1iw1oc1kw1", "--conv --alg=wino ic16ih8oc16kh3",
           "--conv --attr-post-ops=dw:k3s1p1 ic1ih3oc1kh1", "--matmul --encoding=csr+0.9:: 2x2:2x2",
           "--matmul --grouped=0:2:1+1 2x4:2x4x3", "--reorder --oflag=s8s8_comp:1 2x2",
+          "--matmul --runtime_dims_masks=2:0 2x2:2x2", "--standalone --tile=1x1 --stag=ba 2x2",
           "--matmul --skip-impl=jit 2x2:2x2", "--mode=S --matmul 2x2:2x2"}) {
         const Result result = run_line(line);
         EXPECT_EQ(result.status, 0) << line;
@@ -83,6 +84,15 @@ TEST(Performance, FillsInTheTemplate) {
         "--mode=P --fix-times-per-prb=2 --perf-template=%idx%;%name%;%dt%;%dir%;%ops%;%Kobytes% "
         "--conv --dtag=axb mb1ic2iw5oc50kw3pw1n=cmd,1");
     EXPECT_TRUE(result.says("idx;name;dt;dir;ops;Kobytes\n0;\"'=cmd,1\";f32:f32:f32;FWD_B;2600;1\n"));
+}
+
+TEST(Performance, TimesProgramsOnEveryKindOfPrimitive) {
+    const Result result = run_line(
+        "--mode=P --fix-times-per-prb=2 --perf-template=%driver%;%ops%;%ibytes%;%obytes% "
+        "--gated --wtag=ab --epilogue='output m:f32:1; dst = acc0 * acc1; m = reduce_max(dst)' 2x3:3x4 "
+        "--standalone --sdt=undef --tile=1x2 --epilogue='input x:s8:2; dst = x' 2x4");
+    EXPECT_TRUE(result.says("gated;96;120;40\n"));
+    EXPECT_TRUE(result.says("standalone;0;4;32\n"));
 }
 
 TEST(Performance, RunsAsOftenAsAsked) {

@@ -65,8 +65,8 @@ public:
         if (!spec.is_host_scalar) return send(argument(tensor), data);
         const std::size_t size = host_scalar_size(spec);
         arguments_[keys_.at(tensor)] = size == 1   ? host_scalar<std::uint8_t>(spec, data)
-                             : size == 2 ? host_scalar<std::uint16_t>(spec, data)
-                                         : host_scalar<std::uint32_t>(spec, data);
+                                       : size == 2 ? host_scalar<std::uint16_t>(spec, data)
+                                                   : host_scalar<std::uint32_t>(spec, data);
     }
 
     void execute() override {
@@ -144,8 +144,8 @@ private:
         for (const auto& [tensor, spec] : problem_.tensors) {
             const int id = keys_.try_emplace(tensor, tensor).first->second;
             if (spec.is_host_scalar) continue;  // It holds its value, so `bind` makes it.
-            const Desc desc =
-                spec.is_any() ? descriptor_.query_md(Api::Query::exec_arg_md, id) : describe_memory<Api>(spec);
+            const Desc desc = spec.is_any() ? descriptor_.query_md(Api::Query::exec_arg_md, id)
+                                            : describe_memory<Api>(spec);
             arguments_.emplace(id, make_memory(desc));
         }
         if (problem_.modes.scratchpad == scratchpad_mode::user) {

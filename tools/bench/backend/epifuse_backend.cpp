@@ -76,7 +76,9 @@ struct EpifuseApi {
             keys[key::named(index)] = made.key(problem.program.tensors[index].name);
         return keys;
     }
-    static Primitive make_primitive(const Problem& problem, const Descriptor& descriptor) { return {problem, descriptor}; }
+    static Primitive make_primitive(const Problem& problem, const Descriptor& descriptor) {
+        return {problem, descriptor};
+    }
     static std::string explain(const Descriptor& descriptor) { return descriptor.explain(); }
     static bool next_implementation(Descriptor& /*descriptor*/) { return false; }
 };

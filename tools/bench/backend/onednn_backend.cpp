@@ -64,7 +64,8 @@ struct OnednnApi {
                 return {dims, type, static_cast<Memory::format_tag>(value)};
             }
         }
-        if (tag.size() != dims.size() || std::count(dims.begin(), dims.end(), DNNL_RUNTIME_DIM_VAL) != 0) throw NotCovered("it has no tag " + tag);
+        if (tag.size() != dims.size() || std::count(dims.begin(), dims.end(), DNNL_RUNTIME_DIM_VAL) != 0)
+            throw NotCovered("it has no tag " + tag);
         Dims strides(dims.size());
         std::int64_t stride = 1;
         for (std::size_t place = tag.size(); place-- > 0;) {
@@ -79,10 +80,13 @@ struct OnednnApi {
     static Descriptor make_descriptor(const Problem& problem, const Engine& device) {
         return make_common_descriptor<OnednnApi>(problem, device, make_attributes<OnednnApi>(problem));
     }
-    static std::map<int, int> keys_of_named_tensors(const Problem& /*problem*/, const Descriptor& /*descriptor*/) {
+    static std::map<int, int> keys_of_named_tensors(const Problem& /*problem*/,
+                                                    const Descriptor& /*descriptor*/) {
         return {};
     }
-    static Primitive make_primitive(const Problem& /*problem*/, const Descriptor& descriptor) { return {descriptor.get()}; }
+    static Primitive make_primitive(const Problem& /*problem*/, const Descriptor& descriptor) {
+        return {descriptor.get()};
+    }
     static std::string explain(const Descriptor& descriptor) { return descriptor.impl_info_str(); }
     static bool next_implementation(Descriptor& descriptor) {
         return descriptor.get_kind() != Primitive::kind::reorder &&

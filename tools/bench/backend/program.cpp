@@ -3,7 +3,8 @@
 namespace epifuse::bench {
 namespace {
 
-expression operate(program& made, const Program& text, const Node& node, const std::vector<expression>& values) {
+expression operate(program& made, const Program& text, const Node& node,
+                   const std::vector<expression>& values) {
     std::vector<expression> x;
     for (const int operand : node.operands) x.push_back(values[operand]);
     const auto is_number = [&](int operand) { return text.nodes[operand].kind == Node::Kind::number; };

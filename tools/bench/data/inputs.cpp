@@ -13,7 +13,8 @@ public:
 
     Inputs fill() {
         fill_scales(key::src, plan_.src_scale);
-        for (const int weights : {key::weights, key::second_weights}) fill_scales(weights, plan_.weights_scale);
+        for (const int weights : {key::weights, key::second_weights})
+            fill_scales(weights, plan_.weights_scale);
         if (!problem_.has_dynamic_scales()) fill_scales(key::dst, plan_.dst_scale);
         fill_dst_zero_points();
         if (problem_.has(key::rounding_seed)) fill_rounding_seed();

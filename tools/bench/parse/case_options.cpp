@@ -111,7 +111,12 @@ std::vector<CaseOption> make_options() {
         {"dt", products, "f32", set_data_types, "TYPE|SRC:WEI:DST", "The types of src, weights and dst."},
         {"cfg", products, "", set_configuration, "TYPES", "The older spelling of --dt, such as u8s8f32."},
         {"sdt", {reorder}, "f32", set_type_of<key::src>, "TYPE", "The type of src."},
-        {"sdt", {standalone}, "f32", set_accumulator_type, "TYPE", "The accumulator: f32, s32, or undef for none."},
+        {"sdt",
+         {standalone},
+         "f32",
+         set_accumulator_type,
+         "TYPE",
+         "The accumulator: f32, s32, or undef for none."},
         {"ddt", elementwise, "f32", set_type_of<key::dst>, "TYPE", "The type of dst."},
         {"bia-dt", biased, "undef", set_bias_type, "TYPE", "The type of the bias; undef for none."},
         {"bia_mask", matrices, "2", set_bias_mask, "MASK", "The axes of dst that the bias varies along."},
@@ -125,14 +130,23 @@ std::vector<CaseOption> make_options() {
         {"strides", strided, "", set_strides, "SRC[:WEI]:DST",
          "Strides such as 48x1, in place of tags. Any of the lists may be empty."},
         {"alg", {conv}, "direct", set_algorithm, "ALG", "direct, auto or wino."},
-        {"tile", {standalone}, "", set_tile, "ROWSxCOLUMNS", "Runs it through tile_epilogue, in tiles of that size."},
+        {"tile",
+         {standalone},
+         "",
+         set_tile,
+         "ROWSxCOLUMNS",
+         "Runs it through tile_epilogue, in tiles of that size."},
         {"attr-scales", all, "", add_scales, "QUANTIZATION[+...]",
          "Scales of src, wei or dst; f32 by default."},
         {"attr-zero-points", all, "", add_zero_points, "QUANTIZATION[+...]",
          "Zero points of src, wei or dst; s32 by default."},
         {"attr-post-ops", all, "", add_post_ops, "POST_OP[+...]", "The chain of post-ops."},
         {"epilogue", all, "", add_program, "'STATEMENT[; ...]'", "A program, in the place of post-ops."},
-        {"runtime_dims_masks", {matmul, gated}, "", set_runtime_dims, "SRC[:WEI[:ONES]]",
+        {"runtime_dims_masks",
+         {matmul, gated},
+         "",
+         set_runtime_dims,
+         "SRC[:WEI[:ONES]]",
          "The axes whose sizes arrive at execution. Along ONES, so do those of operands that broadcast."},
         {"runtime_dims_masks", {standalone}, "", set_runtime_dims, "DST[:ONES]", "The same, by dst's axes."},
         {"attr-scratchpad", all, "library", set_scratchpad, "MODE", "library or user."},
@@ -171,7 +185,8 @@ std::vector<const CaseOption*> case_options(Driver driver) {
 }
 
 const std::vector<Driver>& all_drivers() {
-    static const std::vector<Driver> drivers = {Driver::matmul, Driver::ip, Driver::reorder, Driver::conv, Driver::gated, Driver::standalone};
+    static const std::vector<Driver> drivers = {Driver::matmul, Driver::ip,    Driver::reorder,
+                                                Driver::conv,   Driver::gated, Driver::standalone};
     return drivers;
 }
 

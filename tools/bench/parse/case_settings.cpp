@@ -27,7 +27,9 @@ Problem sample_problem(Driver driver) {
 
 /// Between quotes, a shell passes on line ends and the backslashes before them.
 std::string on_one_line(std::string text) {
-    const auto is_blank = [](char c) { return c == '\\' || std::isspace(static_cast<unsigned char>(c)) != 0; };
+    const auto is_blank = [](char c) {
+        return c == '\\' || std::isspace(static_cast<unsigned char>(c)) != 0;
+    };
     std::replace_if(text.begin(), text.end(), is_blank, ' ');
     text.erase(text.find_last_not_of(' ') + 1);
     return text.erase(0, text.find_first_not_of(' '));

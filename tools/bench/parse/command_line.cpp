@@ -37,7 +37,8 @@ public:
         } catch (const UsageError& mistake) {
             if (word.starts_with("--batch=")) throw;
             // A mistake in a program comes with the part of its text that it is in.
-            const std::string_view shown = word.substr(0, word.starts_with("--epilogue=") ? word.find('=') : word.npos);
+            const std::string_view shown =
+                word.substr(0, word.starts_with("--epilogue=") ? word.find('=') : word.npos);
             throw UsageError(fmt::format("{}: {}", shown, mistake.what()));
         }
     }
@@ -48,7 +49,9 @@ public:
 
 private:
     CaseSettings& settings() {
-        if (!settings_) throw UsageError("name a driver first: --matmul, --ip, --reorder, --conv, --gated or --standalone");
+        if (!settings_)
+            throw UsageError(
+                "name a driver first: --matmul, --ip, --reorder, --conv, --gated or --standalone");
         return *settings_;
     }
 

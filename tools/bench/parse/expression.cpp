@@ -133,8 +133,8 @@ int ExpressionReader::read_operators(int least_precedence) {
 
 int ExpressionReader::read_unary() {
     if (depth_++ > deepest_nesting)
-        scanner_.refuse(scanner_.place(), fmt::format("this is nested more than {} deep; give a part a name",
-                                                      deepest_nesting));
+        scanner_.refuse(scanner_.place(),
+                        fmt::format("this is nested more than {} deep; give a part a name", deepest_nesting));
     int x = 0;
     if (scanner_.take("-")) {
         x = read_unary();
@@ -168,16 +168,17 @@ int ExpressionReader::look_up(const std::string& name, std::size_t place) {
     Words known;
     for (const auto& entry : built_ins()) known.push_back(entry.first);
     for (const auto& entry : names_) known.push_back(entry.first);
-    scanner_.refuse(place, fmt::format("'{}' is neither an input nor assigned a value yet; did you mean '{}'?",
-                                       name, nearest_word(name, known)));
+    scanner_.refuse(place,
+                    fmt::format("'{}' is neither an input nor assigned a value yet; did you mean '{}'?", name,
+                                nearest_word(name, known)));
 }
 
 int ExpressionReader::read_call(const std::string& name, std::size_t place) {
     const Function function = scanner_.blaming(place, [&] { return find_function(name); });
     const int most = function.values + function.numbers;
     const int least = function.default_alpha ? most - 1 : most;
-    const std::string takes = fmt::format("{} takes {}{} argument{}", name,
-                                          least < most ? "1 or " : "", most, most == 1 ? "" : "s");
+    const std::string takes = fmt::format("{} takes {}{} argument{}", name, least < most ? "1 or " : "", most,
+                                          most == 1 ? "" : "s");
     std::vector<int> values;
     std::array<float, 2> numbers = {function.default_alpha.value_or(0), 0};
     for (int argument = 0; argument < most && (argument < least || !scanner_.is_at(")")); ++argument) {

@@ -48,8 +48,9 @@ private:
         const std::size_t second_place = scanner_.place();
         const std::string second = name == "dst" ? "" : scanner_.take_name();
         if (second.empty()) scanner_.refuse_for_lack_of("'='");
-        const std::string_view keyword = scanner_.blaming(
-            place, [&] { return parse_word(name, "declaration", {"input", "scalar", "output"}); });
+        const std::string_view keyword = scanner_.blaming(place, [&] {
+            return parse_word(name, "declaration", {"input", "scalar", "output"});
+        });
         read_declaration(keyword, second, second_place);
     }
 
@@ -78,7 +79,8 @@ private:
         if (is_scalar && scanner_.take("=")) tensor.value = info(spec.type).round(expressions_.read_number());
         if (!scanner_.at_end() && !scanner_.is_at(";")) scanner_.refuse_for_lack_of("';'");
         if (tensor.is_output) return;
-        const Node input{.kind = Node::Kind::input, .which = static_cast<int>(index), .follows_data = !is_scalar};
+        const Node input{
+            .kind = Node::Kind::input, .which = static_cast<int>(index), .follows_data = !is_scalar};
         expressions_.define(name, expressions_.add(input));
     }
 

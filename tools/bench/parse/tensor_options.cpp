@@ -91,7 +91,8 @@ void set_strides(Problem& problem, std::string_view text) {
                                      problem.has(key::weights) ? "SRC:WEI:DST" : "SRC:DST"));
     }
     for (std::size_t i = 0; i < tensors.size(); ++i) {
-        if (!lists[i].empty() && problem.has(tensors[i])) problem.tensors[tensors[i]].strides = parse_dims(lists[i]);
+        if (!lists[i].empty() && problem.has(tensors[i]))
+            problem.tensors[tensors[i]].strides = parse_dims(lists[i]);
     }
 }
 
@@ -111,7 +112,8 @@ void add_second_product(Problem& problem) {
         if (!value) continue;
         // With one value for both, a library that took the first's for the second would pass.
         const bool is_scale = first == key::scales(key::weights);
-        value = info(spec.type).round(is_scale ? *value * (*value > 1 ? 0.5 : 2) : *value + (*value > 0 ? -1 : 1));
+        value = info(spec.type).round(is_scale ? *value * (*value > 1 ? 0.5 : 2)
+                                               : *value + (*value > 0 ? -1 : 1));
     }
 }
 

@@ -138,7 +138,8 @@ std::string_view nearest_word(std::string_view word, const Words& valid) {
 }
 
 void refuse_word(std::string_view what, std::string_view word, const Words& valid) {
-    throw UsageError(fmt::format("unknown {} '{}'; did you mean '{}'?", what, word, nearest_word(word, valid)));
+    throw UsageError(
+        fmt::format("unknown {} '{}'; did you mean '{}'?", what, word, nearest_word(word, valid)));
 }
 
 std::string_view parse_word(std::string_view text, std::string_view what, const Words& valid) {

@@ -40,10 +40,11 @@ constexpr int condition(std::size_t index) { return post_op(index) | EPIFUSE_ARG
 constexpr int slopes(std::size_t index) { return post_op(index) | EPIFUSE_ARG_WEIGHTS; }
 constexpr bool is_weights(int tensor) { return tensor == weights || tensor == second_weights; }
 /// Each tensor of a gated matmul's first product, with its like in the second.
-inline constexpr std::array<std::pair<int, int>, 4> twins = {{{weights, second_weights},
-                                                              {scales(weights), scales(second_weights)},
-                                                              {zero_points(weights), zero_points(second_weights)},
-                                                              {bias, second_bias}}};
+inline constexpr std::array<std::pair<int, int>, 4> twins = {
+    {{weights, second_weights},
+     {scales(weights), scales(second_weights)},
+     {zero_points(weights), zero_points(second_weights)},
+     {bias, second_bias}}};
 /// A program's tensor. This key is the driver's own: the library chooses one for each name.
 constexpr int named(std::size_t index) { return -1 - static_cast<int>(index); }
 }  // namespace key
@@ -54,8 +55,9 @@ struct TensorSpec {
     std::string tag = "any";  ///< A letter tag, or "any".
     Dims strides = {};        ///< If there are any, they replace the tag.
     bool is_host_scalar = false;
-    std::optional<int> mask = {};  ///< If it broadcasts to dst: the axes of dst that it was asked to vary along.
-    int runtime_axes = 0;          ///< Its own axes whose sizes the request leaves open, as a mask.
+    std::optional<int> mask =
+        {};                ///< If it broadcasts to dst: the axes of dst that it was asked to vary along.
+    int runtime_axes = 0;  ///< Its own axes whose sizes the request leaves open, as a mask.
 
     bool is_any() const { return strides.empty() && tag == "any"; }
 };

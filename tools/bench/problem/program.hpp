@@ -27,8 +27,8 @@ struct Node {
 struct NamedTensor {
     std::string name;
     bool is_output = false;
-    std::optional<double> value = {};        ///< Of a scalar, unless the driver is to choose it.
-    int written = -1;                        ///< The node that goes to an output.
+    std::optional<double> value = {};       ///< Of a scalar, unless the driver is to choose it.
+    int written = -1;                       ///< The node that goes to an output.
     std::optional<reduction> reduced = {};  ///< How, unless it is stored as it is.
 };
 

@@ -185,7 +185,8 @@ private:
 
 }  // namespace
 
-Results run_epilogue(const Problem& problem, const Inputs& inputs, const Values& sums, const Accuracy& accuracy) {
+Results run_epilogue(const Problem& problem, const Inputs& inputs, const Values& sums,
+                     const Accuracy& accuracy) {
     if (problem.program.empty()) return {Epilogue(problem, inputs, accuracy).after_post_ops(sums)};
     std::vector<Expected> accumulators;
     accumulators.push_back(Epilogue(problem, inputs, accuracy).accumulator(sums));
@@ -196,7 +197,8 @@ Results run_epilogue(const Problem& problem, const Inputs& inputs, const Values&
     return run_program(problem, inputs, accumulators, accuracy);
 }
 
-Expected expected_dst(const Problem& problem, const Inputs& inputs, Expected unscaled, const Accuracy& accuracy) {
+Expected expected_dst(const Problem& problem, const Inputs& inputs, Expected unscaled,
+                      const Accuracy& accuracy) {
     return Epilogue(problem, inputs, accuracy).stored(std::move(unscaled));
 }
 

@@ -39,7 +39,8 @@ void evaluate(const Problem& problem, const Inputs& inputs, const std::vector<Ex
                 case Node::Kind::accumulator: return accumulators.at(node.which)[index];
                 case Node::Kind::input: return Interval::of(stretched[node.which][index]);
                 case Node::Kind::index:
-                    return Interval::of(static_cast<double>(at.at(node.which + (node.which < 0 ? at.size() : 0))));
+                    return Interval::of(
+                        static_cast<double>(at.at(node.which + (node.which < 0 ? at.size() : 0))));
                 case Node::Kind::operation: break;
             }
             return operate(node, values, accuracy);

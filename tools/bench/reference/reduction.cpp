@@ -67,7 +67,9 @@ Interval sum(const Expected& terms) {
 
 Interval extreme(reduction kind, const Expected& terms) {
     const algorithm alg = kind == reduction::min ? algorithm::binary_min : algorithm::binary_max;
-    Interval result = Interval::of(kind == reduction::absmax ? 0 : kind == reduction::min ? infinity : -infinity);
+    Interval result = Interval::of(kind == reduction::absmax ? 0
+                                   : kind == reduction::min  ? infinity
+                                                             : -infinity);
     for (const Interval& term : terms) {
         const auto size = [](double value) { return std::abs(value); };
         result = binary(alg, result, kind == reduction::absmax ? image(term, size, {0}) : term);

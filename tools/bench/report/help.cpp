@@ -19,6 +19,8 @@ Drivers and their descriptors (any may end in nNAME):
   --reorder  sizes joined by x                              2x19x5x5
   --conv     g mb ic oc, and for each axis d, h and w:      mb1ic3ih224oc64kh7sh2ph3
              i(nput) o(utput) k(ernel) s(tride) p(adding) d(ilation)
+  --gated    as --matmul, with two weights and two biases   8x64:64x19
+  --standalone  the epilogue alone: dst's sizes             2x8x19
 
   --batch=FILE
       Reads words from FILE: beside the including file, here, or among the installed cases.
@@ -47,6 +49,17 @@ Values:
            FUNCTION[:ALPHA[:BETA]]                  abs clip clip_v2 elu exp gelu_erf gelu_tanh hardsigmoid
                hardswish linear log logistic mish pow relu round soft_relu sqrt square swish tanh, and
                clip_v2_dst elu_dst exp_dst logistic_dst relu_dst sqrt_dst tanh_dst
+  STATEMENT, where a TAG with fewer axes than dst leaves out the leading ones:
+           input NAME:TYPE[:MASK[:TAG[:STRIDES]]]   without a MASK, one value
+           output NAME:TYPE[:MASK[:TAG[:STRIDES]]]  without a MASK, dst's sizes, or one value if reduced
+           scalar NAME:TYPE [= NUMBER]              arrives at execution
+           NAME = EXPRESSION                        writes dst or an output, or names a value
+           OUTPUT = reduce_sum(EXPRESSION)          or reduce_max, reduce_min, reduce_absmax
+  EXPRESSION
+           Numbers, inf, nan, names, acc (or acc0), acc1 and index(AXIS); as in C, ! - * / + - < <= > >= ==
+           != && || and parentheses; select(C, X, Y) min(X, Y) max(X, Y); abs exp gelu_erf gelu_tanh log
+           logistic mish round sqrt square tanh (X); elu relu soft_relu swish (X[, ALPHA]); pow(X, EXPONENT);
+           clip hardsigmoid hardswish linear (X, ALPHA, BETA).
   Template fields: %alg% %attr% %cfg% %ddt% %desc% %dir% %driver% %dt% %dtag% %engine% %flags% %idx% %impl%
            %mb% %name% %prb% %sdt% %stag% %wtag%; and, after an optional - 0 + (best, mean, worst) and K M G,
            %time% %clocks% %freq% %ops% %flops% %ibytes% %obytes% %iobytes% %bw% %ctime% %cpdtime% %cptime%.

@@ -62,7 +62,8 @@ std::string name_as_text(const std::string& name) {
 /// Multiplications and additions. Those on a convolution's padding do not count.
 double operation_count(const Problem& problem) {
     if (!problem.has(key::weights)) return 0;
-    double count = (problem.driver == Driver::gated ? 4 : 2) * static_cast<double>(element_count(problem.dst().dims)) *
+    double count = (problem.driver == Driver::gated ? 4 : 2) *
+                   static_cast<double>(element_count(problem.dst().dims)) *
                    static_cast<double>(problem.reduction_length());
     const Window& window = problem.window;
     for (std::size_t back = 1; back <= window.strides.size(); ++back) {
@@ -112,7 +113,8 @@ std::map<std::string_view, std::string> texts(std::int64_t number, const Case& t
             attributes += fmt::format("{}{}", attributes.empty() ? "" : " ", option);
     }
     if (!problem.program.empty())
-        attributes += fmt::format("{}--epilogue='{}'", attributes.empty() ? "" : " ", timed.values.at("epilogue"));
+        attributes +=
+            fmt::format("{}--epilogue='{}'", attributes.empty() ? "" : " ", timed.values.at("epilogue"));
     std::map<std::string_view, std::string> fields = {{"attr", quoted_if_needed(attributes)},
                                                       {"cfg", types},
                                                       {"ddt", std::string(info(problem.dst().type).name)},
