@@ -40,7 +40,7 @@ private:
 
     /// TYPE:MASK and perhaps more. Where the mask allows it, the tensor may have fewer axes than dst.
     std::string fields(int mask) {
-        const std::string text = fmt::format("{}:{}", random_.type(), mask);
+        std::string text = fmt::format("{}:{}", random_.type(), mask);
         if (random_.one_in(3)) return text;
         Dims dims = masked(dst_, mask);
         for (; dims.size() > 1 && mask % 2 == 0 && random_.one_in(2); mask /= 2) dims.erase(dims.begin());
