@@ -7,8 +7,7 @@
 namespace epifuse::bench {
 
 TiledEpilogue::TiledEpilogue(const Problem& problem, const primitive_desc& descriptor)
-    : dims_(with_rank(problem.dst().dims, std::max<std::size_t>(problem.dst().dims.size(), 2))),
-      tile_(problem.tile) {
+    : dims_(problem.dst().dims), tile_(problem.tile) {
     if (problem.on_gpu) throw NotCovered("tiles are taken on the CPU only");
     // A kind of descriptor adds only constructors, so the common part is all of it.
     epilogue::primitive_desc request;
@@ -22,7 +21,7 @@ void TiledEpilogue::execute(const std::unordered_map<int, memory>& arguments) {
     Dims strides(dims_.size());
     if (found != arguments.end()) {
         const memory::desc desc = found->second.get_desc();
-        strides = with_rank(desc.get_strides(), dims_.size());
+        strides = desc.get_strides();
         if (desc.get_inner_nblks() != 0 || (strides.back() != 1 && dims_.back() > 1))
             throw NotCovered("a tile's columns must be contiguous, and this accumulator's are not");
         accumulator = static_cast<const std::byte*>(found->second.get_data_handle());

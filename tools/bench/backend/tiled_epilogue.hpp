@@ -16,7 +16,7 @@ public:
     void execute(const std::unordered_map<int, memory>& arguments);
 
 private:
-    Dims dims_;  ///< At least two.
+    Dims dims_;
     Dims tile_;
     tile_epilogue epilogue_;
 };
