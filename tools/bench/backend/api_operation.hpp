@@ -1,6 +1,7 @@
 // `Operation`, for any library with oneDNN's API.
 #pragma once
 
+#include <algorithm>
 #include <cstring>
 #include <unordered_map>
 
@@ -20,7 +21,7 @@ public:
 
     explicit ApiOperation(Problem problem) : problem_(std::move(problem)) {
         const Stopwatch stopwatch;
-        descriptor_ = make_descriptor<Api>(problem_, engine_);
+        descriptor_ = Api::make_descriptor(problem_, engine_);
         times_.descriptor_milliseconds = stopwatch.milliseconds();
         instantiate();
     }
@@ -38,30 +39,34 @@ public:
     Storage storage(int tensor) const override {
         const TensorSpec& spec = problem_.tensors.at(tensor);
         if (spec.is_host_scalar) return {{{1}, {1}, {1}}, host_scalar_size(spec)};
-        const Desc desc = arguments_.at(tensor).get_desc();
+        const Desc desc = argument(tensor).get_desc();
         // oneDNN picks blocked layouts for 4-bit weights that its own reorder cannot fill. The driver can.
         const bool is_blocked_4_bit =
             info(spec.type).bits == 4 && desc.get_format_kind() == Memory::format_kind::blocked;
-        const bool packed = tensor == key::weights && spec.is_any() && !is_blocked_4_bit;
+        const bool packed = key::is_weights(tensor) && spec.is_any() && !is_blocked_4_bit;
         return {layout_of(packed ? row_major_weights() : desc), desc.get_size(), packed};
     }
 
     void pack_weights(void* row_major, void* packed) override {
         translating_errors([&] {
-            Memory from(row_major_weights(), engine_, row_major);
-            Memory to(arguments_.at(key::weights).get_desc(), engine_, packed);
+            Memory from = make_memory(row_major_weights());
+            Memory to = make_memory(argument(key::weights).get_desc());
+            send(from, row_major);
+            send(to, packed);
             typename Api::Reorder(from, to).execute(stream_, from, to);
             stream_.wait();
+            fetch(to, packed);
         });
     }
 
     void bind(int tensor, void* data) override {
         const TensorSpec& spec = problem_.tensors.at(tensor);
-        if (!spec.is_host_scalar) return arguments_.at(tensor).set_data_handle(data);
+        bound_[tensor] = data;
+        if (!spec.is_host_scalar) return send(argument(tensor), data);
         const std::size_t size = host_scalar_size(spec);
-        arguments_[tensor] = size == 1   ? host_scalar<std::uint8_t>(spec, data)
-                             : size == 2 ? host_scalar<std::uint16_t>(spec, data)
-                                         : host_scalar<std::uint32_t>(spec, data);
+        arguments_[keys_.at(tensor)] = size == 1   ? host_scalar<std::uint8_t>(spec, data)
+                                       : size == 2 ? host_scalar<std::uint16_t>(spec, data)
+                                                   : host_scalar<std::uint32_t>(spec, data);
     }
 
     void execute() override {
@@ -69,7 +74,12 @@ public:
         stream_.wait();
     }
 
+    void fetch_outputs() override {
+        for (const auto& [tensor, name] : problem_.outputs()) fetch(argument(tensor), bound_.at(tensor));
+    }
+
 private:
+    using Engine = typename Api::Engine;
     using Memory = typename Api::Memory;
     using Desc = typename Memory::desc;
 
@@ -82,6 +92,27 @@ private:
             if (refusal.status == Api::invalid_arguments) throw InvalidArguments(refusal.what());
             throw;
         }
+    }
+
+    const Memory& argument(int tensor) const { return arguments_.at(keys_.at(tensor)); }
+
+    /// On the CPU a memory has no buffer of its own, and is pointed at the driver's.
+    Memory make_memory(const Desc& desc) const {
+        return problem_.on_gpu ? Memory(desc, engine_) : Memory(desc, engine_, nullptr);
+    }
+
+    void send(const Memory& to, void* data) const {
+        if (!problem_.on_gpu) return to.set_data_handle(data);
+        auto* const mapped = to.template map_data<std::byte>();
+        std::copy_n(static_cast<const std::byte*>(data), to.get_desc().get_size(), mapped);
+        to.unmap_data(mapped);
+    }
+
+    void fetch(const Memory& from, void* data) const {
+        if (!problem_.on_gpu) return;
+        auto* const mapped = from.template map_data<std::byte>();
+        std::copy_n(mapped, from.get_desc().get_size(), static_cast<std::byte*>(data));
+        from.unmap_data(mapped);
     }
 
     static std::size_t host_scalar_size(const TensorSpec& spec) { return (info(spec.type).bits + 7) / 8; }
@@ -105,15 +136,17 @@ private:
 
     void instantiate() {
         const Stopwatch stopwatch;
-        primitive_ = Api::make_primitive(descriptor_);
+        primitive_ = Api::make_primitive(problem_, descriptor_);
         times_.primitive_milliseconds = stopwatch.milliseconds();
 
         arguments_.clear();
+        keys_ = Api::keys_of_named_tensors(problem_, descriptor_);
         for (const auto& [tensor, spec] : problem_.tensors) {
+            const int id = keys_.try_emplace(tensor, tensor).first->second;
             if (spec.is_host_scalar) continue;  // It holds its value, so `bind` makes it.
-            const Desc desc =
-                spec.is_any() ? descriptor_.query_md(Api::Query::exec_arg_md, tensor) : describe<Api>(spec);
-            arguments_.emplace(tensor, Memory(desc, engine_, nullptr));
+            const Desc desc = spec.is_any() ? descriptor_.query_md(Api::Query::exec_arg_md, id)
+                                            : describe_memory<Api>(spec);
+            arguments_.emplace(id, make_memory(desc));
         }
         if (problem_.modes.scratchpad == scratchpad_mode::user) {
             arguments_.emplace(EPIFUSE_ARG_SCRATCHPAD, Memory(descriptor_.scratchpad_desc(), engine_));
@@ -121,11 +154,13 @@ private:
     }
 
     Problem problem_;
-    typename Api::Engine engine_{Api::Engine::kind::cpu, 0};
+    Engine engine_{problem_.on_gpu ? Engine::kind::gpu : Engine::kind::cpu, 0};
     typename Api::Stream stream_{engine_};
     typename Api::Descriptor descriptor_;
     typename Api::Primitive primitive_;
+    std::map<int, int> keys_;  ///< The library's, by the driver's.
     std::unordered_map<int, Memory> arguments_;
+    std::unordered_map<int, void*> bound_;
     CreationTimes times_;
 };
 

@@ -36,7 +36,10 @@ public:
             }
         } catch (const UsageError& mistake) {
             if (word.starts_with("--batch=")) throw;
-            throw UsageError(fmt::format("{}: {}", word, mistake.what()));
+            // A mistake in a program comes with the part of its text that it is in.
+            const std::string_view shown =
+                word.substr(0, word.starts_with("--epilogue=") ? word.find('=') : word.npos);
+            throw UsageError(fmt::format("{}: {}", shown, mistake.what()));
         }
     }
 
@@ -46,11 +49,15 @@ public:
 
 private:
     CaseSettings& settings() {
-        if (!settings_) throw UsageError("name a driver first: --matmul, --ip, --reorder or --conv");
+        if (!settings_)
+            throw UsageError(
+                "name a driver first: --matmul, --ip, --reorder, --conv, --gated or --standalone");
         return *settings_;
     }
 
     void read_descriptor(std::string_view text) {
+        if (options_.on_gpu && options_.versus_onednn)
+            throw UsageError("--vs=onednn and --tax compare on the CPU; leave them out with --engine=gpu");
         Request request{settings().read_descriptor(text), settings(), options_,
                         not_covered_.empty() ? "" : not_covered_.begin()->second};
         for (const fs::path& file : open_files_) {
@@ -145,6 +152,7 @@ private:
 std::string repro_prefix(const RunOptions& options) {
     std::string prefix;
     if (options.mode != "C" && options.mode != "L") prefix += fmt::format("--mode={} ", options.mode);
+    if (options.on_gpu) prefix += "--engine=gpu ";
     if (options.versus_onednn) prefix += options.tax && options.times() ? "--tax " : "--vs=onednn ";
     if (options.cold_cache != ColdCache::none) {
         prefix += options.cold_cache == ColdCache::all ? "--cold-cache=all " : "--cold-cache=wei ";
@@ -157,6 +165,7 @@ std::string repro_prefix(const RunOptions& options) {
 void Request::for_each_case(const std::function<void(const Case&)>& visit) const {
     settings.expand(descriptor, options.canonical, [&](Case& made) {
         made.repro.insert(0, repro_prefix(options));
+        made.problem.on_gpu = options.on_gpu;
         if (!not_covered.empty()) made.not_covered = not_covered;
         if (!options.filters.match || options.filters.match(made.repro)) visit(made);
     });

@@ -4,7 +4,7 @@
 
 #include <fmt/core.h>
 
-#include "bench/parse/text.hpp"
+#include "bench/parse/tags.hpp"
 #include "bench/problem/errors.hpp"
 
 namespace epifuse::bench {
@@ -32,9 +32,9 @@ int parse_mask(std::string_view text, const Problem& problem, int tensor) {
     int per_dim_1 = 0b10;
     int per_oc = 0b10;
     int per_ocic = 0b11;
-    if (problem.driver == Driver::matmul && tensor != 0) {
+    if (problem.has_matmul_axes() && tensor != 0) {
         per_dim_1 = per_oc = 1 << (rank - 1);
-        per_ocic = 0b11 << (rank - 2);
+        per_ocic = (0b11 << rank) >> 2;
     } else if (tensor == key::weights) {
         per_oc = problem.has_groups() ? 0b11 : 0b1;
         per_ocic = problem.has_groups() ? 0b110 : 0b11;
@@ -49,6 +49,18 @@ int parse_mask(std::string_view text, const Problem& problem, int tensor) {
                               {"per_dim_2", 0b100},
                               {"per_dim_3", 0b1000},
                               {"per_tensor", (1 << rank) - 1}});
+}
+
+TensorSpec parse_operand(const Problem& problem, DataType type, const Words& fields, int default_mask) {
+    const Dims& dst = problem.dst().dims;
+    const int mask = fields.empty() ? default_mask : parse_mask(fields[0], problem, 0);
+    TensorSpec operand{.dims = masked(dst, mask), .type = type, .mask = mask};
+    if (fields.size() > 1) {
+        if (lower_case(fields[1]) == "grouped") throw NotCovered("grouped operands");
+        operand.tag = letter_tag(fields[1], dst.size());
+    }
+    if (fields.size() > 2 && !fields[2].empty()) operand.strides = parse_dims(fields[2]);
+    return operand;
 }
 
 }  // namespace epifuse::bench

@@ -65,9 +65,10 @@ Problem tax_baseline(const Problem& problem) {
     Problem baseline;
     baseline.driver = problem.driver;
     baseline.window = problem.window;
-    const bool is_integer = info(problem.src().type).is_integer;
-    const DataType float_type = problem.src().type == DataType::bf16 ? DataType::bf16 : DataType::f32;
+    const bool is_integer = info(problem.src_type()).is_integer;
+    const DataType float_type = problem.src_type() == DataType::bf16 ? DataType::bf16 : DataType::f32;
     for (const int tensor : {key::src, key::dst}) {
+        if (!problem.has(tensor)) continue;
         const Dims& dims = problem.tensors.at(tensor).dims;
         baseline.tensors[tensor] = {dims, is_integer ? DataType::u8 : float_type,
                                     letter_tag(problem.driver == Driver::conv ? "axb" : "abx", dims.size())};
@@ -87,7 +88,9 @@ Problem tax_baseline(const Problem& problem) {
 Timing time_case(const Case& timed, Operation& operation, const RunOptions& options) {
     const Problem& problem = timed.problem;
     const FillOptions fill = {.seed = timed.seed(), .for_timing = true};
-    const bool is_llm = timed.descriptor.name.starts_with("llm");
+    // The copies that make a cache cold are in the host's memory, and counted for the host's cache.
+    if (problem.on_gpu && options.cold_cache != ColdCache::none) throw NotCovered("a cold cache on a GPU");
+    const bool is_llm = timed.descriptor.name.starts_with("llm") && !problem.on_gpu;
     const ColdCache cold =
         is_llm && options.cold_cache == ColdCache::none ? ColdCache::weights : options.cold_cache;
 
