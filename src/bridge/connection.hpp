@@ -1,0 +1,19 @@
+// Finds the program's oneDNN, and loads the rest of the bridge, on the first call that is meant for oneDNN.
+#pragma once
+
+#include "bridge/bridge.hpp"
+
+namespace epifuse::bridge {
+
+struct Connection {
+    Onednn onednn;
+    Bridge* bridge;  ///< Null if everything goes to oneDNN.
+};
+
+/// Null while the process has no oneDNN.
+const Connection* connection();
+
+/// Whether two addresses lie in the same loaded file.
+bool in_same_file(const void* first, const void* second);
+
+}  // namespace epifuse::bridge

@@ -1,0 +1,36 @@
+// One of oneDNN's primitives, as one of Epifuse's that runs on the same memories.
+#pragma once
+
+#include <span>
+
+#include "bridge/notebook.hpp"
+#include "bridge/queries.hpp"
+
+namespace epifuse::bridge {
+
+/// Immutable. Both functions throw, with nothing written, where the request or the call is for oneDNN.
+class Takeover {
+public:
+    /// `request` is a matmul, an inner product or a convolution, and a forward one.
+    Takeover(const RequestQueries& request, const Notes& notes);
+
+    void execute(const_dnnl_stream_t given_stream, std::span<const dnnl_exec_arg_t> args) const;
+
+private:
+    struct Argument {
+        int key;
+        memory::desc desc;   ///< Empty if it is the memory that has the sizes or strides.
+        std::size_t offset;  ///< In bytes.
+        bool is_flat;        ///< Scales, zero points or slopes, for which oneDNN has no descriptor.
+    };
+
+    memory view(const Argument& argument, const_dnnl_memory_t given) const;
+
+    const Onednn& onednn_;
+    dnnl_engine_t given_engine_;
+    engine engine_{engine::kind::cpu, 0};
+    primitive primitive_;
+    std::vector<Argument> arguments_;
+};
+
+}  // namespace epifuse::bridge
