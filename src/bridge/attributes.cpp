@@ -40,8 +40,9 @@ void append(const RequestQueries& request, const_dnnl_post_ops_t chain, int inde
             // The chain has the operand as it was given, perhaps as `any`.
             const_dnnl_memory_desc_t as_given = nullptr;
             check(onednn.post_ops_get_params_binary(chain, index, &function, &as_given));
-            return ops.append_binary(static_cast<algorithm>(function), operand(DNNL_ARG_SRC_1),
-                                     function == dnnl_binary_select ? operand(DNNL_ARG_SRC_2) : memory::desc());
+            return ops.append_binary(
+                static_cast<algorithm>(function), operand(DNNL_ARG_SRC_1),
+                function == dnnl_binary_select ? operand(DNNL_ARG_SRC_2) : memory::desc());
         }
         case dnnl_prelu: {
             int mask = 0;
@@ -56,7 +57,8 @@ void append(const RequestQueries& request, const_dnnl_post_ops_t chain, int inde
 /// Epifuse's random bits are not oneDNN's.
 void check_nothing_is_random(const Onednn& onednn, const_dnnl_primitive_attr_t given) {
     dnnl_rounding_mode_t rounding{};
-    check(onednn.primitive_attr_get_rounding(const_cast<dnnl_primitive_attr_t>(given), DNNL_ARG_DST, &rounding));
+    check(onednn.primitive_attr_get_rounding(const_cast<dnnl_primitive_attr_t>(given), DNNL_ARG_DST,
+                                             &rounding));
     if (rounding != dnnl_rounding_mode_environment) leave("it rounds stochastically");
 
     // Dropout need not have a mask, but always has a seed.

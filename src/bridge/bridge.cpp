@@ -5,7 +5,6 @@
 #include <strings.h>
 
 #include <cstdlib>
-#include <cstring>
 #include <shared_mutex>
 
 #include "bridge/takeover.hpp"
@@ -42,9 +41,10 @@ std::string subject_of(const RequestQueries& request) {
             sizes.push_back(size == DNNL_RUNTIME_DIM_VAL ? "*" : std::to_string(size));
         if (!sizes.empty()) shapes.push_back(fmt::format("{}", fmt::join(sizes, "x")));
     }
-    return fmt::format("{},{},{}",
-                       request.onednn.prim_kind2str(request.get<dnnl_primitive_kind_t>(dnnl_query_primitive_kind)),
-                       request.get<const char*>(dnnl_query_impl_info_str), fmt::join(shapes, ":"));
+    return fmt::format(
+        "{},{},{}",
+        request.onednn.prim_kind2str(request.get<dnnl_primitive_kind_t>(dnnl_query_primitive_kind)),
+        request.get<const char*>(dnnl_query_impl_info_str), fmt::join(shapes, ":"));
 }
 
 bool is_forward_layer(const RequestQueries& request) {
@@ -59,13 +59,18 @@ public:
     Dispatcher(const Onednn& onednn, bool takes_all, bool is_verbose)
         : onednn_(onednn), takes_all_(takes_all), is_verbose_(is_verbose) {}
 
-    void created(const void* handle, const void* original) noexcept override { notebook_.created(handle, original); }
+    void created(const void* handle, const void* original) noexcept override {
+        notebook_.created(handle, original);
+    }
     void lent(const void* handle, const void* owner) noexcept override { notebook_.lent(handle, owner); }
     void destroying(const void* handle) noexcept override { notebook_.destroying(handle); }
     void set(const void* handle, const Setting& setting) noexcept override { notebook_.set(handle, setting); }
-    void rule_out(const void* handle, const char* reason) noexcept override { notebook_.rule_out(handle, reason); }
+    void rule_out(const void* handle, const char* reason) noexcept override {
+        notebook_.rule_out(handle, reason);
+    }
 
-    void primitive_created(const_dnnl_primitive_t primitive, const_dnnl_primitive_desc_t pd) noexcept override try {
+    void primitive_created(const_dnnl_primitive_t primitive, const_dnnl_primitive_desc_t pd) noexcept override
+        try {
         // A program may go on from the descriptor that the primitive holds.
         RequestQueries request{onednn_, nullptr};
         check(onednn_.primitive_get_primitive_desc(primitive, &request.pd));
@@ -111,7 +116,7 @@ private:
         if (is_verbose_) decision->subject = subject_of(request);
         if (!is_forward_layer(request)) {
             decision->reason = "it is no matmul, forward inner product or forward convolution";
-        } else if (!takes_all_ && !std::strstr(request.get<const char*>(dnnl_query_impl_info_str), "ref")) {
+        } else if (!takes_all_ && !request.has_reference_code()) {
             decision->reason = "oneDNN has tuned code for it";
         } else if (const std::optional<Notes> notes = notebook_.find(origin); !notes) {
             decision->reason = "its attributes were made out of the bridge's sight";
@@ -147,7 +152,8 @@ Bridge* open(const Onednn& onednn) noexcept try {
         leave("EPIFUSE_BRIDGE is '{}', expected 'all' or nothing", scope);
     const dnnl_version_t& version = *onednn.version();
     if (version.major != 3 || version.minor < oldest_minor || version.minor > newest_minor)
-        leave("oneDNN is {}.{}, expected 3.{} to 3.{}", version.major, version.minor, oldest_minor, newest_minor);
+        leave("oneDNN is {}.{}, expected 3.{} to 3.{}", version.major, version.minor, oldest_minor,
+              newest_minor);
     // Under the others a call may return before its work is done, or the program may want no OpenMP threads.
     if (version.cpu_runtime != DNNL_RUNTIME_OMP) leave("this oneDNN was not built for OpenMP");
     // Never destroyed: a program's own static objects may hold primitives until the very end.

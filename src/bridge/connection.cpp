@@ -32,8 +32,8 @@ bool holds(const dl_phdr_info& file, const void* address) {
     return false;
 }
 
-/// A plug-in, such as a Python module, brings its oneDNN in where `RTLD_NEXT` does not look, and yet its calls
-/// arrive here. The handle stays open, so that oneDNN outlives the plug-in as the bridge's pointers do.
+/// A plug-in, such as a Python module, brings its oneDNN in where `RTLD_NEXT` does not look, and yet its
+/// calls arrive here. The handle stays open, so that oneDNN outlives the plug-in as the bridge's pointers do.
 void* find_library() {
     if (dlsym(RTLD_NEXT, landmark)) return RTLD_NEXT;
     std::array<char, PATH_MAX> path{};

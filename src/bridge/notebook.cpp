@@ -56,7 +56,10 @@ void Notebook::set(const void* handle, const Setting& setting) noexcept {
     edit(handle, [&] {
         if (Page* const page = page_of(handle))
             page->notes.quantization[{setting.kind, setting.tensor}] = {
-                setting.mask, {setting.groups, setting.groups + setting.group_count}, setting.type, setting.mode};
+                setting.mask,
+                {setting.groups, setting.groups + setting.group_count},
+                setting.type,
+                setting.mode};
     });
 }
 

@@ -56,7 +56,9 @@ private:
 }  // namespace
 
 dnnl_status_t dnnl_primitive_attr_create(dnnl_primitive_attr_t* attr) {
-    return Call(&Onednn::primitive_attr_create, attr).then([&](Bridge& told) { told.created(*attr, nullptr); });
+    return Call(&Onednn::primitive_attr_create, attr).then([&](Bridge& told) {
+        told.created(*attr, nullptr);
+    });
 }
 
 dnnl_status_t dnnl_primitive_attr_clone(dnnl_primitive_attr_t* attr, const_dnnl_primitive_attr_t original) {
@@ -82,7 +84,8 @@ dnnl_status_t dnnl_primitive_attr_set_scales(dnnl_primitive_attr_t attr, int arg
 }
 
 dnnl_status_t dnnl_primitive_attr_set_scales_v2(dnnl_primitive_attr_t attr, int arg, int mask, int count,
-                                                const dnnl_dims_t groups, dnnl_data_type_t type, int on_host) {
+                                                const dnnl_dims_t groups, dnnl_data_type_t type,
+                                                int on_host) {
     return Call(&Onednn::primitive_attr_set_scales_v2, attr, arg, mask, count, groups, type, on_host)
         .then_note(attr, {scales, arg, mask, type, count, groups});
 }
@@ -120,7 +123,8 @@ dnnl_status_t dnnl_primitive_attr_set_precomputed_reductions(dnnl_primitive_attr
 }
 
 dnnl_status_t dnnl_matmul_primitive_desc_create(dnnl_primitive_desc_t* pd, dnnl_engine_t engine,
-                                                const_dnnl_memory_desc_t src, const_dnnl_memory_desc_t weights,
+                                                const_dnnl_memory_desc_t src,
+                                                const_dnnl_memory_desc_t weights,
                                                 const_dnnl_memory_desc_t bias, const_dnnl_memory_desc_t dst,
                                                 const_dnnl_primitive_attr_t attr) {
     return Call(&Onednn::matmul_primitive_desc_create, pd, engine, src, weights, bias, dst, attr)
@@ -131,8 +135,8 @@ dnnl_status_t dnnl_inner_product_forward_primitive_desc_create(
     dnnl_primitive_desc_t* pd, dnnl_engine_t engine, dnnl_prop_kind_t direction, const_dnnl_memory_desc_t src,
     const_dnnl_memory_desc_t weights, const_dnnl_memory_desc_t bias, const_dnnl_memory_desc_t dst,
     const_dnnl_primitive_attr_t attr) {
-    return Call(&Onednn::inner_product_forward_primitive_desc_create, pd, engine, direction, src, weights, bias,
-                dst, attr)
+    return Call(&Onednn::inner_product_forward_primitive_desc_create, pd, engine, direction, src, weights,
+                bias, dst, attr)
         .then_note(pd, attr, __builtin_return_address(0));
 }
 
@@ -152,7 +156,8 @@ dnnl_status_t dnnl_primitive_desc_clone(dnnl_primitive_desc_t* pd, const_dnnl_pr
     });
 }
 
-dnnl_status_t dnnl_primitive_desc_get_attr(const_dnnl_primitive_desc_t pd, const_dnnl_primitive_attr_t* attr) {
+dnnl_status_t dnnl_primitive_desc_get_attr(const_dnnl_primitive_desc_t pd,
+                                           const_dnnl_primitive_attr_t* attr) {
     return Call(&Onednn::primitive_desc_get_attr, pd, attr).then([&](Bridge& told) { told.lent(*attr, pd); });
 }
 

@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include <cstring>
 #include <stdexcept>
 
 #include <epifuse/memory.hpp>
@@ -48,6 +49,8 @@ struct RequestQueries {
         check(onednn.primitive_desc_query(pd, what, index, &answer));
         return answer;
     }
+    /// Its name is then one such as "ref:any", "ref_int8:any" or "ip:any+ref:any".
+    bool has_reference_code() const { return std::strstr(get<const char*>(dnnl_query_impl_info_str), "ref"); }
     /// With `any` resolved. Of rank 0 if there is no such argument, and for scales, zero points and slopes.
     TensorQueries tensor(int key) const {
         return {onednn, get<const_dnnl_memory_desc_t>(dnnl_query_exec_arg_md, key)};

@@ -30,15 +30,17 @@ primitive_desc plan(const RequestQueries& request, const engine& cpu, const prim
         return memory::dims(values, values + dst.get_ndims() - 2);
     };
     return convolution_forward::primitive_desc(
-        cpu, prop_kind::forward, static_cast<algorithm>(request.get<dnnl_alg_kind_t>(dnnl_query_alg_kind)), src,
-        weights, bias, dst, spatial(dnnl_query_strides), spatial(dnnl_query_dilations),
+        cpu, prop_kind::forward, static_cast<algorithm>(request.get<dnnl_alg_kind_t>(dnnl_query_alg_kind)),
+        src, weights, bias, dst, spatial(dnnl_query_strides), spatial(dnnl_query_dilations),
         spatial(dnnl_query_padding_l), spatial(dnnl_query_padding_r), attr);
 }
 
 }  // namespace
 
 Takeover::Takeover(const RequestQueries& request, const Notes& notes)
-    : onednn_(request.onednn), given_engine_(request.get<dnnl_engine_t>(dnnl_query_engine)) {
+    : onednn_(request.onednn),
+      given_engine_(request.get<dnnl_engine_t>(dnnl_query_engine)),
+      replaces_reference_code_(request.has_reference_code()) {
     dnnl_engine_kind_t device{};
     check(onednn_.engine_get_kind(given_engine_, &device));
     if (device != dnnl_cpu) leave("it does not run on the CPU");
@@ -51,9 +53,17 @@ Takeover::Takeover(const RequestQueries& request, const Notes& notes)
         if (!desc) continue;
         const TensorQueries tensor = request.tensor(key);
         arguments_.push_back({key, desc.get_size() == EPIFUSE_RUNTIME_SIZE_VAL ? memory::desc() : desc,
-                              offset_of(tensor), tensor.get<int>(dnnl_query_ndims_s32) == 0});
+                              start_of(tensor), tensor.get<int>(dnnl_query_ndims_s32) == 0});
     }
     primitive_ = pd;
+}
+
+std::size_t Takeover::start_of(const TensorQueries& tensor) const {
+    const std::size_t offset = offset_of(tensor);
+    // A program may have moved the handle itself, to make up for that.
+    if (offset != 0 && !replaces_reference_code_)
+        leave("a submemory has an offset, which some of oneDNN's tuned code ignores");
+    return offset;
 }
 
 // Like oneDNN, this goes by the primitive's descriptor wherever that is complete, not by the memory's.
@@ -77,7 +87,7 @@ memory Takeover::view(const Argument& argument, const_dnnl_memory_t given) const
     if (!handle) leave("argument {} has no buffer", argument.key);
     auto* const bytes = static_cast<std::byte*>(handle);
     if (argument.desc) return {argument.desc, engine_, bytes + argument.offset};
-    return {translate(tensor, "a memory"), engine_, bytes + offset_of(tensor)};
+    return {translate(tensor, "a memory"), engine_, bytes + start_of(tensor)};
 }
 
 void Takeover::execute(const_dnnl_stream_t given_stream, std::span<const dnnl_exec_arg_t> args) const {

@@ -24,10 +24,12 @@ private:
         bool is_flat;        ///< Scales, zero points or slopes, for which oneDNN has no descriptor.
     };
 
+    std::size_t start_of(const TensorQueries& tensor) const;
     memory view(const Argument& argument, const_dnnl_memory_t given) const;
 
     const Onednn& onednn_;
     dnnl_engine_t given_engine_;
+    bool replaces_reference_code_;
     engine engine_{engine::kind::cpu, 0};
     primitive primitive_;
     std::vector<Argument> arguments_;

@@ -43,7 +43,8 @@ memory::desc translate(const TensorQueries& tensor, std::string_view name) {
         leave("{}: the layout is sparse or opaque", name);
     const auto given_type = tensor.get<dnnl_data_type_t>(dnnl_query_data_type);
     const auto type = static_cast<memory::data_type>(given_type);
-    if (memory::data_type_size(type) == 0) leave("{}: Epifuse has no {}", name, tensor.onednn.dt2str(given_type));
+    if (memory::data_type_size(type) == 0)
+        leave("{}: Epifuse has no {}", name, tensor.onednn.dt2str(given_type));
     const memory::dims sizes = tensor.list(dnnl_query_dims);
     // Where K is 0, oneDNN leaves dst as it is, and Epifuse would write it.
     if (std::count(sizes.begin(), sizes.end(), 0) > 0) leave("{}: there are no elements", name);

@@ -1,0 +1,13 @@
+#!/usr/bin/env bash
+# Usage: cliffs_test.sh BRIDGE BRIDGE_SPEED
+# A program for oneDNN alone gives the same bytes with the bridge, which takes just what had reference code.
+set -euo pipefail
+unset EPIFUSE_BRIDGE
+
+without=$("$2" --untimed)
+with=$(EPIFUSE_VERBOSE=1 LD_PRELOAD=$1 "$2" --untimed)
+diff <(echo "$without") <(grep -v '^epifuse_verbose,' <<<"$with")
+
+# A case's own line follows the verbose line of its execution.
+taken=$(grep -A 1 '^epifuse_verbose,exec,' <<<"$with" | grep '^[a-z0-9_]* ')
+diff <(grep ' ref' <<<"$without" | grep -v '^stochastic ') <(echo "$taken")
