@@ -156,8 +156,9 @@ Bridge* open(const Onednn& onednn) noexcept try {
               newest_minor);
     // Under the others a call may return before its work is done, or the program may want no OpenMP threads.
     if (version.cpu_runtime != DNNL_RUNTIME_OMP) leave("this oneDNN was not built for OpenMP");
+    const std::string_view level = setting("EPIFUSE_VERBOSE");
     // Never destroyed: a program's own static objects may hold primitives until the very end.
-    return new Dispatcher(onednn, !scope.empty(), setting("EPIFUSE_VERBOSE") == "1");
+    return new Dispatcher(onednn, !scope.empty(), !level.empty() && level[0] != '0');
 } catch (const std::exception& reason) {
     std::fprintf(stderr, "epifuse: the bridge is off: %s\n", reason.what());
     return nullptr;

@@ -3,7 +3,6 @@
 #include <xmmintrin.h>
 
 #include <algorithm>
-#include <cstring>
 
 #include <epifuse/convolution.hpp>
 #include <epifuse/inner_product.hpp>
@@ -47,10 +46,10 @@ Takeover::Takeover(const RequestQueries& request, const Notes& notes)
 
     auto [attr, keys] = translate(request, notes);
     const primitive_desc pd = plan(request, engine_, attr);
-    keys.insert(keys.begin(), {DNNL_ARG_SRC, DNNL_ARG_WEIGHTS, DNNL_ARG_BIAS, DNNL_ARG_DST});
+    keys.insert(keys.begin(), {DNNL_ARG_SRC, DNNL_ARG_WEIGHTS, DNNL_ARG_DST});
+    if (pd.bias_desc()) keys.push_back(DNNL_ARG_BIAS);
     for (const int key : keys) {
         const memory::desc desc = pd.query_md(query::exec_arg_md, key);
-        if (!desc) continue;
         const TensorQueries tensor = request.tensor(key);
         arguments_.push_back({key, desc.get_size() == EPIFUSE_RUNTIME_SIZE_VAL ? memory::desc() : desc,
                               start_of(tensor), tensor.get<int>(dnnl_query_ndims_s32) == 0});
@@ -70,15 +69,15 @@ std::size_t Takeover::start_of(const TensorQueries& tensor) const {
 memory Takeover::view(const Argument& argument, const_dnnl_memory_t given) const {
     TensorQueries tensor{onednn_, nullptr};
     check(onednn_.memory_get_memory_desc(given, &tensor.md));
-    if (argument.is_flat && argument.desc) {
+    if (argument.is_flat) {
         // For some masks oneDNN reads only the first value, so a working program may have no more.
         if (onednn_.memory_desc_get_size(tensor.md) < argument.desc.get_size())
             leave("argument {} has fewer values than its mask says", argument.key);
         if (tensor.get<dnnl_format_kind_t>(dnnl_query_format_kind) == dnnl_format_kind_host_scalar) {
-            std::int64_t value = 0;
-            check(onednn_.memory_get_host_scalar_value(given, &value));
-            memory copy(argument.desc, engine_);
-            std::memcpy(copy.get_data_handle(), &value, argument.desc.get_size());
+            const auto type =
+                static_cast<memory::data_type>(tensor.get<dnnl_data_type_t>(dnnl_query_data_type));
+            memory copy(memory::desc::host_scalar(type), engine_);
+            check(onednn_.memory_get_host_scalar_value(given, copy.get_data_handle()));
             return copy;
         }
     }

@@ -110,7 +110,9 @@ TEST(Taken, SizesThatArriveAtExecution) {
     const memory::desc open = matrix(DNNL_RUNTIME_DIM_VAL, DNNL_RUNTIME_DIM_VAL);
     dnnl::primitive_attr attr;
     attr.set_scales_mask(DNNL_ARG_WEIGHTS, 2);
+    attr.set_host_scale(DNNL_ARG_SRC);
     Layer layer(product());
+    layer.args[src_scales] = memory(memory::desc::host_scalar(dt::f32), 0.5f);
     layer.primitive = dnnl::matmul(dnnl::matmul::primitive_desc(cpu(), open, open, open, attr));
     for (const memory::dim size : {1, 5, 40}) {
         for (const auto& [key, desc] : Descs{{DNNL_ARG_SRC, matrix(size, size + 2)},
