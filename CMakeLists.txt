@@ -6,15 +6,18 @@ option(EPIFUSE_BUILD_TOOLS "Build epifuse-bench and the examples" ${PROJECT_IS_T
 option(EPIFUSE_BUILD_TESTS "Build the tests; they need the tools" ${PROJECT_IS_TOP_LEVEL})
 option(EPIFUSE_WERROR "Treat warnings as errors" OFF)
 
-if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
-    set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
+# These reach the whole build tree, so they are a parent project's to choose.
+if(PROJECT_IS_TOP_LEVEL)
+    set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+    if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+        set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
+    endif()
 endif()
 # Generated code does the work, so -O3 would only make the build slower and the library larger.
 string(REPLACE -O3 -O2 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
-set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 include(GNUInstallDirs)
 find_package(fmt REQUIRED)
@@ -31,13 +34,17 @@ target_compile_options(epifuse_openmp INTERFACE ${openmp_flags})
 target_link_options(epifuse_openmp INTERFACE ${openmp_flags})
 
 add_subdirectory(src)
+if(PROJECT_IS_TOP_LEVEL)
+    include(cmake/package.cmake)
+endif()
 
 if(EPIFUSE_BUILD_TOOLS)
-    # Only the driver and the tests compare with oneDNN. The library never links it.
+    # Only the driver, ResNet-50 and the tests compare with oneDNN. The library never links it.
     find_package(dnnl 3 CONFIG QUIET)
     add_subdirectory(tools/bench)
     add_subdirectory(tools/reorder_speed)
     add_subdirectory(examples)
+    add_subdirectory(examples/resnet50)
 endif()
 
 if(EPIFUSE_BUILD_TOOLS AND EPIFUSE_BUILD_TESTS)

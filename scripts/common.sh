@@ -24,8 +24,12 @@ need_packages() {
     "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
-need_build_packages() { need_packages g++ cmake ninja-build libfmt-dev libxbyak-dev "$@"; }
-need_test_packages() { need_build_packages libgtest-dev libgmock-dev libzydis-dev qemu-user "$@"; }
+need_build_packages() {
+    need_packages g++ cmake ninja-build pkgconf libfmt-dev libxbyak-dev libstb-dev nlohmann-json3-dev "$@"
+}
+need_test_packages() {
+    need_build_packages libgtest-dev libgmock-dev libzydis-dev qemu-user git clang libomp-dev "$@"
+}
 
 has_onednn() { [[ -d $onednn/lib/cmake/dnnl ]]; }
 

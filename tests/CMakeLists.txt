@@ -3,6 +3,8 @@ find_program(QEMU qemu-x86_64 REQUIRED)
 include(GoogleTest)
 
 add_subdirectory(bench)
+add_subdirectory(package)
+add_subdirectory(resnet50)
 
 function(add_test_program name)
     list(TRANSFORM ARGN PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
@@ -34,4 +36,3 @@ set_tests_properties(example.matmul PROPERTIES PASS_REGULAR_EXPRESSION "^7 0 4 0
 add_test(NAME example.without_avx2 COMMAND ${QEMU} -cpu Nehalem $<TARGET_FILE:example_matmul>)
 set_tests_properties(example.without_avx2 PROPERTIES PASS_REGULAR_EXPRESSION "needs AVX2, and this processor lacks it")
 add_test(NAME example.in_readme COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/readme_test.sh ${PROJECT_SOURCE_DIR})
-add_test(NAME example.installed COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install_test.sh ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
