@@ -35,12 +35,15 @@ struct Axis {
 
 Image load_picture(const std::string& path) {
     const std::string bytes = read_file(path);
+    // stb reads more formats, but does not notice when a file of those is cut short.
+    if (!bytes.starts_with("\xff\xd8") && !bytes.starts_with("\x89PNG"))
+        refuse(path, "is not a JPEG or PNG picture");
     int width = 0, height = 0;
     const std::unique_ptr<stbi_uc, decltype(&stbi_image_free)> picture(
         stbi_load_from_memory(reinterpret_cast<const stbi_uc*>(bytes.data()), static_cast<int>(bytes.size()),
                               &width, &height, nullptr, image_channels),
         stbi_image_free);
-    if (!picture) refuse(path, "is not a whole JPEG, PNG, BMP or GIF picture: {}", stbi_failure_reason());
+    if (!picture) refuse(path, "is damaged, cut short or too large: {}", stbi_failure_reason());
 
     const Axis x(width, std::min(width, height)), y(height, std::min(width, height));
     std::vector<stbi_uc> crop(std::tuple_size_v<Image>);

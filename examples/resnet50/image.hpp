@@ -11,7 +11,7 @@ inline constexpr int image_side = 224;
 /// The network's input: normalised planes of red, green and blue.
 using Image = std::array<float, image_channels * image_side * image_side>;
 
-/// Decodes a picture, and prepares it as timm does for these weights. An alpha channel is ignored.
+/// Decodes a JPEG or PNG file, and prepares it as timm does for these weights. Alpha is ignored.
 Image load_picture(const std::string& path);
 
 /// Reads a file that holds just the bytes of an `Image`.

@@ -3,6 +3,7 @@
 #include <charconv>
 #include <chrono>
 #include <cmath>
+#include <cstdio>
 #include <numeric>
 #include <span>
 #include <string_view>
@@ -16,13 +17,14 @@ namespace resnet50 {
 namespace {
 
 constexpr std::string_view usage = R"(Usage: resnet50 [OPTION]... WEIGHTS PICTURE
-Prints the five likeliest classes. scripts/download_resnet50 fetches the weights and the labels.
+Prints the five likeliest classes of a JPEG or PNG picture.
+scripts/download_resnet50 fetches the weights and the labels.
 
   --bf16         Keep weights and activations in bf16, not f32.
   --labels=FILE  Name the classes from the id2label of a JSON file.
   --raw          PICTURE is the input tensor itself: 3x224x224 f32 values, with no header.
   --logits       Print every logit instead, one to a line.
-  --time=N       Print instead the median time of N inferences.)";
+  --time=N       Print instead the best and the median time of N inferences.)";
 
 struct Options {
     Precision precision = Precision::f32;
@@ -77,7 +79,7 @@ void print_time(const Network& network, const Image& image, int runs) {
         taken = std::chrono::duration<double, std::milli>(Clock::now() - start).count();
     }
     std::ranges::sort(milliseconds);
-    fmt::print("{:.2f} ms\n", milliseconds[runs / 2]);
+    fmt::print("best {:.1f} ms, median {:.1f} ms\n", milliseconds[0], milliseconds[runs / 2]);
 }
 
 void print_likeliest(const std::vector<float>& logits, const std::vector<std::string>& labels) {

@@ -4,7 +4,7 @@ add_test(NAME package.archive
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/archive_test.sh ${PROJECT_BINARY_DIR} ${CMAKE_INSTALL_LIBDIR})
 set_tests_properties(package.archive PROPERTIES ENVIRONMENT "CXX=${CMAKE_CXX_COMPILER};OMP_WAIT_POLICY=passive")
 
-# This one compiles the library again, so it also serves to show that clang can. It is long, and starts first.
+# This one compiles the library again, so it also serves to show that clang can.
 add_test(NAME package.fetch_content
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/fetch_content_test.sh ${PROJECT_BINARY_DIR} -DEPIFUSE_WERROR=${EPIFUSE_WERROR})
-set_tests_properties(package.fetch_content PROPERTIES ENVIRONMENT CXX=${CLANG} COST 100)
+set_tests_properties(package.fetch_content PROPERTIES ENVIRONMENT CXX=${CLANG})

@@ -124,7 +124,8 @@ TEST_F(ResNet50, NamesTheLikeliestClassFirst) {
     EXPECT_THAT(output, testing::StartsWith(fmt::format("{0:5.1f}%  class {1}: thing {1}\n", 100 / total,
                                                         best - expected.begin())));
     EXPECT_EQ(std::ranges::count(output, '\n'), 5);
-    EXPECT_THAT(run("--time=3 --raw weights input"), testing::MatchesRegex("[0-9]+\\.[0-9]{2} ms\n"));
+    EXPECT_THAT(run("--time=3 --raw weights input"),
+                testing::MatchesRegex("best [0-9.]+ ms, median [0-9.]+ ms\n"));
 }
 
 TEST_F(ResNet50, CropsTheCentreAndIgnoresAlpha) {
@@ -169,7 +170,8 @@ TEST_F(ResNet50, RefusesOtherBadArguments) {
     write_picture("whole.png", 40, 40, 3, [](int channel, int y, int x) { return channel + x * y; });
     write("half.png", read("whole.png").substr(0, 200));
     write("one_label", R"({"id2label":{"0":"thing"}})");
-    EXPECT_THAT(run("weights half.png", 1), HasSubstr("half.png: is not a whole JPEG, PNG"));
+    EXPECT_THAT(run("weights half.png", 1), HasSubstr("half.png: is damaged, cut short"));
+    EXPECT_THAT(run("weights input", 1), HasSubstr("input: is not a JPEG or PNG picture"));
     EXPECT_THAT(run("weights .", 1), HasSubstr("Is a directory"));
     EXPECT_THAT(run("--raw weights half.png", 1), HasSubstr("has 200 bytes"));
     EXPECT_THAT(run("--labels=half.png weights whole.png", 1), HasSubstr("half.png: is not a config.json"));
