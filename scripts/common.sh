@@ -28,7 +28,7 @@ need_build_packages() {
     need_packages g++ cmake ninja-build pkgconf libfmt-dev libxbyak-dev libstb-dev nlohmann-json3-dev "$@"
 }
 need_test_packages() {
-    need_build_packages libgtest-dev libgmock-dev libzydis-dev qemu-user git clang libomp-dev "$@"
+    need_build_packages libgtest-dev libgmock-dev libzydis-dev qemu-user git clang libomp-dev libopenblas-dev "$@"
 }
 
 has_onednn() { [[ -d $onednn/lib/cmake/dnnl ]]; }
