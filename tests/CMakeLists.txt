@@ -41,4 +41,4 @@ set_tests_properties(example.verbose PROPERTIES ENVIRONMENT EPIFUSE_VERBOSE=1
     PASS_REGULAR_EXPRESSION "^epifuse_verbose,exec,cpu,matmul,jit:[a-z0-9_]+,dst: f32 2x2[^,\n]+,[0-9.e-]+\n7 0 4 0\n$")
 add_test(NAME example.without_avx2 COMMAND ${QEMU} -cpu Nehalem $<TARGET_FILE:example_matmul>)
 set_tests_properties(example.without_avx2 PROPERTIES PASS_REGULAR_EXPRESSION "needs AVX2, and this processor lacks it")
-add_test(NAME example.in_readme COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/readme_test.sh ${PROJECT_SOURCE_DIR})
+add_test(NAME example.in_manual COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/samples_test.sh ${PROJECT_SOURCE_DIR})
