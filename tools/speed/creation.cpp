@@ -1,0 +1,42 @@
+// Times the creation of each case of a driver command line in both libraries, with their caches off.
+#include <fmt/core.h>
+
+#include <oneapi/dnnl/dnnl.hpp>
+
+#include <epifuse/cache.hpp>
+
+#include "bench/backend/operation.hpp"
+#include "bench/parse/command_line.hpp"
+
+namespace {
+
+using namespace epifuse::bench;
+
+double milliseconds_to_create(const Operation& operation) {
+    const CreationTimes times = operation.creation_times();
+    return times.descriptor_milliseconds + times.primitive_milliseconds;
+}
+
+void race(const Case& timed) {
+    constexpr int rounds = 15;
+    double ours = std::numeric_limits<double>::infinity();
+    double theirs = ours;
+    for (int round = 0; round < rounds; ++round) {
+        ours = std::min(ours, milliseconds_to_create(*create_in_epifuse(timed.problem)));
+        theirs = std::min(theirs, milliseconds_to_create(*create_in_onednn(timed.problem)));
+    }
+    fmt::print("{:10.4f} {:10.4f} {:7.2f}  {}\n", ours, theirs, theirs / ours, timed.descriptor.name);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+    epifuse::set_primitive_cache_capacity(0);
+    dnnl::set_primitive_cache_capacity(0);
+    fmt::print("Epifuse_ms  oneDNN_ms   ratio  case\n");
+    for (const Request& request : read_command_line(std::vector<std::string>(argv + 1, argv + argc)))
+        request.for_each_case(race);
+} catch (const std::exception& failure) {
+    std::fputs(failure.what(), stderr);
+    return 1;
+}
