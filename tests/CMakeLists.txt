@@ -5,6 +5,7 @@ include(GoogleTest)
 add_subdirectory(bench)
 add_subdirectory(package)
 add_subdirectory(resnet50)
+add_subdirectory(stress)
 
 function(add_test_program name)
     list(TRANSFORM ARGN PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)

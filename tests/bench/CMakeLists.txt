@@ -16,11 +16,6 @@ include(GoogleTest)
 gtest_discover_tests(epifuse_bench_tests TEST_PREFIX bench. NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST
     PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive)
 
-# The tests above run on the host's best instruction set.
-add_test(NAME bench.RandomProblems.AVX2 COMMAND epifuse_bench_tests --gtest_filter=*AgreeWithTheReference*)
-set_tests_properties(bench.RandomProblems.AVX2 PROPERTIES
-    ENVIRONMENT "EPIFUSE_MAX_CPU_ISA=AVX2;OMP_WAIT_POLICY=passive")
-
 # The speed suites are found by name alone, and hold the cases that they should.
 add_test(NAME bench.suites COMMAND epifuse-bench --mode=L
     --matmul --batch=matmul_transformer --batch=matmul_epilogue --batch=matmul_cliffs

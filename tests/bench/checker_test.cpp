@@ -69,6 +69,14 @@ TEST(Checker, CatchesTenUlpsInAFunction) {
         complaints("--matmul --attr-post-ops=exp 3x4:4x5", [](float* dst) { move_by_ulps(dst[0], 10); }), "");
 }
 
+TEST(Checker, CatchesBitsThatDependOnAlignment) {
+    const auto if_page_aligned = [](float* dst) {
+        if (reinterpret_cast<std::uintptr_t>(dst) % Buffer::page_size() == 0) move_by_ulps(dst[0], 1);
+    };
+    const Result result{0, complaints("--matmul --attr-post-ops=exp 3x4:4x5", if_page_aligned)};
+    EXPECT_TRUE(result.says("with page-aligned buffers"));
+}
+
 TEST(Checker, CatchesSwappedElements) {
     for (const std::string types : {"f32", "bf16:bf16:f32", "u8:s8:f32"}) {
         EXPECT_NE(

@@ -137,9 +137,10 @@ void add_everyday_options(std::vector<std::string>& args, RandomChoices& random,
 
 }  // namespace
 
-std::vector<std::string> random_case(std::string_view driver, std::uint64_t seed, Variety variety) {
+std::vector<std::string> random_case(std::string_view driver, std::uint64_t seed, Variety variety,
+                                     Size size) {
     RandomChoices random(seed);
-    const Shape shape = random_shape(driver, random);
+    const Shape shape = random_shape(driver, size, random);
     std::vector<std::string> args = {"--" + std::string(driver)};
     if (variety == Variety::full) {
         add_any_options(args, random, shape, driver);

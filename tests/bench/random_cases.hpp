@@ -14,10 +14,15 @@ enum class Variety {
     everyday,  ///< The usual types, layouts and quantisation, with any shape and chain.
 };
 
-/// The arguments of one small case that Epifuse covers, with a random shape, layouts, types, attributes and
+enum class Size {
+    small,  ///< A few tiles, with every kind of tail.
+    large,  ///< Along one or two axes, past the blocks that suit the caches. It takes tens of milliseconds.
+};
+
+/// The arguments of one case that Epifuse covers, with a random shape, layouts, types, attributes and
 /// epilogue. `driver` is a driver's name; "gated" and "standalone" need `Variety::programs`. A seed gives the
 /// same case anywhere.
 std::vector<std::string> random_case(std::string_view driver, std::uint64_t seed,
-                                     Variety variety = Variety::full);
+                                     Variety variety = Variety::full, Size size = Size::small);
 
 }  // namespace epifuse::bench

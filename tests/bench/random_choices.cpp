@@ -1,6 +1,7 @@
 #include "random_choices.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include <fmt/core.h>
 
@@ -11,6 +12,14 @@ int RandomChoices::size(int most) {
     if (most < 16 || one_in(2)) return between(1, most);
     const int multiple = 8 * between(1, most / 8);
     return std::min(most, multiple + between(-1, 1));
+}
+
+int RandomChoices::magnitude(int most) {
+    const int unit = 1 << between(0, static_cast<int>(std::bit_width<unsigned>(most)) - 1);
+    const int number = between(unit, std::min(most, 2 * unit - 1));
+    if (unit < 16 || one_in(3)) return number;
+    const int multiple = std::max(unit >> between(0, 3), 16);
+    return number / multiple * multiple + (one_in(3) ? between(-1, 1) : 0);
 }
 
 std::string RandomChoices::axis_order(std::size_t rank) {

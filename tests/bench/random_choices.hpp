@@ -24,6 +24,8 @@ public:
 
     /// From 1 to `most`; often 1, and often next to a multiple of a vector's length.
     int size(int most);
+    /// From 1 to `most`, with every order of magnitude as likely; often a round number, or next to one.
+    int magnitude(int most);
     int mask(std::size_t rank) { return between(0, (1 << rank) - 1); }
     /// Any but e8m0.
     std::string type() {

@@ -6,7 +6,33 @@
 namespace epifuse::bench {
 namespace {
 
-Shape matmul_shape(RandomChoices& random) {
+/// About the nanoseconds that the driver takes to fill and check a case.
+double cost(double products, double inputs, double outputs) {
+    return products / 2 + 25 * inputs + 400 * outputs;
+}
+
+/// Draws sizes until their cost is that of a large case.
+template <class Draw>
+void draw_large(const Draw& cost_of_new_sizes) {
+    for (double drawn = 0; drawn < 2e6 || drawn > 3e7;) drawn = cost_of_new_sizes();
+}
+
+struct Product {
+    int m;
+    int n;
+    int k;
+};
+
+Product large_product(RandomChoices& random, double matrices) {
+    Product p{};
+    draw_large([&] {
+        p = {random.magnitude(3000), random.magnitude(6000), random.magnitude(70000)};
+        return matrices * cost(1.0 * p.m * p.n * p.k, 1.0 * (p.m + p.n) * p.k, 1.0 * p.m * p.n);
+    });
+    return p;
+}
+
+Shape matmul_shape(RandomChoices& random, Size extent) {
     Shape shape;
     for (int batch_axes = random.one_in(2) ? 0 : random.between(1, 3); batch_axes > 0; --batch_axes) {
         const int size = random.between(1, 3);
@@ -15,9 +41,11 @@ Shape matmul_shape(RandomChoices& random) {
         shape.weights.push_back(broadcast == 1 ? 1 : size);
         shape.dst.push_back(size);
     }
-    const int m = random.size(shape.dst.empty() ? 50 : 18);
-    const int n = random.size(shape.dst.empty() ? 140 : 40);
-    const int k = random.size(random.one_in(10) && shape.dst.empty() ? 600 : 40);
+    const bool is_batched = !shape.dst.empty();
+    const auto [m, n, k] =
+        extent == Size::large ? large_product(random, static_cast<double>(element_count(shape.dst)))
+                              : Product{random.size(is_batched ? 18 : 50), random.size(is_batched ? 40 : 140),
+                                        random.size(random.one_in(10) && !is_batched ? 600 : 40)};
     shape.src.insert(shape.src.end(), {m, k});
     shape.weights.insert(shape.weights.end(), {k, n});
     shape.dst.insert(shape.dst.end(), {m, n});
@@ -29,12 +57,18 @@ Shape matmul_shape(RandomChoices& random) {
     return shape;
 }
 
-Shape reorder_shape(RandomChoices& random) {
+Shape reorder_shape(RandomChoices& random, Size size) {
     Shape shape;
     const int rank = random.between(1, 5);
     for (int axis = 0; axis < rank; ++axis) {
         shape.src.push_back(
             random.size(element_count(shape.src) < 200 && (rank < 3 || random.one_in(2)) ? 70 : 4));
+    }
+    if (size == Size::large) {
+        draw_large([&] {
+            for (std::int64_t& axis : shape.src) axis = random.magnitude(rank < 3 ? 70000 : 600);
+            return cost(0, 0, static_cast<double>(element_count(shape.src)));
+        });
     }
     shape.dst = shape.src;
     shape.descriptor = to_text(shape.src);
@@ -43,8 +77,8 @@ Shape reorder_shape(RandomChoices& random) {
 }
 
 /// src and weights are there for the sizes of their scales.
-Shape standalone_shape(RandomChoices& random) {
-    Shape shape = matmul_shape(random);
+Shape standalone_shape(RandomChoices& random, Size size) {
+    Shape shape = matmul_shape(random, size);
     shape.descriptor = to_text(shape.dst);
     shape.src = shape.weights = shape.dst;
     shape.src_inner_axis = shape.weights_inner_axis = 0;
@@ -55,8 +89,7 @@ void add_entry(Shape& shape, const std::string& name, std::int64_t value) {
     shape.descriptor += name + std::to_string(value);
 }
 
-Shape layer_shape(RandomChoices& random, int groups, int inputs, int outputs) {
-    const int batch = random.between(1, 3);
+Shape layer_shape(int batch, int groups, int inputs, int outputs) {
     Shape shape{"",  {batch, groups * inputs}, {outputs, inputs}, {batch, groups * outputs}, 0b1, 0b1, 0b10,
                 0b10};
     if (groups > 1) {
@@ -71,54 +104,94 @@ Shape layer_shape(RandomChoices& random, int groups, int inputs, int outputs) {
     return shape;
 }
 
-Shape ip_shape(RandomChoices& random) {
-    const int inputs = random.size(40);
-    Shape shape = layer_shape(random, 1, inputs, random.size(70));
+/// Draws with `draw` until the layer is as costly as a large case.
+template <class Draw>
+Shape large_layer(const Draw& draw) {
+    Shape shape;
+    draw_large([&] {
+        shape = draw();
+        const auto count = [](const Dims& dims) { return static_cast<double>(element_count(dims)); };
+        const double products = count(shape.dst) * count(shape.weights) / static_cast<double>(shape.dst[1]);
+        return cost(4 * products, count(shape.src) + count(shape.weights), count(shape.dst));
+    });
+    return shape;
+}
+
+Shape ip_shape(RandomChoices& random, Size size) {
+    const bool is_large = size == Size::large;
+    const int inputs = is_large ? random.magnitude(10000) : random.size(40);
+    const int outputs = is_large ? random.magnitude(5000) : random.size(70);
+    Shape shape = layer_shape(is_large ? random.magnitude(600) : random.between(1, 3), 1, inputs, outputs);
     for (const char axis : random.pick({"", "", "w", "hw", "dhw"})) {
-        shape.src.push_back(random.between(1, 3));
+        shape.src.push_back(random.between(1, is_large ? 7 : 3));
         shape.weights.push_back(shape.src.back());
         add_entry(shape, {'i', axis}, shape.src.back());
     }
     return shape;
 }
 
-Shape conv_shape(RandomChoices& random) {
+void add_window(Shape& shape, RandomChoices& random, char axis, int kernel, int least_input) {
+    const int stride = random.one_in(3) ? random.between(2, 3) : 1;
+    const int dilation = random.one_in(4) ? random.between(1, 2) : 0;
+    const int extent = (kernel - 1) * (dilation + 1) + 1;
+    const int before = random.between(0, random.one_in(6) ? extent + 1 : extent / 2);
+    const int after =
+        random.one_in(2) ? before : random.between(0, random.one_in(6) ? extent + 1 : extent / 2);
+    const int input = std::max(least_input, extent - before - after);
+    shape.src.push_back(input);
+    shape.weights.push_back(kernel);
+    shape.dst.push_back((input + before + after - extent) / stride + 1);
+    add_entry(shape, {'i', axis}, input);
+    add_entry(shape, {'o', axis}, shape.dst.back());
+    add_entry(shape, {'k', axis}, kernel);
+    add_entry(shape, {'s', axis}, stride);
+    add_entry(shape, {'d', axis}, dilation);
+    add_entry(shape, {'p', axis}, before);
+}
+
+Shape small_conv_shape(RandomChoices& random) {
     const bool depthwise = random.one_in(5);
     const int groups = depthwise ? random.size(40) : random.one_in(4) ? random.between(2, 3) : 1;
     const int inputs = depthwise ? 1 : random.size(20);
-    Shape shape = layer_shape(random, groups, inputs, depthwise ? 1 : random.size(40 / groups));
+    const int outputs = depthwise ? 1 : random.size(40 / groups);
+    Shape shape = layer_shape(random.between(1, 3), groups, inputs, outputs);
     const std::string axes = random.pick({"w", "hw", "hw", "dhw"});
     const int most = axes.size() == 1 ? 30 : axes.size() == 2 ? 7 : 3;
     for (const char axis : axes) {
         const int kernel = random.between(1, 3);
-        const int stride = random.one_in(3) ? random.between(2, 3) : 1;
-        const int dilation = random.one_in(4) ? random.between(1, 2) : 0;
-        const int extent = (kernel - 1) * (dilation + 1) + 1;
-        const int before = random.between(0, random.one_in(6) ? extent + 1 : extent / 2);
-        const int after = random.between(0, random.one_in(6) ? extent + 1 : extent / 2);
-        const int input = std::max(random.between(1, most), extent - before - after);
-        shape.src.push_back(input);
-        shape.weights.push_back(kernel);
-        shape.dst.push_back((input + before + after - extent) / stride + 1);
-        add_entry(shape, {'i', axis}, input);
-        add_entry(shape, {'o', axis}, shape.dst.back());
-        add_entry(shape, {'k', axis}, kernel);
-        add_entry(shape, {'s', axis}, stride);
-        add_entry(shape, {'d', axis}, dilation);
-        add_entry(shape, {'p', axis}, before);
+        add_window(shape, random, axis, kernel, random.between(1, most));
     }
     return shape;
 }
 
+Shape large_conv_shape(RandomChoices& random) {
+    const bool depthwise = random.one_in(4);
+    const bool is_grouped = random.one_in(5);
+    const std::string axes = random.pick({"w", "hw", "hw", "hw", "dhw"});
+    const int usual_kernel = std::stoi(random.pick({"1", "1", "3", "3", "3", "5", "7"}));
+    return large_layer([&] {
+        const int groups = depthwise ? random.magnitude(1200) : is_grouped ? random.between(2, 32) : 1;
+        const int inputs = depthwise ? 1 : random.magnitude(2500);
+        const int outputs = depthwise ? 1 : random.magnitude(1200);
+        Shape shape = layer_shape(random.one_in(2) ? 1 : random.magnitude(20), groups, inputs, outputs);
+        for (const char axis : axes) {
+            const int kernel = random.one_in(6) ? random.between(1, 11) : usual_kernel;
+            add_window(shape, random, axis, kernel, random.magnitude(axis == 'w' ? 1500 : 150));
+        }
+        return shape;
+    });
+}
+
 }  // namespace
 
-Shape random_shape(std::string_view driver, RandomChoices& random) {
-    if (driver == "matmul" || driver == "gated") return matmul_shape(random);
-    if (driver == "standalone") return standalone_shape(random);
-    if (driver == "ip") return ip_shape(random);
-    if (driver == "reorder") return reorder_shape(random);
-    if (driver == "conv") return conv_shape(random);
-    throw std::invalid_argument("no driver is named " + std::string(driver));
+Shape random_shape(std::string_view driver, Size size, RandomChoices& random) {
+    const bool is_large = size == Size::large;
+    if (driver == "matmul" || driver == "gated") return matmul_shape(random, size);
+    if (driver == "standalone") return standalone_shape(random, size);
+    if (driver == "reorder") return reorder_shape(random, size);
+    if (driver == "conv") return is_large ? large_conv_shape(random) : small_conv_shape(random);
+    if (driver != "ip") throw std::invalid_argument("no driver is named " + std::string(driver));
+    return is_large ? large_layer([&] { return ip_shape(random, size); }) : ip_shape(random, size);
 }
 
 }  // namespace epifuse::bench

@@ -1,9 +1,10 @@
-// Small random shapes for each driver.
+// Random shapes for each driver.
 #pragma once
 
 #include <string>
 #include <string_view>
 
+#include "random_cases.hpp"
 #include "random_choices.hpp"
 
 namespace epifuse::bench {
@@ -25,6 +26,6 @@ inline bool has_matmul_axes(std::string_view driver) {
     return driver == "matmul" || driver == "gated" || driver == "standalone";
 }
 
-Shape random_shape(std::string_view driver, RandomChoices& random);
+Shape random_shape(std::string_view driver, Size size, RandomChoices& random);
 
 }  // namespace epifuse::bench

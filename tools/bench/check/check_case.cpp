@@ -10,17 +10,27 @@
 namespace epifuse::bench {
 namespace {
 
+/// Runs it again with every buffer at the other guard, which must not change a bit.
+void check_other_end(Faults& faults, const Problem& problem, Operation& operation, const Inputs& inputs,
+                     const Arguments& first) {
+    const Arguments second(operation, problem, inputs, Placement::starts_at_guard, dirty_byte);
+    operation.execute();
+    for (const auto& [tensor, name] : problem.outputs()) {
+        find_changed_values(faults, name, first.tensor(tensor), second.tensor(tensor));
+        find_stray_bytes(faults, name, second.tensor(tensor));
+    }
+}
+
 Outcome check_epifuse(const Case& tested, Operation& operation, const Inputs& inputs, const Values& sums) {
-    // Overruns are commoner than underruns, and only a buffer that ends at the guard is misaligned.
-    const Placement placement =
-        hash(tested.seed(), 0) % 4 == 0 ? Placement::starts_at_guard : Placement::ends_at_guard;
-    const Arguments arguments(operation, tested.problem, inputs, placement, dirty_byte);
+    const Arguments arguments(operation, tested.problem, inputs, Placement::ends_at_guard, dirty_byte);
     operation.execute();
     operation.fetch_outputs();
 
     auto [expected, faults] = compare_outputs(tested.problem, inputs, sums, epifuse_accuracy, arguments);
     for (const auto& [tensor, name] : tested.problem.outputs())
         find_stray_bytes(faults, name, arguments.tensor(tensor));
+    if (faults.count == 0 && !tested.problem.on_gpu)
+        check_other_end(faults, tested.problem, operation, inputs, arguments);
 
     Outcome outcome;
     for (const std::string& fault : faults.first)

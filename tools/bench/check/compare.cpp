@@ -1,5 +1,7 @@
 #include "bench/check/compare.hpp"
 
+#include <bit>
+
 #include <fmt/core.h>
 
 #include "bench/reference/conversion.hpp"
@@ -27,6 +29,18 @@ void find_wrong_values(Faults& faults, std::string_view name, const Tensor& outp
         faults.first.push_back(fmt::format("{}[{}]: got {:.10g}, expected {}", name,
                                            to_text(coordinates(index, output.layout().dims), ','),
                                            values[index], describe(expected[index])));
+    }
+}
+
+void find_changed_values(Faults& faults, std::string_view name, const Tensor& first, const Tensor& second) {
+    const Values before = first.read();
+    const Values after = second.read();
+    for (std::int64_t index = 0; index < std::ssize(before); ++index) {
+        const auto bits = [&](const Values& values) { return std::bit_cast<std::uint64_t>(values[index]); };
+        if (bits(before) == bits(after) || ++faults.count > faults_shown) continue;
+        faults.first.push_back(fmt::format("{}[{}]: got {:.10g}, but {:.10g} with page-aligned buffers", name,
+                                           to_text(coordinates(index, first.layout().dims), ','),
+                                           before[index], after[index]));
     }
 }
 

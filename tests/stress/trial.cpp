@@ -1,0 +1,50 @@
+#include "trial.hpp"
+
+#include <omp.h>
+
+#include <cstdlib>
+#include <sstream>
+
+#include "bench/parse/text.hpp"
+#include "bench/run.hpp"
+#include "random_cases.hpp"
+#include "random_choices.hpp"
+
+namespace epifuse::stress {
+
+std::string Trial::command() const {
+    const char* cap = std::getenv("EPIFUSE_MAX_CPU_ISA");
+    std::string line = cap == nullptr ? "" : std::string("EPIFUSE_MAX_CPU_ISA=") + cap + ' ';
+    line += "OMP_NUM_THREADS=" + std::to_string(threads) + " epifuse-bench";
+    for (const std::string& word : args) line += ' ' + bench::shell_word(word);
+    return line;
+}
+
+Trial random_trial(std::uint64_t seed) {
+    using enum bench::Variety;
+    // The case has a generator of its own, whose numbers must not repeat these.
+    bench::RandomChoices random(~seed);
+    const std::string driver = random.pick({"matmul", "matmul", "matmul", "matmul", "conv", "conv", "conv",
+                                            "ip", "reorder", "gated", "standalone"});
+    const bench::Size size = random.one_in(10) ? bench::Size::large : bench::Size::small;
+    // The usual requests have the most special paths, and those show at large sizes.
+    const bench::Variety variety = driver == "gated" || driver == "standalone" || random.one_in(5) ? programs
+                                   : random.one_in(size == bench::Size::large ? 2 : 4)             ? everyday
+                                                                                                   : full;
+    return {std::stoi(random.pick({"1", "2", "2", "3", "4", "7", "16"})),
+            bench::random_case(driver, seed, variety, size)};
+}
+
+Verdict run_in_driver(const Trial& trial) {
+    omp_set_num_threads(trial.threads);
+    std::ostringstream out;
+    bench::run(trial.args, out);
+    const auto says = [report = out.str()](const char* text) {
+        return report.find(text) != std::string::npos;
+    };
+    if (says("0:PASSED")) return Verdict::passed;
+    if (says("0:MISTRUSTED")) return Verdict::mistrusted;
+    return says("0:FAILED") ? Verdict::wrong : Verdict::refused;
+}
+
+}  // namespace epifuse::stress
