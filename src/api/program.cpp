@@ -105,7 +105,7 @@ expression expression::apply(algorithm function, const expression& x, const expr
 }
 
 expression expression::choose(const expression& condition, const expression& x, const expression& y) {
-    if (!condition.owner_) return condition.number_ != 0 ? x : y;
+    if (!condition.owner_ && !x.owner_ && !y.owner_) return condition.number_ != 0 ? x : y;
     return detail::program_state::apply({.kind = Kind::select, .function = algorithm::binary_select},
                                         {&condition, &x, &y});
 }

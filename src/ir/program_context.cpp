@@ -50,9 +50,15 @@ private:
 
     Value fetch(const Program::Step& step) {
         if (step.kind == Kind::constant) return b_.constant(step.alpha);
-        if (step.kind == Kind::accumulator) return accumulator_(step.number);
-        if (step.kind == Kind::index)
-            return index(step.number < 0 ? step.number + b_.dst().rank() : step.number);
+        if (step.kind == Kind::accumulator) {
+            Value& sum = accumulators_.at(step.number);
+            return sum.builder ? sum : sum = accumulator_(step.number);
+        }
+        if (step.kind == Kind::index) {
+            const int axis = step.number < 0 ? step.number + b_.dst().rank() : step.number;
+            Value& coordinate = indices_.at(axis);
+            return coordinate.builder ? coordinate : coordinate = index(axis);
+        }
         b_.begin_origin(program_.tensors[step.number].describe());
         return to_float(b_.load(operand_of(program_, step.number)));
     }
@@ -92,6 +98,9 @@ private:
     const Program& program_;
     const std::function<Value(int)>& accumulator_;
     std::vector<Value> values_;
+    /// Any number of steps may ask for these, but their tensors must be bound once.
+    std::array<Value, 2> accumulators_{};
+    std::array<Value, max_rank> indices_{};
 };
 
 }  // namespace
