@@ -61,7 +61,7 @@ TypeNames add_any_options(std::vector<std::string>& args, RandomChoices& random,
     if (driver != "reorder") {
         args.push_back(has_matmul_axes(driver) ? "--bia_mask=" + std::to_string(random.mask(shape.dst.size()))
                                                : "--dir=FWD_I");
-        if (random.one_in(2)) args.push_back("--bia-dt=" + random.type());
+        if (types.src != "undef" && random.one_in(2)) args.push_back("--bia-dt=" + random.type());
     }
     add_layouts(args, random, shape, driver);
     const std::vector<std::string> attributes = random_quantization(random, driver, shape, types);
@@ -95,12 +95,13 @@ void add_tiles(std::vector<std::string>& args, RandomChoices& random, const Shap
 
 void add_program_options(std::vector<std::string>& args, RandomChoices& random, const Shape& shape,
                          std::string_view driver) {
-    if (has_matmul_axes(driver) && random.one_in(3)) {
+    const bool has_runtime_sizes = has_matmul_axes(driver) && random.one_in(3);
+    if (has_runtime_sizes) {
         args.push_back("--runtime_dims_masks=" + runtime_masks(random, shape, driver));
         random.avoid_blocks();
     }
     const TypeNames types = add_any_options(args, random, shape, driver);
-    if (driver == "standalone" && random.one_in(2)) add_tiles(args, random, shape);
+    if (driver == "standalone" && !has_runtime_sizes && random.one_in(2)) add_tiles(args, random, shape);
     if ((driver == "matmul" || driver == "standalone") && random.one_in(4)) {
         args.push_back("--attr-post-ops=" + random.post_ops(shape.dst));
     } else {
