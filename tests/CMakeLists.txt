@@ -20,6 +20,7 @@ endfunction()
 add_test_program(epifuse_internal_tests cpu/*.cpp ir/*.cpp jit/*.cpp support/*.cpp)
 target_compile_options(epifuse_internal_tests PRIVATE -O1)
 target_link_libraries(epifuse_internal_tests PRIVATE epifuse_objects epifuse_bench_core epifuse_random_cases Zydis::Zydis)
+target_compile_definitions(epifuse_internal_tests PRIVATE EPIFUSE_CASES="${PROJECT_SOURCE_DIR}/benchdnn_cases")
 gtest_discover_tests(epifuse_internal_tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST
     PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive)
 

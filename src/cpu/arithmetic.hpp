@@ -25,12 +25,17 @@ struct Arithmetic {
     /// Added to src, because `vpdpbusd` needs one signed and one unsigned input.
     int src_shift = 0;
     bool is_lanewise = false;
+    /// 4-bit weights less their zero point are exact in bf16, so their scale waits for the sum of each run.
+    bool scales_runs = false;
 
-    bool is_integer() const { return product != x64::Product::f32 && product != x64::Product::bf16_pairs; }
+    bool is_integer() const { return x64::is_integer(product); }
     std::string_view name() const;
 };
 
 Word packed_word(const x64::Target& target, DataType weights, bool is_depthwise);
+
+/// The rows of weights that have the same scale and zero point.
+Dim factor_run(const Contraction& problem);
 
 /// For a contraction without factors.
 Arithmetic choose_arithmetic(const x64::Target& target, DataType src, DataType weights, bool is_depthwise);

@@ -94,6 +94,8 @@ void move_grid(Grid<const std::byte> from, Grid<std::byte> to, Dim rows, Dim col
     };
     if (from.column_stride == element_bytes && to.column_stride == element_bytes && columns > 1) {
         call.inner_count *= element_bytes;
+        if (from.row_stride == call.inner_count && to.row_stride == call.inner_count)
+            call.inner_count *= std::exchange(call.outer_count, 1);
         return copy_rows(Kind::copy, call);
     }
     const bool is_transposed = writes_far

@@ -17,6 +17,10 @@ DataType raw_type(Dim bytes);
 ir::Graph src_graph(const x64::Target& target, const Arithmetic& arithmetic, DataType src,
                     const Factors& factors);
 
+/// Tensor 0, a depthwise convolution's src in place or else in its slab, to an operand in tensor 1.
+ir::Graph lanewise_src_graph(const x64::Target& target, const Arithmetic& arithmetic,
+                             std::optional<DataType> src);
+
 /// The rows of a table from which weights are dequantised.
 struct FactorRows {
     bool has_scale = false;

@@ -89,6 +89,10 @@ std::uint32_t evaluate(const Graph& graph, const Node& node, const std::array<st
         case Op::exponent: return bits(std::logb(a));
         case Op::mantissa: return bits(mantissa(a));
         case Op::reciprocal: return bits(std::isnan(a) ? a : reciprocal(a));
+        case Op::lookup_halves: {
+            const Table& table = graph.tables[node.imm];
+            return bits(table[args[0] % 32]) >> 16 | bits(table[(args[0] >> 16) % 32]);
+        }
         case Op::lookup: return bits(graph.tables[node.imm][args[0] % graph.tables[node.imm].size()]);
         default: ensure(false, "only arithmetic can be evaluated");
     }

@@ -17,6 +17,18 @@ std::optional<Value> without(std::uint32_t neutral, std::span<const Value> args,
     return std::nullopt;
 }
 
+/// Whether `x` is the result of an `op`, min or max, whose bound is at least as tight as `bound`.
+bool is_bounded(Value x, Op op, float bound, bool may_look_further = true) {
+    const Node& node = x.node();
+    if (node.op != Op::min && node.op != Op::max) return false;
+    const std::optional<std::uint32_t> bits = Value{x.builder, node.args[0]}.bits();
+    if (!bits) return false;
+    const auto own_bound = std::bit_cast<float>(*bits);
+    if (!(op == Op::max ? own_bound >= bound : own_bound <= bound)) return false;
+    // The other half of a clamp gives its own bound or its argument.
+    return node.op == op || (may_look_further && is_bounded({x.builder, node.args[1]}, op, bound, false));
+}
+
 }  // namespace
 
 std::optional<Value> fold(Op op, Type type, std::span<const Value> args, std::uint32_t imm) {
@@ -41,6 +53,12 @@ std::optional<Value> fold(Op op, Type type, std::span<const Value> args, std::ui
             if (const auto factor = without(one, args, true))
                 return b.apply(Op::add, type, {*factor, args[2]});
             if (args[2].bits() == negative_zero) return b.apply(Op::mul, type, args.first(2));
+            break;
+        case Op::min:
+        case Op::max:
+            if (const auto bound = args[0].bits();
+                bound && is_bounded(args[1], op, std::bit_cast<float>(*bound)))
+                return args[1];
             break;
         case Op::shift_left:
         case Op::shift_right:

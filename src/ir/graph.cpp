@@ -31,7 +31,7 @@ const OpInfo& info(Op op) {
         {"to_float", "fi"},       {"to_int", "if"},       {"bit_select", "TTTT"},
         {"min_magnitude", "fff"}, {"fraction", "ff"},     {"scale", "fff"},
         {"exponent", "ff"},       {"mantissa", "ff"},     {"reciprocal", "ff"},
-        {"lookup", "fi"},
+        {"lookup_halves", "ii"},  {"lookup", "fi"},
     });
     static_assert(table.size() == static_cast<std::size_t>(Op::lookup) + 1);
     return table[static_cast<std::size_t>(op)];

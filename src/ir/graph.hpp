@@ -75,6 +75,7 @@ enum class Op : std::uint8_t {
     exponent,       // floor(log2 a) as f32: -inf for a zero, +inf for +inf, and anything if a < 0.
     mantissa,       // a's significand in [1, 2): NaN if a < 0; 1 for +0 and +inf; 1 or -1 for -0.
     reciprocal,     // 1 / a within 2^-14, relatively, and exact for a power of two.
+    lookup_halves,  // In each half of a, the entry of table `imm` for its low 5 bits, as a bf16.
     lookup,         // Entry a of table `imm`, modulo its size: 8 (a basic op), 16 or 32.
 };
 

@@ -59,10 +59,14 @@ std::optional<Value> expand_rich_op(const Node& node, std::span<const Value> arg
         case Op::exponent: return expand_exponent(args[0]);
         case Op::mantissa: return expand_mantissa(args[0]);
         case Op::reciprocal: return 1.f / args[0];
+        case Op::lookup_halves:
         case Op::lookup: {
             // A copy, since declaring its parts moves the graph's tables.
             const Table table = args[0].builder->graph().tables[node.imm];
-            return table.size() > 8 ? std::optional(expand_lookup(table, args[0])) : std::nullopt;
+            if (table.size() == 8) return std::nullopt;
+            const Value low = expand_lookup(table, args[0]);
+            if (node.op == Op::lookup) return low;
+            return as_int(low) >> 16 | as_int(expand_lookup(table, args[0] >> 16));
         }
         default: return std::nullopt;
     }

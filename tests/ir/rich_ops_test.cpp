@@ -97,5 +97,15 @@ TEST(RichOps, Lookup) {
     }
 }
 
+TEST(RichOps, LookupHalves) {
+    Table table(32);
+    std::iota(table.begin(), table.end(), -15.f);
+    const auto halves = [&](Value x) { return as_float(lookup_halves(table, as_int(x))); };
+    expect_same_when_expanded(halves, any_float);
+    const Graph graph = unary_graph(halves);
+    Interpreter meaning(graph);
+    EXPECT_EQ(run_unary(meaning, float_of(0x0131'ff0e)), bits_of(2.f) | bits_of(-1.f) >> 16);
+}
+
 }  // namespace
 }  // namespace epifuse::ir

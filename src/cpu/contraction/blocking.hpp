@@ -18,6 +18,7 @@ inline bool stands_for_neighbours(const Contraction& problem) {
 }
 
 struct Blocking {
+    x64::TileForm form;
     Dim panel;  ///< A tile's columns.
     Dim tile_rows;
     /// The rows that stay together, however threads share the work: a tile, or the few whose results a
@@ -36,6 +37,10 @@ struct Blocking {
 
     /// src is copied block by block into a padded, channels-last slab of operands.
     bool stages_src;
+    /// The kernel leaves out the products with the padding at the ends of a row.
+    bool skips_borders;
+    /// The taps of a window's row that the kernel takes as one run of steps.
+    Dim taps_in_a_run;
     /// Weights are copied panel by panel into operands, and the slots keep that many panels.
     bool stages_weights;
     Dim weights_slots;
@@ -46,15 +51,22 @@ struct Blocking {
     Dim factor_run;
 
     int steps_per_turn;
-    bool prefetches_into_level1;
-    int prefetch_lines;
-    Dim prefetch_lag;
+    x64::Prefetch prefetch;
+
+    /// Between the pixels of src, as the kernel finds them.
+    Dim pixel_stride;
 
     Dim depth_blocks(Dim k) const { return std::max<Dim>(ceil_div(k, block_depth), 1); }
 };
 
-Blocking choose_blocking(const x64::Target& target, Dim level2_bytes, const Contraction& problem,
-                         const Arithmetic& arithmetic, Dim scale_block, bool reduces_rows);
+struct EpilogueNeeds {
+    Dim scale_block;
+    bool reduces_rows;
+    bool has_zero_point_sums;
+};
+
+Blocking choose_blocking(const x64::Target& target, const x64::Caches& caches, const Contraction& problem,
+                         const Arithmetic& arithmetic, const EpilogueNeeds& needs);
 
 /// Every panel starts at a multiple of this among dst's channels.
 Dim panel_alignment(const Contraction& problem, const Blocking& blocking);

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "cpu/contraction/partition.hpp"
 #include "cpu/contraction/worker.hpp"
 #include "cpu/views.hpp"
 
@@ -38,6 +37,11 @@ int instructions_per_vector(const ir::Graph& graph, const Contraction& p) {
     return count;
 }
 
+bool has_zero_point_sums(const ir::BoundGraph& epilogue) {
+    return epilogue.tensor_of(ir::Provided::sum_of_weights) || epilogue.tensor_of(ir::Provided::sum_of_src) ||
+           epilogue.tensor_of(ir::Provided::sum_of_gate_weights);
+}
+
 FactorRows factors_in_registers(const Contraction& p, const Blocking& blocking) {
     return blocking.stages_weights ? FactorRows{} : FactorRows::of(p.weights_factors);
 }
@@ -61,8 +65,9 @@ ContractionPlan::ContractionPlan(const x64::Target& target, const Contraction& p
                                                    : std::nullopt),
       canonical_(canonical(*this, problem, built_, block_scaling_)),
       problem_(canonical_.problem),
-      blocking_(choose_blocking(target, x64::level2_cache_bytes(), problem_, arithmetic_,
-                                epilogue.scale_block, built_.reduces_along(problem_.rows().dst_axes))),
+      blocking_(choose_blocking(target, x64::host_caches(), problem_, arithmetic_,
+                                {epilogue.scale_block, built_.reduces_along(problem_.rows().dst_axes),
+                                 has_zero_point_sums(built_)})),
       widths_(problem_.n.size, blocking_.panel),
       panels_in_a_group_(ceil_div(problem_.n.size, blocking_.panel) * problem_.weight_sets),
       // The last panels of all groups share a kernel, so with groups it stays out of the padding.
@@ -74,10 +79,12 @@ ContractionPlan::ContractionPlan(const x64::Target& target, const Contraction& p
       decode_(decode_graph(target, arithmetic_, problem_.weights_type, blocking_.stored_weights,
                            factors_in_registers(problem_, blocking_))),
       epilogue_(built_.graph, target, epilogue_padding() > 0),
+      workload_(workload_of(target, problem_, arithmetic_, blocking_, epilogue_.graph().size())),
       partials_(place_partials(*this, built_, canonical_.order, canonical_.epilogue_views,
                                {problem_.rows().size, blocking_.granule_rows},
                                {problem_.n.size, blocking_.panel})),
-      is_unrolled_(partials_.empty() && epilogue_.graph().has(ir::Op::accumulator) &&
+      is_unrolled_(blocking_.form != x64::TileForm::dots && partials_.empty() &&
+                   epilogue_.graph().has(ir::Op::accumulator) &&
                    instructions_per_vector(epilogue_.graph(), problem_) <= longest_unrolled_epilogue),
       operands_(*this, with_accumulator(canonical_.epilogue_views, is_unrolled_), blocking_.panel,
                 panel_alignment(problem_, blocking_)),
@@ -87,7 +94,7 @@ ContractionPlan::ContractionPlan(const x64::Target& target, const Contraction& p
                   : is_unrolled_ && !operands_.has_staged()
                       ? blocking_.block_rows
                       : round_down(operands_.staged_rows(), blocking_.tile_rows)),
-      taps_in_a_line_(problem_.taps() / src_.taps_in_a_run()),
+      taps_in_a_line_(problem_.taps() / blocking_.taps_in_a_run),
       taps_(reserve<x64::Tap>(blocking_.block_lines * taps_in_a_line_)),
       taps_ends_(reserve<const x64::Tap*>(blocking_.block_lines)),
       weight_sums_tensor_(built_.tensor_of(ir::Provided::sum_of_weights)),
@@ -126,21 +133,22 @@ void ContractionPlan::plan_second_weights() {
 }
 
 x64::TileSpec ContractionPlan::tile_spec(int lanes) const {
-    return {.product = arithmetic_.product,
-            .rows = static_cast<int>(blocking_.tile_rows),
-            .lanes = lanes,
-            .is_lanewise = arithmetic_.is_lanewise,
-            .src_row_stride = src_.row_stride(),
-            .src_step = src_.step(),
-            .decode = &decode_,
-            .weights_step = weights_.step(),
-            .weights_are_padded = weights_.are_padded(),
-            .factor_rows = factors_in_registers(problem_, blocking_).count(),
-            .steps_per_turn = blocking_.steps_per_turn,
-            .prefetches_into_level1 = blocking_.prefetches_into_level1,
-            .prefetch_lines = blocking_.prefetch_lines,
-            .prefetch_lag = blocking_.prefetch_lag,
-            .sums_row_stride = blocking_.panel * 4};
+    x64::TileSpec spec{
+        .product = arithmetic_.product,
+        .form = blocking_.form,
+        .rows = static_cast<int>(blocking_.tile_rows),
+        .lanes = lanes,
+        .depth = blocking_.form == x64::TileForm::dots ? problem_.k.size / arithmetic_.operand.depth : 0,
+        .decode = &decode_,
+        .weights_step = weights_.step(),
+        .weights_are_padded = weights_.are_padded(),
+        .factor_rows = factors_in_registers(problem_, blocking_).count(),
+        .scales_runs = arithmetic_.scales_runs,
+        .steps_per_turn = blocking_.steps_per_turn,
+        .prefetch = blocking_.prefetch,
+        .sums_row_stride = blocking_.panel * 4};
+    src_.describe(spec);
+    return spec;
 }
 
 void ContractionPlan::add_kernels(x64::Module& module) {
@@ -160,51 +168,27 @@ void ContractionPlan::add_kernels(x64::Module& module) {
             spec.epilogue = epilogue;
         else
             module.add(epilogue, loop_kernels_[variant]);
-        tile_kernels_[variant].add(module, spec, problem_);
+        tile_kernels_[variant].add(module, spec, problem_, blocking_);
         if (skipper_) skipper_->add_kernel(module, epilogue, variant);
     }
     reductions_.add_kernels(module);
     if (block_scaler_) block_scaler_->add_kernels(module);
     if (weight_sums_) weight_sums_->add_kernels(module);
     if (!src_sums_tensor_) return;
-    // The same kernel, with one row of ones for weights.
 
+    // The same kernel, with one row of ones for weights.
     x64::TileSpec spec = tile_spec(static_cast<int>(src_sums_lanes_));
     spec.decode = &ones_decode_;
     spec.weights_step = 0;
-    spec.prefetch_lines = 0;
+    spec.prefetch = {};
     spec.sums_row_stride = src_sums_lanes_ * 4;
-    src_sums_kernels_.add(module, spec, problem_);
-}
-
-Dim ContractionPlan::row_granules() const {
-    Dim granules = ceil_div(problem_.rows().size, blocking_.granule_rows);
-    for (int axis = 0; axis < problem_.outer_rank(); ++axis) granules *= problem_.positions[axis].size;
-    return granules;
+    src_sums_kernels_.add(module, spec, problem_, blocking_);
 }
 
 void ContractionPlan::run(Buffers buffers) const {
-    const Dim granules = row_granules();
-    const Dim panels = panels_in_a_group_ * problem_.groups.size;
-    // Two products a cycle, but a tile of few rows waits for its weights.
-    const double vectors =
-        static_cast<double>(granules) *
-        static_cast<double>(panels *
-                            std::max<Dim>(std::min(blocking_.granule_rows, problem_.rows().size), 4) *
-                            blocking_.panel) /
-        target().lanes();
-    const Dim instructions =
-        problem_.taps() * problem_.k.size / arithmetic_.operand.depth + epilogue_.graph().size();
-    const Dim together = blocking_.panels_together;
-    const Partition partition =
-        choose_partition(granules, ceil_div(panels, together), problem_.taps(),
-                         threads_for(vectors * static_cast<double>(instructions) / 2, available_threads()));
+    const Partition partition(workload_, available_threads());
     run_parts(partition.parts(), [&](int part, const Workspace& workspace) {
-        const Range mine =
-            share(ceil_div(panels, together), partition.column_parts, part % partition.column_parts);
-        ContractionWorker(*this, buffers, workspace)
-            .run(share(granules, partition.row_parts, part / partition.column_parts),
-                 {mine.begin * together, std::min(mine.end * together, panels)});
+        ContractionWorker(*this, buffers, workspace).run(partition.granules(part), partition.panels(part));
         padding_.run(buffers, part, partition.parts());
     });
     reductions_.finish(buffers, partition.parts());
@@ -212,6 +196,9 @@ void ContractionPlan::run(Buffers buffers) const {
 
 std::string ContractionPlan::explain() const {
     const Blocking& b = blocking_;
+    const char* form = b.form == x64::TileForm::lanewise ? ", depthwise"
+                       : b.form == x64::TileForm::dots   ? ", lanes along K"
+                                                         : "";
     const char* weights = b.stages_weights                          ? "staged panel by panel"
                           : b.stored_weights != arithmetic_.operand ? "decoded in registers"
                                                                     : "read in place";
@@ -220,13 +207,14 @@ std::string ContractionPlan::explain() const {
            fmt::format(
                "kernel: {} tile of {} rows by {} columns, {}{}\n"
                "  blocks: {} lines of {} rows, {} deep, {} panels a pass\n"
-               "  src: {}\n  weights: {}\n  epilogue: {}\n{}{}  scratch: {} bytes a thread\n",
-               target().name(), b.tile_rows, b.panel, arithmetic_.name(),
-               arithmetic_.is_lanewise ? ", depthwise" : "", b.block_lines, b.block_rows, b.block_depth,
-               b.pass_panels, b.stages_src ? "staged block by block" : "read in place", weights,
+               "  src: {}\n  weights: {}\n  epilogue: {}\n{}{}  threads: {}\n  scratch: {} bytes a thread\n",
+               target().name(), b.tile_rows, b.panel, arithmetic_.name(), form, b.block_lines, b.block_rows,
+               b.block_depth, b.pass_panels, b.stages_src ? "staged block by block" : "read in place",
+               weights,
                is_unrolled_ ? "unrolled on the accumulators" : "a loop over sums in the level-1 cache",
                skipper_ ? "  sums: skipped where the indices prove that no output needs them\n" : "",
-               explain_staging(operands_, epilogue_.graph()), scratch_bytes());
+               explain_staging(operands_, epilogue_.graph()),
+               Partition(workload_, available_threads()).explain(), scratch_bytes());
 }
 
 }  // namespace epifuse::cpu

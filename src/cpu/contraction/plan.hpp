@@ -3,6 +3,7 @@
 
 #include "cpu/contraction/block_scaler.hpp"
 #include "cpu/contraction/canonical.hpp"
+#include "cpu/contraction/partition.hpp"
 #include "cpu/contraction/src_reader.hpp"
 #include "cpu/contraction/tile_kernels.hpp"
 #include "cpu/contraction/tile_skipper.hpp"
@@ -27,7 +28,6 @@ private:
     void plan_second_weights();
     x64::TileSpec tile_spec(int lanes) const;
 
-    Dim row_granules() const;
     /// The padding that the epilogue's kernel writes: none if dst is the block scaler's.
     Dim epilogue_padding() const { return block_scaling_ ? 0 : padding_lanes_; }
 
@@ -46,6 +46,7 @@ private:
     WeightsReader weights_;
     ir::Graph decode_;
     LoweredEpilogue epilogue_;
+    Workload workload_;
     std::vector<Partials> partials_;
     /// The epilogue is unrolled on the accumulators. Otherwise it loops over sums that wait in the level-1
     /// cache.

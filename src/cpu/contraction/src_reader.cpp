@@ -8,9 +8,23 @@
 
 #include "core/error.hpp"
 #include "cpu/contraction/taps.hpp"
+#include "cpu/move.hpp"
 #include "cpu/panel_writer.hpp"
 
 namespace epifuse::cpu {
+namespace {
+
+bool is_plain_copy(const Contraction& p, const Arithmetic& arithmetic, const Blocking& blocking) {
+    constexpr Dim shortest_piece = 32;
+    const Dim piece = bytes_of(p.src_type, p.src_channels.run_end(0, p.k.size));
+    const bool is_dense = blocking.pixel_stride == piece && p.rows().src == Axis{p.rows().src.size, p.k.size};
+    return !p.is_depthwise && !p.src_factors.any() && arithmetic.src_shift == 0 &&
+           bits_of(p.src_type) == arithmetic.operand.field_bits &&
+           blocking.stored_weights.depth == arithmetic.operand.depth && p.src_channels.step() == 1 &&
+           (piece >= shortest_piece || is_dense);
+}
+
+}  // namespace
 
 SrcReader::SrcReader(Executable& owner, const Contraction& problem, const Arithmetic& arithmetic,
                      const Blocking& blocking, std::vector<View> factor_views)
@@ -18,14 +32,16 @@ SrcReader::SrcReader(Executable& owner, const Contraction& problem, const Arithm
       buffer_(owner.buffer_of(EPIFUSE_ARG_SRC)),
       element_bytes_(bytes_of(problem.src_type)),
       word_bytes_(arithmetic.operand.bytes()),
-      pixel_stride_(problem.rows().src.stride * element_bytes_) {
+      pixel_stride_(blocking.pixel_stride),
+      taps_in_a_run_(blocking.taps_in_a_run),
+      is_staged_(blocking.stages_src) {
     if (blocking.stages_src) plan_slab(owner, arithmetic, blocking, std::move(factor_views));
-    const Window& window = problem.rows().window;
-    const Dim pixel_bytes = arithmetic.operand.bytes(round_up(problem.k.size, blocking.stored_weights.depth));
-    const bool pixels_touch =
-        window.spacing == 1 && pixel_stride_ == pixel_bytes && blocking.depth_blocks(problem.k.size) == 1;
-    if (problem.is_depthwise || (pixels_touch && (blocking.stages_weights || !problem.weights_factors.any())))
-        taps_in_a_run_ = window.taps;
+    if (!problem.is_depthwise) return;
+    decode_ = lanewise_src_graph(owner.target(), arithmetic,
+                                 is_staged_ ? std::nullopt : std::optional(problem.src_type));
+    for (Dim lane = 0; lane < blocking.panel; lane += owner.target().lanes())
+        vector_offsets_.push_back(static_cast<std::int32_t>(
+            is_staged_ ? lane * word_bytes_ : problem.src_channels.offset(lane) * element_bytes_));
 }
 
 void SrcReader::plan_slab(Executable& owner, const Arithmetic& arithmetic, const Blocking& blocking,
@@ -34,10 +50,6 @@ void SrcReader::plan_slab(Executable& owner, const Arithmetic& arithmetic, const
     const int depth = blocking.stored_weights.depth;
     const Dim total = p.is_depthwise ? p.n.size : p.k.size;
     const Dim channels = p.is_depthwise ? blocking.panel : blocking.block_depth;
-    pixel_stride_ = arithmetic.operand.bytes(round_up(channels, depth));
-    // Rows a large power of two apart would crowd into a few sets of the cache.
-    if (pixel_stride_ % 2048 == 0) pixel_stride_ += cache_line;
-
     const Window& window = p.rows().window;
     const Dim pixels = window.inputs({0, blocking.block_rows}).size();
     if (std::max({pixels, window.spacing, window.stride * blocking.tile_rows}) >
@@ -55,6 +67,7 @@ void SrcReader::plan_slab(Executable& owner, const Arithmetic& arithmetic, const
             bytes = INT64_MAX;
     }
     slab_ = owner.reserve(bytes);
+    if (is_plain_copy(p, arithmetic, blocking)) return;
 
     View src{.layout = {.type = p.src_type}, .buffer = buffer_};
     for (const Position& position : p.positions) src.layout.axes.push_back(position.src);
@@ -76,8 +89,11 @@ void SrcReader::add_kernels(x64::Module& module) {
     if (staging_) staging_->add_kernels(module);
 }
 
-Dim SrcReader::step() const {
-    return problem_.is_depthwise ? pixel_stride_ * problem_.rows().window.spacing : word_bytes_;
+void SrcReader::describe(x64::TileSpec& spec) const {
+    spec.src_row_stride = row_stride();
+    spec.src_step = problem_.is_depthwise ? pixel_stride_ * problem_.rows().window.spacing : word_bytes_;
+    spec.src_vector_offsets = vector_offsets_;
+    spec.decode_src = &decode_;
 }
 
 Range SrcReader::inputs_along(const RowBlock& block, int axis) const {
@@ -92,12 +108,13 @@ x64::Tap* SrcReader::list_taps(const RowBlock& block, std::span<const Dim> line,
                                x64::Tap* taps) const {
     const Window& window = problem_.rows().window;
     const auto offset_of = [&](int axis, Dim input) {
-        return staging_ ? (input - inputs_along(block, axis).begin) * slab_strides_[axis]
-                        : problem_.positions[axis].src.offset(input) * element_bytes_;
+        return is_staged_ ? (input - inputs_along(block, axis).begin) * slab_strides_[axis]
+                          : problem_.positions[axis].src.offset(input) * element_bytes_;
     };
     for_each_tap_row(problem_, line, offset_of, [&](Dim first, Dim offset) {
         for (Dim tap = 0; tap < window.taps; tap += taps_in_a_run_)
-            *taps++ = {offset + tap * window.spacing * pixel_stride_, (first + tap) * weights_tap_stride};
+            *taps++ = {offset + tap * window.spacing * pixel_stride_, (first + tap) * weights_tap_stride,
+                       window.input(0, tap)};
     });
     return taps;
 }
@@ -105,7 +122,9 @@ x64::Tap* SrcReader::list_taps(const RowBlock& block, std::span<const Dim> line,
 const std::byte* SrcReader::read(Buffers buffers, const RowBlock& block, Range channels,
                                  const Workspace& workspace) const {
     const Range rows = problem_.rows().window.inputs(block.rows);
-    if (!staging_) return buffers[buffer_] + rows.begin * pixel_stride_ + channels.begin * element_bytes_;
+    if (!is_staged_)
+        return buffers[buffer_] + rows.begin * pixel_stride_ +
+               problem_.src_channels.offset(channels.begin) * element_bytes_;
 
     std::byte* const slab = slab_.in(workspace.scratch);
     const int rank = problem_.outer_rank();
@@ -132,8 +151,23 @@ void SrcReader::stage_line(Buffers buffers, std::span<const Dim> input, Range ro
                        std::clamp(problem_.rows().src.size, rows.begin, rows.end)};
     const auto pixel = [&](Dim row) { return line + (row - rows.begin) * pixel_stride_; };
     std::memset(line, 0, pixel(inside.begin) - line);
-    staging_->run(buffers, input, inside, channels, workspace, {pixel(inside.begin), pixel_stride_});
+    if (staging_)
+        staging_->run(buffers, input, inside, channels, workspace, {pixel(inside.begin), pixel_stride_});
+    else if (!inside.empty() && !channels.empty())
+        copy_pixels(buffers[buffer_], input, inside, channels, pixel(inside.begin));
     std::memset(pixel(inside.end), 0, pixel(rows.end) - pixel(inside.end));
+}
+
+void SrcReader::copy_pixels(const std::byte* src, std::span<const Dim> input, Range rows, Range channels,
+                            std::byte* to) const {
+    const Dim bytes = channels.size() * element_bytes_;
+    for (Dim row = 0; bytes % word_bytes_ != 0 && row < rows.size(); ++row)
+        std::memset(to + row * pixel_stride_ + round_down(bytes, word_bytes_), 0, sizeof(std::uint32_t));
+    Dim offset = 0;
+    for (std::size_t axis = 0; axis < input.size(); ++axis)
+        offset += problem_.positions[axis].src.offset(input[axis]);
+    read_patch(src, {problem_.src_type, offset, problem_.rows().src, problem_.src_channels, rows, channels},
+               to, pixel_stride_);
 }
 
 }  // namespace epifuse::cpu

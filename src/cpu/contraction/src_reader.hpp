@@ -15,9 +15,8 @@ public:
     void add_kernels(x64::Module& module);
 
     Dim row_stride() const { return pixel_stride_ * problem_.rows().window.stride; }
-    Dim step() const;
-    /// The taps of a window's row that the kernel can take as one run of steps.
-    Dim taps_in_a_run() const { return taps_in_a_run_; }
+    /// Fills in what a kernel must know of src.
+    void describe(x64::TileSpec& spec) const;
 
     /// Lists the taps of one of a block's lines, and returns their end.
     x64::Tap* list_taps(const RowBlock& block, std::span<const Dim> line, Dim weights_tap_stride,
@@ -33,14 +32,21 @@ private:
     Range inputs_along(const RowBlock& block, int axis) const;
     void stage_line(Buffers buffers, std::span<const Dim> input, Range rows, Range channels, std::byte* line,
                     const Workspace& workspace) const;
+    void copy_pixels(const std::byte* src, std::span<const Dim> input, Range rows, Range channels,
+                     std::byte* to) const;
 
     const Contraction& problem_;
     int buffer_;
     Dim element_bytes_;
     Dim word_bytes_;
     Dim pixel_stride_;
-    Dim taps_in_a_run_ = 1;
+    Dim taps_in_a_run_;
+    /// For a depthwise convolution.
+    ir::Graph decode_;
+    std::vector<std::int32_t> vector_offsets_;
 
+    bool is_staged_;
+    /// Unless a plain copy makes operands of src.
     std::optional<TileMap> staging_;
     ScratchArea<> slab_;
     Dims slab_strides_;  ///< For each outer axis.

@@ -2,18 +2,22 @@
 #pragma once
 
 #include "cpu/contraction/blocking.hpp"
+#include "cpu/contraction/borders.hpp"
 #include "jit/x64/module.hpp"
 
 namespace epifuse::cpu {
 
 class TileKernels {
 public:
-    void add(x64::Module& module, x64::TileSpec spec, const Contraction& problem) {
+    void add(x64::Module& module, x64::TileSpec spec, const Contraction& problem, const Blocking& blocking) {
         tile_rows_ = spec.rows;
-        for (; spec.rows > 0; --spec.rows)
-            if (spec.rows == static_cast<int>(tile_rows_) || spec.rows == problem.rows().size % tile_rows_ ||
-                stands_for_neighbours(problem))
-                module.add(spec, by_height_[spec.rows]);
+        for (; spec.rows > 0; --spec.rows) {
+            if (spec.rows != blocking.tile_rows && spec.rows != problem.rows().size % tile_rows_ &&
+                !stands_for_neighbours(problem))
+                continue;
+            if (blocking.skips_borders) set_borders(spec, problem.rows(), tile_rows_, blocking.taps_in_a_run);
+            module.add(spec, by_height_[spec.rows]);
+        }
     }
 
     /// Leaves `call` at the row after these.

@@ -19,6 +19,7 @@ WeightsFactors::WeightsFactors(Executable& owner, const Contraction& problem, co
         for (Block& group : runs.blocks) group.size /= run;
         (view++)->layout.axes[problem.outer_rank()] = runs.simplified();
     }
+    views_ = views;
     views.insert(views.begin(), local_view(DataType::s32));
 
     const PanelWidths widths(problem.n.size, blocking.panel);
@@ -51,13 +52,30 @@ x64::Cursor WeightsFactors::read(Buffers buffers, const RowBlock& block, const P
     const Range runs{panel.depth.begin / blocking_.factor_run,
                      ceil_div(panel.depth.end, blocking_.factor_run)};
     const Dim first = panel.group * problem_.n.size;
+    const std::span outer = std::span(block.outer).first(problem_.outer_rank());
     x64::Cursor row = table;
     for (const TileMap& map : rows_) {
-        map.run(buffers, std::span(block.outer).first(problem_.outer_rank()), runs,
-                {first + panel.columns.begin, first + panel.columns.end}, workspace, row);
+        map.run(buffers, outer, runs, {first + panel.columns.begin, first + panel.columns.end}, workspace,
+                row);
         row.data += row_bytes;
     }
+    if (panel.columns.end + blocking_.panel <= problem_.n.size)
+        prefetch(buffers, outer, runs, first + panel.columns.end);
     return table;
+}
+
+/// A panel takes a line or two from each row of factors, which is too little for the hardware to follow.
+void WeightsFactors::prefetch(Buffers buffers, std::span<const Dim> outer, Range runs, Dim column) const {
+    for (const View& view : views_) {
+        if (view.lanes().step() != 1 || !view.rows().varies()) continue;
+        const Dim bits = bits_of(view.layout.type);
+        const Dim first = view.layout.offset(outer) + view.lanes().offset(column);
+        for (Dim run = runs.begin; run < runs.end; ++run) {
+            const std::byte* const row = buffers[view.buffer] + (first + view.rows().offset(run)) * bits / 8;
+            for (Dim byte = 0; byte < blocking_.panel * bits / 8; byte += cache_line)
+                __builtin_prefetch(row + byte, 0, 2);
+        }
+    }
 }
 
 }  // namespace epifuse::cpu

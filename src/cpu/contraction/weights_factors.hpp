@@ -18,8 +18,11 @@ public:
                      const Workspace& workspace) const;
 
 private:
+    void prefetch(Buffers buffers, std::span<const Dim> outer, Range runs, Dim column) const;
+
     const Contraction& problem_;
     const Blocking& blocking_;
+    std::vector<View> views_;
     std::vector<TileMap> rows_;
     ScratchArea<> table_;
 };

@@ -20,8 +20,10 @@ WeightsReader::WeightsReader(Executable& owner, const Contraction& problem, cons
       blocking_(blocking),
       buffer_(owner.buffer_of(EPIFUSE_ARG_WEIGHTS)),
       packed_(arithmetic.packed),
-      step_(are_padded() ? blocking.panel * blocking.stored_weights.bytes()
-                         : bytes_of(problem.weights_type, problem.k.stride)),
+      step_(are_padded()
+                ? blocking.panel * blocking.stored_weights.bytes()
+                : bytes_of(problem.weights_type,
+                           blocking.form == x64::TileForm::dots ? problem.n.stride : problem.k.stride)),
       tap_stride_(ceil_div(blocking.stages_weights ? blocking.block_depth : problem.k.size,
                            blocking.stored_weights.depth) *
                   step_) {
@@ -148,8 +150,8 @@ void WeightsReader::stage(Buffers buffers, Dim matrix, const PanelBlock& panel, 
         // Transposed weights hold their words already.
         const Dim words = panel.depth.size() / word.depth;
         if (words > 0)
-            move_grid({first(), word.bytes(), n.step() * bytes}, {to, step_, word.bytes()}, words, width,
-                      word.bytes(), false);
+            move_grid({first(), word.bytes(), n.step() * bytes, /*the next panel*/ width * n.step() * bytes},
+                      {to, step_, word.bytes()}, words, width, word.bytes(), false);
         row += words * word.depth;
     }
     std::byte* const tile = tile_.in(workspace.scratch);

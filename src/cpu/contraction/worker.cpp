@@ -3,12 +3,6 @@
 #include <algorithm>
 
 namespace epifuse::cpu {
-namespace {
-
-/// How far ahead a single tile prefetches the weights that it streams: past the latency of memory.
-constexpr Dim streaming_distance = 4096;
-
-}  // namespace
 
 void ContractionWorker::run(Range granules, Range panels) {
     std::transform(plan_.second_sources_.begin(), plan_.second_sources_.end(),
@@ -85,7 +79,7 @@ void ContractionWorker::run_pass(Range pass, Dim next_panel) {
             const PanelBlock panel = panel_block(index, depth);
             read_src(panel);
             const std::byte* next_weights = nullptr;
-            if (blocking_.prefetch_lines > 0) {
+            if (blocking_.prefetch.lines > 0) {
                 const PanelBlock next = index + 1 < pass.end ? panel_block(index + 1, depth)
                                         : panel.depth.end < problem_.k.size
                                             ? panel_block(pass.begin, panel.depth.end)
@@ -104,7 +98,7 @@ x64::TileCall ContractionWorker::call_for(const PanelBlock& panel) const {
     const Dim runs =
         !blocking_.stages_weights && blocking_.factor_run < depth ? depth / blocking_.factor_run : 1;
     return {.steps = ceil_div(runs > 1 ? blocking_.factor_run : depth, blocking_.stored_weights.depth) *
-                     plan_.src_.taps_in_a_run(),
+                     blocking_.taps_in_a_run,
             .runs = runs,
             .resume = panel.depth.begin > 0,
             .cursors = plan_.operands_.cursors(workspace_),
@@ -118,6 +112,7 @@ Buffers ContractionWorker::buffers_for(const PanelBlock& panel) const {
 
 void ContractionWorker::aim(x64::TileCall& call, Dim line, Dim row) const {
     call.src = src_ + (row - block_.rows.begin) * plan_.src_.row_stride();
+    call.pixel = row * problem_.rows().window.stride;
     call.taps = plan_.taps_.in(workspace_.scratch) + line * plan_.taps_in_a_line_;
     call.taps_end = plan_.taps_ends_.in(workspace_.scratch)[line];
 }
@@ -149,12 +144,8 @@ void ContractionWorker::run_panel(const PanelBlock& panel, std::byte* sums, cons
             plan_.weight_sums_->add(buffers_for(panel), block_, panel, call.weights, workspace_);
     if (is_gate(panel)) gate_sums_ = sums;
     call.finish = panel.depth.end == problem_.k.size && !is_gate(panel);
-    const bool is_single_tile =
-        block_.lines == 1 && block_.rows.size() <= blocking_.tile_rows && !blocking_.stages_weights;
-    call.prefetch_distance = is_single_tile
-                                 ? streaming_distance
-                                 : static_cast<Dim>(reinterpret_cast<std::uintptr_t>(next_weights) -
-                                                    reinterpret_cast<std::uintptr_t>(call.weights));
+    call.prefetch_distance = static_cast<Dim>(reinterpret_cast<std::uintptr_t>(next_weights) -
+                                              reinterpret_cast<std::uintptr_t>(call.weights));
     for (Dim line = 0; line < block_.lines; ++line) {
         const Range rows = rows_with_sums(panel, line);
         aim(call, line, rows.begin);

@@ -21,10 +21,9 @@ constexpr std::size_t first_capacity = 16 << 10;
 }  // namespace
 
 Assembler::Assembler(const Target& target)
-    : CodeGenerator(first_capacity, Xbyak::AutoGrow, heap()), target_(target) {}
-
-Vector Assembler::vector(int index) const {
-    return target_.avx512 ? Vector(index, Xbyak::Operand::ZMM, 512) : Vector(index);
+    : CodeGenerator(first_capacity, Xbyak::AutoGrow, heap()), target_(target) {
+    for (int index = 0; index < target.registers(); ++index)
+        vectors_[index] = target.avx512 ? Vector(index, Xbyak::Operand::ZMM, 512) : Vector(index);
 }
 
 void Assembler::begin_function() {

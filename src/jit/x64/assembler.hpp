@@ -25,7 +25,7 @@ public:
     explicit Assembler(const Target& target);
 
     const Target& target() const { return target_; }
-    Vector vector(int index) const;
+    const Vector& vector(int index) const { return vectors_[index]; }
 
     /// Saves the callee-saved registers and sets `constants`.
     void begin_function();
@@ -55,6 +55,7 @@ public:
 
 private:
     Target target_;
+    std::array<Vector, 32> vectors_;
     Xbyak::Label pool_label_;
     std::vector<std::uint32_t> pool_;
     std::unordered_map<std::uint32_t, std::size_t> scalars_;

@@ -55,13 +55,23 @@ private:
         const auto& [graph, row_axes, lane_axes, lanes, stored_lanes, lane_maps] = spec;
         write(graph, row_axes, lane_axes, lanes, stored_lanes, lane_maps);
     }
+    void put(const Border& border) {
+        const auto& [pixel, inside] = border;
+        write(pixel, inside.begin, inside.end);
+    }
+    void put(const Prefetch& prefetch) {
+        const auto& [lead, lines, lag, src_ahead] = prefetch;
+        write(lead, lines, lag, src_ahead);
+    }
     void put(const TileSpec& spec) {
-        const auto& [product, rows, lanes, is_lanewise, src_row_stride, src_step, decode, weights_step,
-                     weights_are_padded, factor_rows, steps_per_turn, prefetches_into_level1, prefetch_lines,
-                     prefetch_lag, sums_row_stride, epilogue] = spec;
-        write(product, rows, lanes, is_lanewise, src_row_stride, src_step, decode, weights_step,
-              weights_are_padded, factor_rows, steps_per_turn, prefetches_into_level1, prefetch_lines,
-              prefetch_lag, sums_row_stride, epilogue.has_value());
+        const auto& [product, form, rows, lanes, depth, src_row_stride, src_step, src_vector_offsets,
+                     decode_src, borders, has_inner_runs, row_pixels, decode, weights_step,
+                     weights_are_padded, factor_rows, scales_runs, steps_per_turn, prefetch, sums_row_stride,
+                     epilogue] = spec;
+        write(product, form, rows, lanes, depth, src_row_stride, src_step, src_vector_offsets, borders,
+              has_inner_runs, row_pixels, decode, weights_step, weights_are_padded, factor_rows, scales_runs,
+              steps_per_turn, prefetch, sums_row_stride, epilogue.has_value());
+        if (form == TileForm::lanewise) put(decode_src);
         if (epilogue) put(*epilogue);
     }
     void put(const MoveSpec& spec) {

@@ -9,5 +9,7 @@ namespace epifuse::x64 {
 void emit_kernel(Assembler& a, const TileSpec& spec);
 void emit_kernel(Assembler& a, const TileGraph& spec);
 void emit_kernel(Assembler& a, const MoveSpec& spec);
+/// For `TileForm::dots`.
+void emit_dot_kernel(Assembler& a, const TileSpec& spec);
 
 }  // namespace epifuse::x64

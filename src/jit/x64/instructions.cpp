@@ -173,11 +173,25 @@ Slot add_lookup(VectorBlock& block, const ir::Table& table, Slot index) {
     });
 }
 
+Slot add_lookup_halves(VectorBlock& block, const ir::Table& table, Slot indices) {
+    std::vector<std::uint32_t> words(table.size() / 2);
+    for (std::size_t word = 0; word < words.size(); ++word)
+        words[word] = std::bit_cast<std::uint32_t>(table[2 * word]) >> 16 |
+                      std::bit_cast<std::uint32_t>(table[2 * word + 1]);
+    const Slot halves = block.in_memory(block.assembler().constant_vector(words));
+    return block.add_step(VectorBlock::Result::vector, {indices, halves, no_slot}, [](VectorBlock& b) {
+        const Vector chosen = b.in_vector(0);
+        const Operand& entries = b.operand(1);
+        b.assembler().vpermw(b.result_vector(), chosen, entries);
+    });
+}
+
 }  // namespace
 
 Slot add_arithmetic(VectorBlock& block, const ir::Graph& graph, const ir::Node& node,
                     std::array<Slot, 3> args) {
     if (node.op == Op::lookup) return add_lookup(block, graph.tables[node.imm], args[0]);
+    if (node.op == Op::lookup_halves) return add_lookup_halves(block, graph.tables[node.imm], args[0]);
     const auto result = node.type == ir::Type::mask ? VectorBlock::Result::mask : VectorBlock::Result::vector;
     return block.add_step(result, args, [&node](VectorBlock& b) {
         switch (node.op) {

@@ -46,31 +46,66 @@ enum class Product {
     s8_by_u8_quads,
 };
 
+constexpr bool is_integer(Product product) {
+    return product != Product::f32 && product != Product::bf16_pairs;
+}
+
+enum class TileForm {
+    /// Lanes are columns, and a row's src is broadcast to all.
+    broadcast,
+    /// Each lane has its own src, as in a depthwise convolution. A run is one turn, whose steps are taps.
+    lanewise,
+    /// Lanes run along K, and are added up at the end. It takes all of K at once, and stores its sums.
+    dots,
+};
+
+/// A run that reaches past an end of src's row.
+struct Border {
+    Dim pixel;     ///< Where the run starts along that row.
+    Range inside;  ///< The bytes from there on that lie in src.
+};
+
+struct Prefetch {
+    int lead = 0;   ///< Unless 0, how many steps ahead weights go into level 1.
+    int lines = 0;  ///< Of the next weights, into level 2, in each turn.
+    Dim lag = 0;    ///< How many fewer bytes the prefetched weights take for a turn than those being read.
+    Dim src_ahead = 0;  ///< Unless 0, from the pixels that a lanewise tile reads to those that it prefetches.
+};
+
 /// A kernel that sums products into a tile of registers, then stores the sums or runs an epilogue on them.
 struct TileSpec {
     Product product;
+    TileForm form = TileForm::broadcast;
     int rows;
     int lanes;
-    /// Each lane has its own src, as in a depthwise convolution. Otherwise a row's src is broadcast.
-    bool is_lanewise = false;
+    Dim depth = 0;  ///< For dots: the words along K.
 
-    Dim src_row_stride;
-    Dim src_step;  ///< Between products.
+    Dim src_row_stride = 0;
+    Dim src_step = 0;  ///< Between products.
+    /// For the lanewise form: where a pixel's vectors lie, and what turns each into an operand.
+    std::vector<std::int32_t> src_vector_offsets{};
+    const ir::Graph* decode_src = nullptr;
+    /// Such a run leaves out the products that fall outside.
+    std::vector<Border> borders{};
+    bool has_inner_runs = true;  ///< Not every run is at a border.
+    Dim row_pixels = 0;          ///< Between rows, if any kernel of the line has borders.
+
     /// Turns tensor 0, a vector of weights as stored, into the operands of one or more products: its stores.
     /// Any other tensor t that it loads is row t - 1 of the factors, whose rows are as far apart as those of
     /// the sums.
     const ir::Graph* decode;
-    Dim weights_step;  ///< Between rows of stored weights. With 0, one row serves all steps and taps.
+    /// Between rows of stored weights, or for dots between columns. With 0, one row serves all steps and
+    /// taps.
+    Dim weights_step;
     /// A row of weights may be read in whole vectors.
     bool weights_are_padded = true;
     /// The rows of factors for each run of steps.
     int factor_rows = 0;
+    /// Each run has sums of its own, which count multiplied by its first row of factors.
+    bool scales_runs = false;
 
     int steps_per_turn = 1;  ///< Of the unrolled loop.
-    bool prefetches_into_level1 = false;
-    int prefetch_lines = 0;  ///< Of the next weights, into level 2, in each turn.
-    /// How many fewer bytes the prefetched weights take for a turn than those being read.
-    Dim prefetch_lag = 0;
+    Prefetch prefetch{};
 
     Dim sums_row_stride;
     std::optional<TileGraph> epilogue{};
@@ -80,6 +115,7 @@ struct TileSpec {
 struct Tap {
     Dim src;
     Dim weights;
+    Dim pixel;  ///< Along src's row, for row 0.
 };
 
 struct TileCall {
@@ -92,7 +128,8 @@ struct TileCall {
     /// `factors`.
     Dim runs = 1;
     const std::byte* factors = nullptr;
-    Dim tiles = 0;  ///< One below the other. The kernel moves `src` and `sums` along.
+    Dim tiles = 0;  ///< One below the other. The kernel moves `src`, `pixel` and `sums` along.
+    Dim pixel = 0;  ///< How far the first row is from row 0.
     std::byte* sums = nullptr;
     bool resume = false;  ///< Start from `sums`, not from zero.
     bool finish = false;  ///< Run the epilogue, and store no sums.

@@ -16,6 +16,8 @@ Xmm narrowest(const Vector& v, int lanes) {
     return lanes > 8 ? Xmm(v) : Xmm(lanes > 4 ? Xbyak::Operand::YMM : Xbyak::Operand::XMM, v.getIdx());
 }
 
+bool fills_register(int lanes) { return lanes == 4 || lanes == 8 || lanes == 16; }
+
 bool is_sign_extended(ir::Op load, DataType type) {
     return type == DataType::s8 && load != ir::Op::load_bits;
 }
@@ -43,7 +45,9 @@ void store_avx512(VectorBlock& block, const RegExp& address, DataType type, bool
                   const Xbyak::Opmask& tail) {
     Assembler& a = block.assembler();
     const Xmm value = narrowest(block.in_vector(0), lanes);
-    const Xbyak::Address to = lanes < a.target().lanes() ? a.ptr[address] | tail : a.ptr[address];
+    // Four lanes of bf16 are only half of the narrowest register.
+    const bool is_whole = fills_register(lanes) && (!converts || lanes > 4);
+    const Xbyak::Address to = is_whole ? a.ptr[address] : a.ptr[address] | tail;
     if (converts && type == DataType::f16) return a.vcvtps2ph(to, value, to_nearest_even);
     if (converts) {
         const Xmm half = narrowest(block.temporary(), (lanes + 1) / 2);

@@ -105,15 +105,14 @@ Target& active_target() {
     return target;
 }
 
-Dim level2_cache_bytes() {
-    // Some hypervisors report nothing, or the cache of a whole socket.
-    constexpr Dim smallest = 256 << 10;
-    constexpr Dim largest = 2 << 20;
+Caches host_caches() {
     const Cpu& cpu = host_cpu();
-    return cpu.getDataCacheLevels() < 2
-               ? smallest
-               : std::clamp<Dim>(cpu.getDataCacheSize(1) / std::max(cpu.getCoresSharingDataCache(1), 1U),
-                                 smallest, largest);
+    const bool is_known = cpu.getDataCacheLevels() >= 2;
+    const Dim level1 = is_known ? cpu.getDataCacheSize(0) : 0;
+    const Dim level2 = is_known ? cpu.getDataCacheSize(1) / std::max(cpu.getCoresSharingDataCache(1), 1U) : 0;
+    // Some hypervisors report nothing, or the cache of a whole socket.
+    return {std::clamp<Dim>(level1, 32 << 10, 48 << 10), std::clamp<Dim>(level2, 256 << 10, 2 << 20),
+            !cpu.has(Cpu::tAMD)};
 }
 
 }  // namespace epifuse::x64

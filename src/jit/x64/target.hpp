@@ -43,7 +43,13 @@ Target choose_target(const Features& features, std::string_view cap);
 /// For this processor, under EPIFUSE_MAX_CPU_ISA. Tests assign to it to reach the other paths.
 Target& active_target();
 
-/// The bytes of level-2 cache that one hardware thread can count on.
-Dim level2_cache_bytes();
+struct Caches {
+    Dim level1_bytes;
+    Dim level2_bytes;  ///< That one hardware thread can count on.
+    /// AMD's cores fetch a stream from level 2 in time by themselves, and hints only take their load slots.
+    bool level1_needs_hints;
+};
+
+Caches host_caches();
 
 }  // namespace epifuse::x64

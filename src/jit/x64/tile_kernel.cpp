@@ -1,26 +1,21 @@
 // The kernel of matmul, inner product and convolution: sums over a list of taps into a tile of registers.
-#include <utility>
+#include <deque>
 
 #include "jit/x64/generators.hpp"
 #include "jit/x64/graph_emitter.hpp"
 #include "jit/x64/memory_access.hpp"
+#include "jit/x64/tile_steps.hpp"
 
 namespace epifuse::x64 {
 namespace {
 
-using Result = VectorBlock::Result;
 using Xbyak::Label;
 using Xbyak::Reg64;
-
-/// In steps: enough to cover the latency of the level-2 cache.
-constexpr int level1_lead = 4;
 
 class TileGenerator {
 public:
     TileGenerator(Assembler& a, const TileSpec& spec)
         : a_(a), spec_(spec), vectors_(static_cast<int>(ceil_div(spec.lanes, a.target().lanes()))) {
-        for (const ir::Node& node : spec.decode->nodes)
-            products_per_step_ += node.op == ir::Op::store ? 1 : 0;
         if (spec.epilogue)
             epilogue_.emplace(a, *spec.epilogue, cursors_,
                               std::vector{src_, weights_, steps_, tap_, factors_, runs_, a.r10, a.r11});
@@ -72,9 +67,9 @@ private:
         branch(
             offsetof(TileCall, resume),
             [&] { for_each_sum([&](const Vector& sum, const auto& stored) { a_.vmovups(sum, stored); }); },
-            [&] { for_each_sum([&](const Vector& sum, const auto&) { a_.vxorps(sum, sum, sum); }); });
+            [&] { for_each_sum([&](const Vector& sum, const auto&) { clear(sum); }); });
         a_.mov(prefetch_, field(offsetof(TileCall, prefetch_distance)));
-        emit_taps();
+        spec_.scales_runs ? emit_scaled_taps() : emit_taps();
         const auto store_sums = [&] {
             for_each_sum([&](const Vector& sum, const auto& stored) { a_.vmovups(stored, sum); });
         };
@@ -85,8 +80,9 @@ private:
             store_sums();
         a_.add(field(offsetof(TileCall, src)), spec_.rows * spec_.src_row_stride);
         a_.add(field(offsetof(TileCall, sums)), spec_.rows * spec_.sums_row_stride);
-        if (spec_.prefetch_lines > 0)
-            a_.add(field(offsetof(TileCall, prefetch_distance)), spec_.prefetch_lines * cache_line);
+        if (spec_.row_pixels > 0) a_.add(field(offsetof(TileCall, pixel)), spec_.rows * spec_.row_pixels);
+        if (spec_.prefetch.lines > 0)
+            a_.add(field(offsetof(TileCall, prefetch_distance)), spec_.prefetch.lines * cache_line);
     }
 
     void emit_epilogue(GraphEmitter& epilogue) const {
@@ -105,133 +101,92 @@ private:
         a_.add(src_, a_.ptr[tap_ + offsetof(Tap, src)]);
         a_.mov(weights_, field(offsetof(TileCall, weights)));
         if (spec_.weights_step != 0) a_.add(weights_, a_.ptr[tap_ + offsetof(Tap, weights)]);
-        if (spec_.factor_rows == 0) {
-            emit_run();
-        } else {
-            a_.mov(factors_, field(offsetof(TileCall, factors)));
-            a_.mov(runs_, field(offsetof(TileCall, runs)));
-            a_.count_down(runs_, 1, [&] {
-                emit_run();
-                a_.add(factors_, spec_.factor_rows * spec_.sums_row_stride);
-            });
-        }
+        emit_tap();
         a_.add(tap_, sizeof(Tap));
         a_.L(test);
         a_.cmp(tap_, field(offsetof(TileCall, taps_end)));
         a_.jne(next, Assembler::T_NEAR);
     }
 
-    void emit_run() {
-        a_.mov(steps_, field(offsetof(TileCall, steps)));
-        if (spec_.steps_per_turn > 1)
-            a_.count_down(steps_, spec_.steps_per_turn, [&] { emit_steps(spec_.steps_per_turn); });
-        a_.count_down(steps_, 1, [&] { emit_steps(1); });
-    }
-
-    void emit_steps(int count) {
-        VectorBlock block(a_, spec_.rows * vectors_, epilogue_ ? epilogue_->spill_slots() : 0);
-        for (int step = 0; step < count; ++step) {
-            const Range lines =
-                count == spec_.steps_per_turn ? share(spec_.prefetch_lines, count, step) : Range{};
-            for (Dim line = lines.begin; line < lines.end; ++line)
-                block.add_step(Result::none, {no_slot, no_slot, no_slot}, [this, line](VectorBlock&) {
-                    a_.prefetcht1(a_.ptr[weights_ + prefetch_ + line * cache_line]);
-                });
-            for (Dim line = 0; spec_.prefetches_into_level1 && line < spec_.weights_step; line += cache_line)
-                block.add_step(Result::none, {no_slot, no_slot, no_slot}, [=, this](VectorBlock&) {
-                    a_.prefetcht0(a_.ptr[weights_ + ((step + level1_lead) * spec_.weights_step + line)]);
-                });
-            add_step(block, step);
+    /// Each border has a loop of its own.
+    void emit_tap() {
+        constexpr Range everything{0, INT64_MAX};
+        if (spec_.borders.empty()) return emit_runs(everything);
+        std::deque<Label> loops;
+        Label done;
+        a_.mov(a_.scratch, field(offsetof(TileCall, pixel)));
+        a_.add(a_.scratch, a_.ptr[tap_ + offsetof(Tap, pixel)]);
+        for (const Border& border : spec_.borders) {
+            a_.cmp(a_.scratch, static_cast<std::uint32_t>(border.pixel));
+            a_.je(loops.emplace_back(), Assembler::T_NEAR);
         }
-        block.emit();
-        a_.add(src_, Dim{count} * products_per_step_ * spec_.src_step);
-        a_.add(weights_, count * spec_.weights_step);
-        if (count == spec_.steps_per_turn && spec_.prefetch_lag != 0) a_.sub(prefetch_, spec_.prefetch_lag);
-    }
-
-    /// Runs the decoding graph on one row of stored weights. Each of its stores is a row of products.
-    void add_step(VectorBlock& block, int step) {
-        const ir::Graph& decode = *spec_.decode;
-        TileValues values(block, decode, 0, decode.axes, 1, vectors_);
-        Dim src_offset = Dim{step} * products_per_step_ * spec_.src_step;
-        for (ir::Id id = 0; id < decode.size(); ++id) {
-            const ir::Node& node = decode[id];
-            if (node.op == ir::Op::store) {
-                add_products(block, values, node.args[0],
-                             std::exchange(src_offset, src_offset + spec_.src_step));
-                continue;
-            }
-            for (int vector = 0; vector < vectors_; ++vector) {
-                if (is_renaming(node) || values.at(id, {0, vector}) != no_slot) continue;
-                if (!ir::is_load(node.op))
-                    values.compute(id, {0, vector});
-                else if (node.imm > 0)
-                    values.at(id, {0, vector}) =
-                        add_load(block, factors_ + (node.imm - 1) * spec_.sums_row_stride, vector, node.op,
-                                 DataType::f32, true);
-                else
-                    values.at(id, {0, vector}) =
-                        add_load(block, weights_ + step * spec_.weights_step, vector, node.op,
-                                 decode.tensors[node.imm].type, spec_.weights_are_padded);
-            }
+        if (spec_.has_inner_runs) emit_runs(everything);
+        for (std::size_t border = 0; border < loops.size(); ++border) {
+            a_.jmp(done, Assembler::T_NEAR);
+            a_.L(loops[border]);
+            if (!spec_.borders[border].inside.empty()) emit_runs(spec_.borders[border].inside);
         }
+        a_.L(done);
     }
 
-    Slot add_load(VectorBlock& block, const Xbyak::RegExp& row, int vector, ir::Op load, DataType type,
-                  bool is_padded) {
-        const int full = a_.target().lanes();
-        const int lanes = is_padded ? full : std::min(full, spec_.lanes - vector * full);
-        const int lane_bytes = bytes_of(type) * (load == ir::Op::load_pairs ? 2 : 1);
-        const Xbyak::RegExp address = row + Dim{vector} * full * lane_bytes;
-        if (lane_bytes == 4 && lanes == full) return block.in_memory({address});
-        return block.add_step(Result::vector, {no_slot, no_slot, no_slot}, [=, this](VectorBlock& b) {
-            emit_load(a_, b.result_vector(), address, load, type, lanes);
+    void emit_runs(Range inside) {
+        if (spec_.factor_rows == 0) return emit_run(inside);
+        a_.mov(factors_, field(offsetof(TileCall, factors)));
+        a_.mov(runs_, field(offsetof(TileCall, runs)));
+        a_.count_down(runs_, 1, [&] {
+            emit_run(inside);
+            if (spec_.scales_runs) emit_scaling();
+            a_.add(factors_, spec_.factor_rows * spec_.sums_row_stride);
         });
     }
 
-    void add_products(VectorBlock& block, TileValues& values, ir::Id weights, Dim src_offset) {
-        for (int row = 0; row < spec_.rows; ++row) {
-            const Xbyak::RegExp address = src_ + (src_offset + row * spec_.src_row_stride);
-            Slot src = spec_.is_lanewise ? no_slot : block.in_memory({address, true});
-            for (int vector = 0; vector < vectors_; ++vector) {
-                if (spec_.is_lanewise)
-                    src = add_load(block, address, vector, ir::Op::load, DataType::f32, false);
-                block.add_step(
-                    Result::none, {src, values.at(weights, {0, vector}), no_slot},
-                    [this, row, vector](VectorBlock& b) { emit_product(b, accumulator(row, vector)); });
+    void emit_run(Range inside) {
+        const auto steps = [&](int count) {
+            emit_steps(a_, spec_, {src_, weights_, factors_, prefetch_}, count, inside,
+                       first_total() + (spec_.scales_runs ? sums() : 0));
+        };
+        if (spec_.form == TileForm::lanewise) return steps(spec_.steps_per_turn);
+        const int second_sums = (sets_of_sums(a_.target(), spec_) - 1) * sums();
+        for (int sum = 0; sum < second_sums; ++sum) clear(a_.vector(sums() + sum));
+        a_.mov(steps_, field(offsetof(TileCall, steps)));
+        if (spec_.steps_per_turn > 1)
+            a_.count_down(steps_, spec_.steps_per_turn, [&] { steps(spec_.steps_per_turn); });
+        a_.count_down(steps_, 1, [&] { steps(1); });
+        for (int sum = 0; sum < second_sums; ++sum)
+            a_.vaddps(a_.vector(sum), a_.vector(sum), a_.vector(sums() + sum));
+    }
+
+    /// The totals of the finished runs wait in spill slots.
+    void emit_scaled_taps() {
+        for (int sum = 0; sum < sums(); ++sum) move_to_total(sum);
+        emit_taps();
+        for (int sum = 0; sum < sums(); ++sum) a_.vmovups(a_.vector(sum), total(sum));
+    }
+
+    void emit_scaling() {
+        const Vector scale = a_.vector(sums());
+        for (int vector = 0; vector < vectors_; ++vector) {
+            a_.vmovups(scale, a_.ptr[factors_ + Dim{vector} * a_.target().vector_bytes()]);
+            for (int sum = vector; sum < sums(); sum += vectors_) {
+                a_.vfmadd213ps(a_.vector(sum), scale, total(sum));
+                move_to_total(sum);
             }
         }
     }
 
-    void emit_product(VectorBlock& block, const Vector& sum) {
-        // The unsigned bytes must be in a register. Otherwise that is the place of the input with more uses.
-        bool src_first = !spec_.is_lanewise && vectors_ > 1;
-        if (spec_.product == Product::u8_by_s8_quads) src_first = true;
-        if (spec_.product == Product::s8_by_u8_quads) src_first = false;
-        const Vnni vnni = a_.target().vnni;
-        const bool may_broadcast = spec_.product != Product::s16_pairs || vnni != Vnni::none;
-        const Vector x = block.in_vector(src_first ? 0 : 1);
-        const Xbyak::Operand& y = block.operand(src_first ? 1 : 0, may_broadcast);
-        const auto encoding = vnni == Vnni::vex ? Xbyak::VexEncoding : Xbyak::EvexEncoding;
-        switch (spec_.product) {
-            case Product::f32: return a_.vfmadd231ps(sum, x, y);
-            case Product::bf16_pairs: return a_.vdpbf16ps(sum, x, y);
-            case Product::u8_by_s8_quads:
-            case Product::s8_by_u8_quads: return a_.vpdpbusd(sum, x, y, encoding);
-            case Product::s16_pairs:
-                if (vnni != Vnni::none) return a_.vpdpwssd(sum, x, y, encoding);
-                break;
-            case Product::s32: break;
-        }
-        const Vector products = block.temporary();
-        spec_.product == Product::s32 ? a_.vpmulld(products, x, y) : a_.vpmaddwd(products, x, y);
-        a_.vpaddd(sum, sum, products);
+    void move_to_total(int sum) {
+        a_.vmovups(total(sum), a_.vector(sum));
+        clear(a_.vector(sum));
     }
+
+    void clear(const Vector& sum) { a_.vxorps(sum, sum, sum); }
+    int sums() const { return spec_.rows * vectors_; }
+    int first_total() const { return epilogue_ ? epilogue_->spill_slots() : 0; }
+    Xbyak::Address total(int sum) const { return a_.ptr[a_.spill_slot(first_total() + sum).address]; }
 
     Assembler& a_;
     const TileSpec& spec_;
     int vectors_;
-    int products_per_step_ = 0;
 
     const Reg64 call_ = a_.rdi;
     const Reg64 tiles_ = a_.r12;
@@ -250,6 +205,8 @@ private:
 
 }  // namespace
 
-void emit_kernel(Assembler& a, const TileSpec& spec) { TileGenerator(a, spec).emit(); }
+void emit_kernel(Assembler& a, const TileSpec& spec) {
+    spec.form == TileForm::dots ? emit_dot_kernel(a, spec) : TileGenerator(a, spec).emit();
+}
 
 }  // namespace epifuse::x64

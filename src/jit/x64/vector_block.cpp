@@ -20,7 +20,12 @@ VectorBlock::VectorBlock(Assembler& a, int reserved, int first_spill)
     : a_(a),
       usable_(bits(reserved, a.target().registers()) |
               bits(first_mask + Assembler::first_free_mask, first_mask + 8)),
-      next_spill_(first_spill) {}
+      next_spill_(first_spill) {
+    // Enough for most blocks. Growing them would take a tenth of a primitive's creation.
+    constexpr std::size_t usual_size = 256;
+    values_.reserve(usual_size);
+    steps_.reserve(usual_size);
+}
 
 Slot VectorBlock::add_value(Result kind) {
     values_.push_back({.is_mask = kind == Result::mask && a_.target().avx512});

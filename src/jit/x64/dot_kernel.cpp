@@ -1,0 +1,140 @@
+// The tile kernel whose lanes run along K, for weights that lie that way and too few rows to repay turning
+// them.
+#include "jit/x64/generators.hpp"
+#include "jit/x64/memory_access.hpp"
+#include "jit/x64/products.hpp"
+
+namespace epifuse::x64 {
+namespace {
+
+using Xbyak::Reg64;
+using Xbyak::Xmm;
+
+/// Their sums are folded together, into the four lanes of one store.
+constexpr int columns_together = 4;
+/// Past the latency of memory.
+constexpr Dim prefetched_bytes = 4096;
+
+class DotGenerator {
+public:
+    DotGenerator(Assembler& a, const TileSpec& spec) : a_(a), spec_(spec) {}
+
+    void emit() {
+        a_.begin_function();
+        a_.mov(a_.spills, field(offsetof(TileCall, spills)));
+        emit_tail_masks(a_, static_cast<int>(spec_.depth % a_.target().lanes()), 0);
+        a_.mov(tiles_, field(offsetof(TileCall, tiles)));
+        a_.count_down(tiles_, 1, [&] { emit_tile(); });
+        a_.end_function();
+    }
+
+private:
+    Xbyak::Address field(std::size_t offset) const { return a_.qword[call_ + offset]; }
+
+    void emit_tile() {
+        a_.mov(tap_, field(offsetof(TileCall, taps)));
+        a_.mov(first_weights_, field(offsetof(TileCall, weights)));
+        a_.mov(sums_, field(offsetof(TileCall, sums)));
+        a_.mov(columns_, spec_.lanes);
+        if (spec_.lanes >= columns_together)
+            a_.count_down(columns_, columns_together, [&] { emit_columns(columns_together); });
+        if (spec_.lanes % columns_together != 0) emit_columns(spec_.lanes % columns_together);
+        a_.add(field(offsetof(TileCall, src)), spec_.rows * spec_.src_row_stride);
+        a_.add(field(offsetof(TileCall, sums)), spec_.rows * spec_.sums_row_stride);
+    }
+
+    /// The rows that the registers cannot hold at once find the weights in the cache.
+    void emit_columns(int columns) {
+        const Dim parts = ceil_div(spec_.rows, (a_.target().registers() - columns - 2) / columns);
+        for (Dim part = 0; part < parts; ++part) emit_sums(share(spec_.rows, parts, part), columns);
+        a_.add(first_weights_, columns * spec_.weights_step);
+        a_.add(sums_, columns * 4);
+    }
+
+    void emit_sums(Range rows, int columns) {
+        const int lanes = a_.target().lanes();
+        for (int sum = 0; sum < rows.size() * columns; ++sum)
+            a_.vxorps(a_.vector(sum), a_.vector(sum), a_.vector(sum));
+        a_.mov(src_, field(offsetof(TileCall, src)));
+        a_.add(src_, a_.ptr[tap_ + offsetof(Tap, src)]);
+        a_.mov(weights_, first_weights_);
+        a_.mov(steps_, spec_.depth / lanes);
+        a_.count_down(steps_, 1, [&] {
+            emit_step(rows, columns, lanes);
+            const Dim ahead =
+                round_up(prefetched_bytes / (spec_.depth * word_bytes(*spec_.decode)) + 1, columns);
+            for (int column = 0; rows.begin == 0 && spec_.lanes > columns && column < columns; ++column)
+                a_.prefetcht1(
+                    a_.ptr[weights_ + std::min<Dim>((ahead + column) * spec_.weights_step, INT32_MAX)]);
+            a_.add(src_, a_.target().vector_bytes());
+            a_.add(weights_, lanes * word_bytes(*spec_.decode));
+        });
+        if (spec_.depth % lanes != 0) emit_step(rows, columns, spec_.depth % lanes);
+        for (int row = 0; row < rows.size(); ++row)
+            a_.vmovups(a_.ptr[sums_ + (rows.begin + row) * spec_.sums_row_stride],
+                       fold(row * columns, columns));
+    }
+
+    void emit_step(Range rows, int columns, Dim lanes) {
+        VectorBlock block(a_, static_cast<int>(rows.size()) * columns, 0);
+        std::array<Slot, columns_together> weights{};
+        for (int column = 0; column < columns; ++column)
+            weights[column] =
+                add_decoded(block, *spec_.decode, weights_ + column * spec_.weights_step, lanes);
+        for (int row = 0; row < rows.size(); ++row) {
+            const Slot src = add_operand_load(block, src_ + (rows.begin + row) * spec_.src_row_stride,
+                                              ir::Op::load_bits, DataType::s32, lanes);
+            for (int column = 0; column < columns; ++column)
+                add_product(block, spec_.product, row * columns + column, src, weights[column], columns > 1);
+        }
+        block.emit();
+    }
+
+    /// Adds up the lanes of each of `count` registers, and gives the totals side by side.
+    Xmm fold(int first, int count) {
+        const auto sum = [&](int column) { return a_.vector(first + std::min(column, count - 1)); };
+        const int last = a_.target().registers() - 1;
+        const Vector low = a_.vector(last);
+        const Vector second_pair = a_.vector(last - 1);
+        const Vector all = a_.vector(last - 2);
+        for (const auto& [pair, column] : {std::pair(all, 0), {second_pair, 2}}) {
+            a_.vunpcklps(low, sum(column), sum(column + 1));
+            a_.vunpckhps(pair, sum(column), sum(column + 1));
+            add(pair, low);
+        }
+        a_.vunpcklpd(low, all, second_pair);
+        a_.vunpckhpd(all, all, second_pair);
+        add(all, low);
+        const Xbyak::Ymm half(all.getIdx());
+        if (a_.target().avx512) {
+            a_.vextractf64x4(Xbyak::Ymm(last), Xbyak::Zmm(all.getIdx()), 1);
+            add(half, Xbyak::Ymm(last));
+        }
+        a_.target().avx512 ? a_.vextractf32x4(Xmm(last), half, 1) : a_.vextractf128(Xmm(last), half, 1);
+        add(Xmm(all.getIdx()), Xmm(last));
+        return Xmm(all.getIdx());
+    }
+
+    void add(const Xmm& sum, const Xmm& term) {
+        is_integer(spec_.product) ? a_.vpaddd(sum, sum, term) : a_.vaddps(sum, sum, term);
+    }
+
+    Assembler& a_;
+    const TileSpec& spec_;
+
+    const Reg64 call_ = a_.rdi;
+    const Reg64 tiles_ = a_.r12;
+    const Reg64 tap_ = a_.rbx;
+    const Reg64 columns_ = a_.r8;
+    const Reg64 first_weights_ = a_.r9;
+    const Reg64 sums_ = a_.r10;
+    const Reg64 src_ = a_.rsi;
+    const Reg64 weights_ = a_.rdx;
+    const Reg64 steps_ = a_.rcx;
+};
+
+}  // namespace
+
+void emit_dot_kernel(Assembler& a, const TileSpec& spec) { DotGenerator(a, spec).emit(); }
+
+}  // namespace epifuse::x64

@@ -1,0 +1,22 @@
+// What all kernels that sum share: loading and decoding a vector of operands, and one product.
+#pragma once
+
+#include "jit/x64/tile_values.hpp"
+
+namespace epifuse::x64 {
+
+/// `lanes` may be more than a vector has.
+Slot add_operand_load(VectorBlock& block, const Xbyak::RegExp& address, ir::Op load, DataType type,
+                      Dim lanes);
+
+/// Runs a graph that turns one vector of tensor 0 into one vector of operands.
+Slot add_decoded(VectorBlock& block, const ir::Graph& decode, const Xbyak::RegExp& address, Dim lanes);
+
+/// Adds to `sum`. Where the instruction leaves the choice, `src_in_register` says which input must not be
+/// read from memory.
+void add_product(VectorBlock& block, Product product, int sum, Slot src, Slot weights, bool src_in_register);
+
+/// What a lane takes in tensor 0 of a decoding graph.
+int word_bytes(const ir::Graph& decode);
+
+}  // namespace epifuse::x64

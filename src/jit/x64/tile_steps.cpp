@@ -1,0 +1,162 @@
+#include "jit/x64/tile_steps.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "jit/x64/products.hpp"
+
+namespace epifuse::x64 {
+namespace {
+
+class StepEmitter {
+public:
+    StepEmitter(Assembler& a, const TileSpec& spec, const StepPointers& pointers, Range inside,
+                int first_spill)
+        : a_(a),
+          spec_(spec),
+          at_(pointers),
+          inside_(inside),
+          vectors_(static_cast<int>(ceil_div(spec.lanes, a.target().lanes()))),
+          sets_(sets_of_sums(a.target(), spec)),
+          block_(a, sets_ * spec.rows * vectors_, first_spill) {}
+
+    void emit(int count) {
+        if (spec_.form == TileForm::lanewise) {
+            for (int vector = 0; vector < vectors_; ++vector) add_window(vector, count);
+            return block_.emit();
+        }
+        for (int step = 0; step < count; ++step) {
+            add_prefetches(step, count);
+            add_step(step);
+        }
+        block_.emit();
+        a_.add(at_.src, src_offset_);
+        a_.add(at_.weights, count * spec_.weights_step);
+        if (count == spec_.steps_per_turn && spec_.prefetch.lag != 0)
+            a_.sub(at_.prefetch_distance, spec_.prefetch.lag);
+    }
+
+private:
+    bool is_inside(Dim pixel) const { return pixel >= inside_.begin && pixel < inside_.end; }
+    Dim lanes_from(int vector) const { return spec_.lanes - Dim{vector} * a_.target().lanes(); }
+    Dim weights_lanes(int vector) const {
+        return spec_.weights_are_padded ? a_.target().lanes() : lanes_from(vector);
+    }
+    Xbyak::RegExp weights_at(int step, int vector) const {
+        return at_.weights +
+               (step * spec_.weights_step + Dim{vector} * a_.target().lanes() * word_bytes(*spec_.decode));
+    }
+
+    template <class Emit>
+    void add_hint(Emit emit) {
+        block_.add_step(VectorBlock::Result::none, {no_slot, no_slot, no_slot},
+                        [emit](VectorBlock&) { emit(); });
+    }
+
+    void add_prefetches(int step, int count) {
+        const Prefetch& prefetch = spec_.prefetch;
+        for (Dim line = 0; prefetch.lead > 0 && line < spec_.weights_step; line += cache_line)
+            add_hint([this, ahead = (step + prefetch.lead) * spec_.weights_step + line] {
+                a_.prefetcht0(a_.ptr[at_.weights + ahead]);
+            });
+        if (count != spec_.steps_per_turn) return;
+        const Range lines = share(prefetch.lines, count, step);
+        for (Dim line = lines.begin; line < lines.end; ++line)
+            add_hint([this, line] {
+                a_.prefetcht1(a_.ptr[at_.weights + at_.prefetch_distance + line * cache_line]);
+            });
+    }
+
+    /// Runs the decoding graph on one row of stored weights. Each of its stores is a row of products.
+    void add_step(int step) {
+        const ir::Graph& decode = *spec_.decode;
+        TileValues values(block_, decode, 0, decode.axes, 1, vectors_);
+        for (ir::Id id = 0; id < decode.size(); ++id) {
+            const ir::Node& node = decode[id];
+            if (node.op == ir::Op::store) {
+                add_products(values, node.args[0]);
+                continue;
+            }
+            for (int vector = 0; vector < vectors_; ++vector) {
+                if (is_renaming(node) || values.at(id, {0, vector}) != no_slot) continue;
+                if (!ir::is_load(node.op))
+                    values.compute(id, {0, vector});
+                else if (node.imm > 0)
+                    values.at(id, {0, vector}) =
+                        block_.in_memory({at_.factors + ((node.imm - 1) * spec_.sums_row_stride +
+                                                         Dim{vector} * a_.target().vector_bytes())});
+                else
+                    values.at(id, {0, vector}) =
+                        add_operand_load(block_, weights_at(step, vector), node.op, decode.tensors[0].type,
+                                         weights_lanes(vector));
+            }
+        }
+    }
+
+    void add_products(TileValues& values, ir::Id weights) {
+        for (int row = 0; row < spec_.rows; ++row) {
+            const Dim pixel = row * spec_.src_row_stride;
+            if (!is_inside(pixel)) continue;
+            const Slot src = block_.in_memory({at_.src + (pixel + src_offset_), true});
+            for (int vector = 0; vector < vectors_; ++vector)
+                add_product(block_, spec_.product, (set_ * spec_.rows + row) * vectors_ + vector, src,
+                            values.at(weights, {0, vector}), vectors_ > 1);
+        }
+        src_offset_ += spec_.src_step;
+        set_ = (set_ + 1) % sets_;
+    }
+
+    /// Neighbouring rows share most pixels, and each is loaded and decoded once.
+    void add_window(int vector, int taps) {
+        std::vector<Slot> weights;
+        std::vector<std::tuple<Dim, int, int>> uses;
+        for (int tap = 0; tap < taps; ++tap) {
+            weights.push_back(
+                add_decoded(block_, *spec_.decode, weights_at(tap, vector), weights_lanes(vector)));
+            for (int row = 0; row < spec_.rows; ++row)
+                if (const Dim pixel = row * spec_.src_row_stride + tap * spec_.src_step; is_inside(pixel))
+                    uses.emplace_back(pixel, tap, row);
+        }
+        std::sort(uses.begin(), uses.end());
+        Slot src = no_slot;
+        for (Dim loaded = -1; const auto& [pixel, tap, row] : uses) {
+            const Xbyak::RegExp address = at_.src + (pixel + spec_.src_vector_offsets[vector]);
+            if (std::exchange(loaded, pixel) != pixel) {
+                src = add_decoded(block_, *spec_.decode_src, address, lanes_from(vector));
+                if (spec_.prefetch.src_ahead > 0)
+                    add_hint([this, address] { a_.prefetcht0(a_.ptr[address + spec_.prefetch.src_ahead]); });
+            }
+            add_product(block_, spec_.product, row * vectors_ + vector, src, weights[tap],
+                        spec_.src_row_stride < taps * spec_.src_step);
+        }
+    }
+
+    Assembler& a_;
+    const TileSpec& spec_;
+    const StepPointers& at_;
+    Range inside_;
+    int vectors_;
+    int sets_;
+    VectorBlock block_;
+    int set_ = 0;
+    Dim src_offset_ = 0;
+};
+
+}  // namespace
+
+int sets_of_sums(const Target& target, const TileSpec& spec) {
+    const auto products = std::count_if(spec.decode->nodes.begin(), spec.decode->nodes.end(),
+                                        [](const ir::Node& node) { return node.op == ir::Op::store; });
+    const Dim sums = spec.rows * ceil_div(spec.lanes, target.lanes());
+    return products >= 4 && !is_integer(spec.product) && sums <= target.registers() / 4 &&
+                   spec.form == TileForm::broadcast
+               ? 2
+               : 1;
+}
+
+void emit_steps(Assembler& a, const TileSpec& spec, const StepPointers& pointers, int count, Range inside,
+                int first_spill) {
+    StepEmitter(a, spec, pointers, inside, first_spill).emit(count);
+}
+
+}  // namespace epifuse::x64
