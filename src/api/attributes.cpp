@@ -62,7 +62,7 @@ QuantizationParameter checked_parameter(std::string_view what, int mask, const D
     for (const Dim group : groups)
         if (group < 1 || group > max_tensor_bytes)
             refuse_invalid("{} have the group size {}, expected 1 to 2^48", what, group);
-    return {checked_mask(mask, what), groups, type};
+    return {checked_mask(mask, what), detail::guarded([&] { return groups; }), type};
 }
 
 void check_rounded(int arg) {
@@ -106,11 +106,13 @@ void post_ops::append_binary(algorithm aalgorithm, const memory::desc& src1_desc
 void post_ops::append_binary(algorithm aalgorithm, const memory::desc& src1_desc,
                              const memory::desc& src2_desc) {
     if (!is_binary(aalgorithm)) refuse_algorithm(*this, aalgorithm, "binary");
-    const std::string name = describe(BinaryOp{aalgorithm, {}, {}}, len());
-    BinaryOp op{aalgorithm, detail::declared_layout_of(src1_desc, name + ": operand"), std::nullopt};
-    if (aalgorithm == algorithm::binary_select)
-        op.condition = detail::declared_layout_of(src2_desc, name + ": condition");
-    append(*this, std::move(op));
+    detail::guarded([&] {
+        const std::string name = describe(BinaryOp{aalgorithm, {}, {}}, len());
+        BinaryOp op{aalgorithm, detail::declared_layout_of(src1_desc, name + ": operand"), std::nullopt};
+        if (aalgorithm == algorithm::binary_select)
+            op.condition = detail::declared_layout_of(src2_desc, name + ": condition");
+        append(*this, std::move(op));
+    });
 }
 
 void post_ops::append_prelu(int mask) { append(*this, PreluOp{checked_mask(mask, "a prelu")}); }
@@ -148,8 +150,10 @@ void post_ops::get_params_binary(int index, algorithm& aalgorithm, memory::desc&
                                  memory::desc& src2_desc) const {
     const auto& op = op_at<BinaryOp>(*this, index, "binary");
     aalgorithm = op.function;
-    src1_desc = detail::desc_of(op.operand);
-    src2_desc = op.condition ? detail::desc_of(*op.condition) : memory::desc();
+    detail::guarded([&] {
+        src1_desc = detail::desc_of(op.operand);
+        src2_desc = op.condition ? detail::desc_of(*op.condition) : memory::desc();
+    });
 }
 
 void post_ops::get_params_prelu(int index, int& mask) const {

@@ -45,7 +45,7 @@ memory::memory(const desc& md, const engine& aengine, void* handle) {
         return std::make_shared<detail::memory_state>(detail::memory_state{md, aengine});
     });
     if (handle == EPIFUSE_MEMORY_ALLOCATE)
-        allocate(*state_);
+        detail::guarded([&] { allocate(*state_); });
     else
         state_->data = handle;
 }

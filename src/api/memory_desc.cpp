@@ -54,6 +54,13 @@ Dims collect(const List& list, Get get) {
     return values;
 }
 
+/// Empty unless the layout is open to view.
+template <class Get>
+Dims if_blocked(const memory::desc& desc, Get get) {
+    if (desc.get_format_kind() != memory::format_kind::blocked) return {};
+    return guarded([&] { return get(layout_or_nothing(desc)); });
+}
+
 }  // namespace
 
 memory::desc::desc(const dims& adims, data_type adata_type, format_tag aformat_tag, bool allow_empty)
@@ -103,12 +110,17 @@ memory::desc memory::desc::permute_axes(const std::vector<int>& permutation, boo
 }
 
 int memory::desc::get_ndims() const { return layout_or_nothing(*this).rank(); }
-memory::dims memory::desc::get_dims() const { return declared_sizes(layout_or_nothing(*this)); }
+memory::dims memory::desc::get_dims() const {
+    return guarded([&] { return declared_sizes(layout_or_nothing(*this)); });
+}
 memory::dims memory::desc::get_padded_dims() const {
     const Layout& layout = layout_or_nothing(*this);
-    return layout.is_runtime() ? get_dims() : collect(layout.axes, &Axis::padded_size);
+    return layout.is_runtime() ? get_dims()
+                               : guarded([&] { return collect(layout.axes, &Axis::padded_size); });
 }
-memory::dims memory::desc::get_padded_offsets() const { return Dims(get_ndims()); }
+memory::dims memory::desc::get_padded_offsets() const {
+    return guarded([&] { return Dims(get_ndims()); });
+}
 memory::dim memory::desc::get_submemory_offset() const { return 0; }
 memory::data_type memory::desc::get_data_type() const { return layout_or_nothing(*this).type; }
 std::size_t memory::desc::get_size() const {
@@ -123,20 +135,18 @@ memory::format_kind memory::desc::get_format_kind() const {
     return state_->layout.packing ? format_kind::opaque : format_kind::blocked;
 }
 
-memory::dims memory::desc::get_strides() const {
-    return get_format_kind() == format_kind::blocked ? declared_strides(state_->layout) : Dims();
-}
+memory::dims memory::desc::get_strides() const { return if_blocked(*this, declared_strides); }
 
 int memory::desc::get_inner_nblks() const { return static_cast<int>(get_inner_blks().size()); }
 
 memory::dims memory::desc::get_inner_blks() const {
-    return get_format_kind() == format_kind::blocked ? collect(blocks_of(state_->layout), &AxisBlock::size)
-                                                     : Dims();
+    return if_blocked(*this,
+                      [](const Layout& layout) { return collect(blocks_of(layout), &AxisBlock::size); });
 }
 
 memory::dims memory::desc::get_inner_idxs() const {
-    return get_format_kind() == format_kind::blocked ? collect(blocks_of(state_->layout), &AxisBlock::axis)
-                                                     : Dims();
+    return if_blocked(*this,
+                      [](const Layout& layout) { return collect(blocks_of(layout), &AxisBlock::axis); });
 }
 
 bool memory::desc::operator==(const desc& other) const {

@@ -54,7 +54,7 @@ void run_and_report(const detail::plan_state& plan, const stream& astream, const
     run(plan, astream, args);
     waiting.wait();
     const std::chrono::duration<double, std::milli> time = std::chrono::steady_clock::now() - start;
-    detail::guarded([&] { detail::print_execution(plan, time.count()); });
+    detail::print_execution(plan, time.count());
 }
 
 int key_of(query what, int index) {
@@ -109,8 +109,8 @@ void primitive::execute(const stream& astream, const std::unordered_map<int, mem
     if (!state_) refuse_invalid("the primitive is empty");
     if (!astream) refuse_invalid("the stream is empty");
     const detail::plan_state& plan = *state_->plan;
-    if (!plan.runtime) return run_and_report(plan, astream, args);
-    run_and_report(*detail::guarded([&] { return plan.runtime->plan_for(args); }), astream, args);
+    detail::guarded(
+        [&] { run_and_report(plan.runtime ? *plan.runtime->plan_for(args) : plan, astream, args); });
 }
 
 }  // namespace epifuse

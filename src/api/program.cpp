@@ -119,7 +119,13 @@ expression program::accumulator(int number) {
 
 expression program::input(std::string_view name, const memory::desc& desc) {
     detail::program_state& state = state_of(*this);
-    return state.append({.kind = Kind::input, .number = declare(state.program, name, desc, false)});
+    const int tensor = declare(state.program, name, desc, false);
+    try {
+        return state.append({.kind = Kind::input, .number = tensor});
+    } catch (...) {
+        state.program.tensors.pop_back();
+        throw;
+    }
 }
 
 expression program::index(int axis) { return state_of(*this).append({.kind = Kind::index, .number = axis}); }

@@ -28,7 +28,7 @@ reorder::primitive_desc::primitive_desc(const engine& src_engine, const memory::
 }
 
 void reorder::execute(const stream& astream, const memory& src, const memory& dst) const {
-    execute(astream, {{EPIFUSE_ARG_FROM, src}, {EPIFUSE_ARG_TO, dst}});
+    detail::guarded([&] { execute(astream, {{EPIFUSE_ARG_FROM, src}, {EPIFUSE_ARG_TO, dst}}); });
 }
 
 }  // namespace epifuse

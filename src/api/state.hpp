@@ -70,6 +70,9 @@ const Layout& layout_of(const memory::desc& desc, std::string_view what);
 void check_known(const Layout& layout, std::string_view what);
 memory::desc desc_of(Layout layout);
 
+/// Allocates nothing.
+[[noreturn]] void refuse_for_lack_of_memory();
+
 /// Runs `make`, and gives whatever it throws the one type that users catch. With `allow_empty`, a refusal
 /// gives an empty result.
 template <class Make>
@@ -81,7 +84,7 @@ auto guarded(Make make, bool allow_empty = false) -> decltype(make()) {
             (failure.status != epifuse_invalid_arguments && failure.status != epifuse_unimplemented))
             throw;
     } catch (const std::bad_alloc&) {
-        throw error(epifuse_out_of_memory, "out of memory");
+        refuse_for_lack_of_memory();
     } catch (const std::exception& failure) {
         ensure(false, failure.what());
     }

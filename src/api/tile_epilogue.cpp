@@ -89,16 +89,15 @@ void tile_epilogue::apply(memory::dim matrix, memory::dim row, memory::dim colum
     if (row_stride < 0 || row_stride > max_tensor_bytes)
         refuse_invalid("the tile's row stride is {}, expected 0 to 2^48", row_stride);
     const cpu::DefaultFloatControl control;
-    state.kernels()->run_tile(
-        state.buffers, matrix, row, column,
-        {static_cast<const std::byte*>(accumulator), row_stride * state.accumulator_bytes});
+    const x64::Cursor sums{static_cast<const std::byte*>(accumulator), row_stride * state.accumulator_bytes};
+    detail::guarded([&] { state.kernels()->run_tile(state.buffers, matrix, row, column, sums); });
 }
 
 void tile_epilogue::finish() {
     State& state = begun(state_);
     state.has_begun = false;
     const cpu::DefaultFloatControl control;
-    if (state.kernels()) state.kernels()->finish_tiles(state.buffers);
+    if (state.kernels()) detail::guarded([&] { state.kernels()->finish_tiles(state.buffers); });
 }
 
 }  // namespace epifuse
