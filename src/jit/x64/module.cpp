@@ -8,6 +8,7 @@
 #include "core/error.hpp"
 #include "jit/x64/code_key.hpp"
 #include "jit/x64/generators.hpp"
+#include "jit/x64/perf_map.hpp"
 
 namespace epifuse::x64 {
 namespace {
@@ -37,9 +38,20 @@ Code::Code(const Target& target, std::span<const KernelSpec> specs) {
     pages_ = {static_cast<std::byte*>(pages), {bytes}};
     std::memcpy(pages, a.getCode(), bytes);
     if (mprotect(pages, bytes, PROT_READ | PROT_EXEC) != 0) refuse_executable_memory(bytes);
+
+    for (std::size_t number = 0; has_perf_map() && number < specs.size(); ++number) {
+        const std::size_t end = number + 1 < specs.size() ? offsets_[number + 1] : instruction_bytes_;
+        add_to_perf_map({kernel(number), end - offsets_[number]}, target, specs[number]);
+    }
 }
 
-void Code::Unmap::operator()(std::byte* pages) const { munmap(pages, bytes); }
+void Code::Unmap::operator()(std::byte* pages) const {
+    // perf's map has no times, so an address that it names must never hold other code.
+    if (has_perf_map())
+        madvise(pages, bytes, MADV_DONTNEED);
+    else
+        munmap(pages, bytes);
+}
 
 void Module::add_any(KernelSpec spec, void* entry) {
     specs_.push_back(std::move(spec));
