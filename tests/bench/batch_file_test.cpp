@@ -17,6 +17,8 @@ TEST(BatchFiles, ReadAsTheCleanFileHoweverTheyWereSaved) {
              "--dt=f32,bf16 --attr-post-ops=sum+relu\r\n2x3:3x4\r\n",
              "# old Mac\r--dt=f32,bf16 --attr-post-ops=sum+relu\r2x3:3x4\r",
              "\xEF\xBB\xBF--dt=f32,bf16 --attr-post-ops=sum+relu 2x3:3x4",
+             "# mixed\r--dt=f32,bf16\r\n--attr-post-ops=sum+relu\n2x3:3x4",
+             "--dt=f32,bf16\u00a0--attr-post-ops=sum+relu\n\ufeff# two files joined\n2x3:3x4",
              "\n\t--dt=f32,bf16\t--attr-post-ops=sum+relu\n\n  2x3:3x4 \t\n\n",
              "# 9x9:9x9\n--dt=f32,bf16 # --dt=u8\n--attr-post-ops=sum+relu 2x3:3x4 #end",
              "--dt=f32,\\\r\n    bf16 --attr-post-ops=sum+ \\\n relu 2x3:3x4\n",
@@ -32,6 +34,7 @@ TEST(BatchFiles, ValuesMayBeInCapitals) {
         "--matmul --dt=U8:S8:BF16 --dtag=BA --attr-scales=WEI:PER_OC --attr-post-ops=ADD:F32:3:AB 2X3:3X4");
     EXPECT_EQ(problem.dst().type, DataType::bf16);
     EXPECT_EQ(problem.dst().tag, "ba");
+    EXPECT_EQ(problem_of("--matmul --attr-post-ops=CLIP:0.5F:INF 1x1:1x1").post_ops[0].alpha, 0.5);
     EXPECT_EQ(problem.quantization.at(key::scales(key::weights)).dims, (Dims{1, 4}));
     EXPECT_EQ(problem.tensors.at(key::operand(0)).tag, "ab");
 }

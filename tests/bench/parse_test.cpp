@@ -160,6 +160,8 @@ TEST(Mistakes, NameTheCauseAndRunNothing) {
         {"2x2:2x2", "name a driver first"},
         {"--matmul 2x2:2x2 --attr-postops=relu", "did you mean '--attr-post-ops'?"},
         {"--matmul --attr-post-ops=gelu_efr", "did you mean 'gelu_erf'?"},
+        {"--matmul \u2013attr-post-ops=relu", "not all ASCII; did you mean '--attr-post-ops'?"},
+        {"--matmul --dt=\u201cbf16\u201d", "not all ASCII; did you mean 'bf16'?"},
         {"--matmul --dt=bfl6", "did you mean 'bf16'?"},
         {"--matmul --dt=u8:s8", "expected one, or SRC:WEI:DST"},
         {"--matmul --dt", "expected --dt=TYPE"},

@@ -67,6 +67,15 @@ TEST(Run, SaysWhenNoCaseIsLeft) {
     EXPECT_TRUE(run_line("--matmul --match=bf16 2x3:3x4").says("No case ran"));
 }
 
+TEST(Run, ShowsProgressOnATerminalAndErasesIt) {
+    std::ostringstream out;
+    std::ostringstream terminal;
+    EXPECT_EQ(run(words_of("--matmul 2x3:3x4 1x1:1x1"), out, &terminal), 0);
+    EXPECT_EQ(terminal.str(),
+              "case 0, descriptor 1 of 2: 2x3:3x4\r\x1b[Kcase 1, descriptor 2 of 2: 1x1:1x1\r\x1b[K");
+    EXPECT_EQ(out.str().find('\r'), std::string::npos);
+}
+
 TEST(Run, ExplainsACase) {
     const std::string line = "--mode=I --matmul --attr-post-ops=relu 2x3:3x4";
     EXPECT_TRUE(run_line("--explain " + line).says(create_in_epifuse(problem_of(line))->explain()));

@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include <iostream>
 #include <string>
 #include <vector>
@@ -7,5 +9,6 @@
 
 int main(int argc, char** argv) {
     epifuse::bench::print_note_on_crash();
-    return epifuse::bench::run(std::vector<std::string>(argv + 1, argv + argc), std::cout);
+    return epifuse::bench::run(std::vector<std::string>(argv + 1, argv + argc), std::cout,
+                               isatty(STDERR_FILENO) != 0 ? &std::cerr : nullptr);
 }

@@ -11,6 +11,7 @@
 #include "bench/problem/errors.hpp"
 #include "bench/report/crash_note.hpp"
 #include "bench/report/help.hpp"
+#include "bench/report/progress_line.hpp"
 #include "bench/report/reporter.hpp"
 
 namespace epifuse::bench {
@@ -75,7 +76,7 @@ Outcome run_case(const Case& current, const RunOptions& options, std::ostream& o
     }
 }
 
-int run_requests(const std::vector<Request>& requests, std::ostream& out) {
+int run_requests(const std::vector<Request>& requests, std::ostream& out, std::ostream* terminal) {
     if (requests.empty())
         throw UsageError("no cases to run: give a descriptor, or a batch file that has one");
     Reporter reporter(out);
@@ -88,7 +89,13 @@ int run_requests(const std::vector<Request>& requests, std::ostream& out) {
                 if (options.verbosity > 0) out << "run: " << current.repro << std::endl;
                 set_crash_note(fmt::format("{}:CRASHED __REPRO: {}\n", number, current.repro));
                 const Stopwatch stopwatch;
-                const Outcome outcome = run_case(current, options, out);
+                const Outcome outcome = [&] {
+                    const ProgressLine line(options.explain || options.mode == "L" ? nullptr : terminal,
+                                            fmt::format("case {}, descriptor {} of {}: {}", number,
+                                                        &request - requests.data() + 1, requests.size(),
+                                                        current.descriptor.sizes));
+                    return run_case(current, options, out);
+                }();
                 reporter.report(number, current, outcome, stopwatch.milliseconds(), options);
             }
         });
@@ -98,14 +105,14 @@ int run_requests(const std::vector<Request>& requests, std::ostream& out) {
 
 }  // namespace
 
-int run(std::span<const std::string> args, std::ostream& out) {
+int run(std::span<const std::string> args, std::ostream& out, std::ostream* terminal) {
     const auto asks_for_help = [](const std::string& word) { return word == "--help" || word == "-h"; };
     if (args.empty() || std::any_of(args.begin(), args.end(), asks_for_help)) {
         print_help(out);
         return args.empty() ? usage_error_status : 0;
     }
     try {
-        return run_requests(read_command_line(args), out);
+        return run_requests(read_command_line(args), out, terminal);
     } catch (const UsageError& mistake) {
         out << "epifuse-bench: " << mistake.what() << std::endl;
         return usage_error_status;

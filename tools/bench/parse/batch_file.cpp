@@ -1,5 +1,7 @@
 #include "bench/parse/batch_file.hpp"
 
+#include <algorithm>
+#include <array>
 #include <fstream>
 #include <sstream>
 
@@ -20,6 +22,22 @@ char follow_quotes(char open, std::string_view word) {
         if (open == 0 ? c == '"' || c == '\'' : c == open) open = open == 0 ? c : '\0';
     }
     return open;
+}
+
+/// Line ends of every kind become \n. Editors and web pages add the others, which nobody sees.
+std::string with_plain_blanks(std::string_view content) {
+    constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+    constexpr std::string_view no_break_space = "\xC2\xA0";
+    constexpr auto blanks = std::to_array<std::pair<std::string_view, char>>(
+        {{"\r\n", '\n'}, {"\r", '\n'}, {byte_order_mark, ' '}, {no_break_space, ' '}});
+    std::string plain;
+    while (!content.empty()) {
+        const auto* const blank = std::find_if(
+            blanks.begin(), blanks.end(), [&](const auto& kind) { return content.starts_with(kind.first); });
+        plain += blank == blanks.end() ? content.front() : blank->second;
+        content.remove_prefix(blank == blanks.end() ? 1 : blank->first.size());
+    }
+    return plain;
 }
 
 /// Joins the words that stand between an option's quotes.
@@ -47,14 +65,11 @@ std::vector<Token> join_quoted(const std::vector<Token>& words) {
 }  // namespace
 
 std::vector<Token> tokenize(std::string_view content) {
-    constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-    if (content.starts_with(byte_order_mark)) content.remove_prefix(byte_order_mark.size());
-
+    const std::string plain = with_plain_blanks(content);
     std::vector<Token> tokens;
     bool continued = false;
     int number = 0;
-    for (const std::string_view line :
-         split(content, content.find('\n') == std::string_view::npos ? '\r' : '\n')) {
+    for (const std::string_view line : split(plain, '\n')) {
         ++number;
         std::istringstream words{std::string(line)};
         for (std::string word; words >> word && !word.starts_with('#');) {

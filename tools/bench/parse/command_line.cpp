@@ -29,13 +29,14 @@ public:
                             word.substr(std::min(equals + 1, word.size())), equals < word.size());
             } else if (word.starts_with("-v")) {
                 read_option("verbose", word.substr(2), true);
-            } else if (word.starts_with('-')) {
+            } else if (word.starts_with('-') || word.starts_with("\u2013") || word.starts_with("\u2014")) {
+                // Word processors make a dash of two hyphens.
                 refuse_option(word);
             } else {
                 read_descriptor(word);
             }
         } catch (const UsageError& mistake) {
-            if (word.starts_with("--batch=")) throw;
+            if (lower_case(word).starts_with("--batch=")) throw;
             // A mistake in a program comes with the part of its text that it is in.
             const std::string_view shown =
                 word.substr(0, word.starts_with("--epilogue=") ? word.find('=') : word.npos);

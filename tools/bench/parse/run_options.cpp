@@ -37,7 +37,7 @@ void set_peer(RunOptions& options, std::string_view text) {
 }
 
 void set_tax(RunOptions& options, std::string_view text) {
-    options.only_tax = text == "only";
+    options.only_tax = lower_case(text) == "only";
     options.tax = text.empty() || options.only_tax || parse_bool(text);
     if (options.tax) set_peer(options, "onednn");
 }

@@ -109,7 +109,8 @@ std::int32_t parse_int32(std::string_view text, std::string_view what) {
 
 float parse_float(std::string_view text, std::string_view what) {
     // benchdnn reads C's "0.5f" too.
-    const bool has_suffix = text.ends_with('f') && !text.ends_with("inf");
+    const std::string lowered = lower_case(text);
+    const bool has_suffix = lowered.ends_with('f') && !lowered.ends_with("inf");
     float value = 0;
     if (!read_number(text.substr(0, text.size() - (has_suffix ? 1 : 0)), value)) {
         throw UsageError(fmt::format("{} '{}' is not a number in the range of f32", what, text));
@@ -131,15 +132,20 @@ Dims parse_dims(std::string_view text) {
 }
 
 std::string_view nearest_word(std::string_view word, const Words& valid) {
-    const std::string lowered = lower_case(word);
+    // The distance takes quadratic time, and a file that is no batch file may be one long word.
+    constexpr std::size_t longest = 256;
+    const auto folded = [](std::string_view text) { return lower_case(text.substr(0, longest)); };
+    const std::string lowered = folded(word);
     return *std::min_element(valid.begin(), valid.end(), [&](auto a, auto b) {
-        return edit_distance(lowered, lower_case(a)) < edit_distance(lowered, lower_case(b));
+        return edit_distance(lowered, folded(a)) < edit_distance(lowered, folded(b));
     });
 }
 
 void refuse_word(std::string_view what, std::string_view word, const Words& valid) {
-    throw UsageError(
-        fmt::format("unknown {} '{}'; did you mean '{}'?", what, word, nearest_word(word, valid)));
+    // Typographic dashes and quotes look like the right ones.
+    const bool is_ascii = std::all_of(word.begin(), word.end(), [](char c) { return (c & 0x80) == 0; });
+    throw UsageError(fmt::format("unknown {} '{}'{}; did you mean '{}'?", what, word,
+                                 is_ascii ? "" : ", which is not all ASCII", nearest_word(word, valid)));
 }
 
 std::string_view parse_word(std::string_view text, std::string_view what, const Words& valid) {

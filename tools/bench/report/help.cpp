@@ -66,6 +66,8 @@ Values:
 
 Environment:
   EPIFUSE_MAX_CPU_ISA  Caps the instruction set, of oneDNN too unless ONEDNN_MAX_CPU_ISA is set.
+  EPIFUSE_PERF_MAP     With 1, names the generated kernels for perf.
+  EPIFUSE_VERBOSE      With 1, prints a line for each execution.
   OMP_NUM_THREADS      The number of threads.
 )";
 
