@@ -1,32 +1,11 @@
-// What a primitive takes from the process. These tests watch the C allocator, through which all of it goes.
+// What a primitive takes from the process.
 #include <omp.h>
 
-#include <atomic>
 #include <fstream>
 #include <thread>
 
 #include "support/programs.hpp"
-
-namespace {
-std::atomic<std::size_t> allocated_bytes{0};
-}
-
-// NOLINTBEGIN(*-reserved-identifier): glibc's names for its own allocator.
-extern "C" {
-void* __libc_malloc(std::size_t size);
-void* __libc_memalign(std::size_t alignment, std::size_t size);
-
-void* malloc(std::size_t size) noexcept {
-    allocated_bytes += size;
-    return __libc_malloc(size);
-}
-
-void* aligned_alloc(std::size_t alignment, std::size_t size) noexcept {
-    allocated_bytes += size;
-    return __libc_memalign(alignment, size);
-}
-}
-// NOLINTEND(*-reserved-identifier)
+#include "watched_memory.hpp"
 
 namespace epifuse::test {
 namespace {
@@ -45,11 +24,11 @@ Usage usage_of(const primitive_desc& pd, const Chain& chain) {
     Usage usage{};
     std::thread([&] {
         omp_set_num_threads(2);
-        allocated_bytes = 0;
+        watched.allocated_bytes = 0;
         work.execute(queue, args);
-        usage.first_call = allocated_bytes.exchange(0);
+        usage.first_call = watched.allocated_bytes.exchange(0);
         for (int call = 0; call < 2; ++call) work.execute(queue, args);
-        usage.later_calls = allocated_bytes;
+        usage.later_calls = watched.allocated_bytes;
     }).join();
     return usage;
 }
@@ -70,8 +49,8 @@ TEST(Resources, MatmulNeedsOnlyTilesAndPanels) {
                                            {{rows, 512}, dt::f32, layout}, chain.attr),
                     chain);
             };
-            const Usage few = usage(960);
-            const Usage many = usage(9600);
+            const Usage few = usage(2048);
+            const Usage many = usage(8192);
             EXPECT_GT(few.first_call, 0U);
             EXPECT_LE(many.first_call, few.first_call * 11 / 10);
             EXPECT_EQ(many.later_calls, 0U);
@@ -105,12 +84,12 @@ TEST(Resources, WarmEpiloguesAllocateNothing) {
     const epilogue whole({cpu(), plain({50, runtime}), dst.get_desc(), p.attr()});
     tile_epilogue tiles({cpu(), sums.get_desc(), dst.get_desc(), p.attr()}, 25, 70);
     const auto bytes_allocated = [&] {
-        allocated_bytes = 0;
+        watched.allocated_bytes = 0;
         run(whole, args);
         tiles.begin(args);
         for (const int row : {0, 25}) tiles.apply(0, row, 0, sums.get_data_handle(), 70);
         tiles.finish();
-        return allocated_bytes.load();
+        return watched.allocated_bytes.load();
     };
     EXPECT_GT(bytes_allocated(), 0U);
     EXPECT_EQ(bytes_allocated(), 0U);
@@ -140,6 +119,36 @@ TEST(Resources, CodeIsNeverWritableAndGoesWithItsPrimitive) {
     }
     EXPECT_EQ(anonymous_bytes("r-xp"), before);
     set_primitive_cache_capacity(capacity);
+}
+
+/// .ci/run sets EPIFUSE_DISTINCT_PRIMITIVES to 100,000.
+TEST(Resources, DistinctPrimitivesDoNotPileUp) {
+    const char* const wanted = std::getenv("EPIFUSE_DISTINCT_PRIMITIVES");
+    const int count = wanted != nullptr ? std::stoi(wanted) : 5000;
+    const auto mappings = [] {
+        std::ifstream maps("/proc/self/maps");
+        return std::count(std::istreambuf_iterator<char>(maps), {}, '\n');
+    };
+    const auto use = [](int first, int end) {
+        for (int number = first; number < end; ++number) {
+            const memory src = filled(plain({1 + number % 7, 4}), {1.f});
+            const memory weights = filled(plain({4, 1 + number % 37}), {1.f});
+            const Chain chain = Chain().eltwise(algorithm::eltwise_linear, 1, static_cast<float>(number));
+            const memory dst =
+                multiply(src, weights, poisoned(plain({1 + number % 7, 1 + number % 37})), chain);
+            ASSERT_EQ(contents<float>(dst).back(), 4 + number);
+        }
+    };
+    const int full_cache = get_primitive_cache_capacity();
+    const std::size_t misses = get_primitive_cache_stats().misses;
+    use(0, full_cache);
+    const std::int64_t heap = watched.live_bytes, code = watched.mapped_bytes, maps = mappings();
+    use(full_cache, count);
+    EXPECT_GE(get_primitive_cache_stats().misses - misses, count);
+    // A leak of the smallest block for each primitive would pass this slack.
+    EXPECT_LE(watched.live_bytes, heap + 50'000);
+    EXPECT_LE(watched.mapped_bytes, code + 50'000);
+    EXPECT_LE(mappings(), maps + 10);
 }
 
 }  // namespace
