@@ -3,6 +3,7 @@ find_program(QEMU qemu-x86_64 REQUIRED)
 include(GoogleTest)
 
 add_subdirectory(bench)
+add_subdirectory(fuzz)
 add_subdirectory(package)
 add_subdirectory(resnet50)
 add_subdirectory(stress)
@@ -34,6 +35,7 @@ foreach(isa IN LISTS EPIFUSE_INSTRUCTION_SETS)
 endforeach()
 
 add_subdirectory(faults)
+add_test(NAME includes COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/includes_test.sh ${PROJECT_SOURCE_DIR})
 
 add_test(NAME example.matmul COMMAND example_matmul)
 set_tests_properties(example.matmul PROPERTIES PASS_REGULAR_EXPRESSION "^7 0 4 0\n$")

@@ -30,8 +30,8 @@ std::vector<Element> reorder_through(const EltwiseCase& c, std::vector<float> in
     return outputs;
 }
 
-std::vector<float> results_of(const EltwiseCase& c, const std::vector<float>& inputs, Bound bound) {
-    if (bound == Bound::f32) return reorder_through<float>(c, inputs, memory::data_type::f32);
+std::vector<float> results_of(const EltwiseCase& c, const std::vector<float>& inputs, Tolerance bound) {
+    if (bound == Tolerance::f32) return reorder_through<float>(c, inputs, memory::data_type::f32);
     std::vector<float> results;
     results.reserve(inputs.size());
     for (const std::uint32_t bits : reorder_through<std::uint16_t>(c, inputs, memory::data_type::bf16))
@@ -39,7 +39,7 @@ std::vector<float> results_of(const EltwiseCase& c, const std::vector<float>& in
     return results;
 }
 
-void expect_within(Bound bound, const std::string& function) {
+void expect_within(Tolerance bound, const std::string& function) {
     WorstError worst_of_all;
     for (const EltwiseCase& c : eltwise_cases()) {
         if (c.name != function) continue;
@@ -59,9 +59,9 @@ std::set<std::string> function_names() {
 
 class EltwiseAccuracy : public testing::TestWithParam<std::string> {};
 
-TEST_P(EltwiseAccuracy, F32) { expect_within(Bound::f32, GetParam()); }
+TEST_P(EltwiseAccuracy, F32) { expect_within(Tolerance::f32, GetParam()); }
 
-TEST_P(EltwiseAccuracy, Bf16) { expect_within(Bound::bf16, GetParam()); }
+TEST_P(EltwiseAccuracy, Bf16) { expect_within(Tolerance::bf16, GetParam()); }
 
 INSTANTIATE_TEST_SUITE_P(, EltwiseAccuracy, testing::ValuesIn(function_names()),
                          [](const auto& instance) { return instance.param; });

@@ -56,6 +56,11 @@ TEST(Run, RefusesToCompareAGpuWithOnednn) {
     }
 }
 
+TEST(Run, SkipsWhatDoesNotFitInMemory) {
+    for (const char* line : {"--matmul 999999x9999999:9999999x9", "--reorder --dtag=AB1048576a1048576b 3x3"})
+        EXPECT_TRUE(run_line(line).says("0:SKIPPED (needs about"));
+}
+
 TEST(Run, ListsWithoutCreating) {
     const Result result =
         run_line("--mode=L --start=1 --repeats-per-prb=2 --matmul 2x3:4x5 999999999x9:9x999999999");

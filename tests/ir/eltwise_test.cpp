@@ -10,7 +10,7 @@
 namespace epifuse::ir {
 namespace {
 
-using test::Bound;
+using test::Tolerance;
 using test::EltwiseCase;
 
 Graph graph_of(const EltwiseOp& op, Precision precision) {
@@ -53,7 +53,7 @@ TEST(Eltwise, EachFormMeetsItsBoundAndSpecialValues) {
             results.reserve(inputs.size());
             for (const float x : inputs) results.push_back(float_of(run_unary(interpreter, x)));
             const test::WorstError worst = test::worst_error(
-                c, inputs, results, precision == Precision::full ? Bound::f32 : Bound::reduced);
+                c, inputs, results, precision == Precision::full ? Tolerance::f32 : Tolerance::reduced);
             EXPECT_LE(worst.share, 1) << worst;
         });
     }

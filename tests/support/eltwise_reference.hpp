@@ -102,16 +102,16 @@ inline double step_at(double value, int digits) {
     return std::ldexp(1.0, std::max(std::ilogb(value), FLT_MIN_EXP - 1) + 1 - digits);
 }
 
-enum class Bound {
+enum class Tolerance {
     f32,
     /// Before a narrow store. With the half step that rounding adds, this is within one step of f16, or 4e-7.
     reduced,
     bf16,
 };
 
-inline double allowed_error(algorithm function, double exact, Bound bound) {
-    if (bound == Bound::reduced) return std::max(0x1p-12 * std::abs(exact), 2.3e-7);
-    if (bound == Bound::bf16) return std::max(step_at(exact, 8), 4e-7);
+inline double allowed_error(algorithm function, double exact, Tolerance bound) {
+    if (bound == Tolerance::reduced) return std::max(0x1p-12 * std::abs(exact), 2.3e-7);
+    if (bound == Tolerance::bf16) return std::max(step_at(exact, 8), 4e-7);
     switch (function) {
         case algorithm::eltwise_exp:
         case algorithm::eltwise_log:
@@ -123,13 +123,13 @@ inline double allowed_error(algorithm function, double exact, Bound bound) {
 }
 
 /// The error as a share of the bound. Infinite for a wrong special value: NaN, a limit, or +0 at 0.
-inline double share_of_bound(const EltwiseCase& c, float x, float result, Bound bound) {
+inline double share_of_bound(const EltwiseCase& c, float x, float result, Tolerance bound) {
     const double exact = exact_eltwise(c, x);
     if (std::isnan(exact) || std::isnan(result))
         return std::isnan(exact) && std::isnan(result) ? 0 : INFINITY;
     if (std::bit_cast<std::uint32_t>(x) == 0 && exact == 0)
         return std::bit_cast<std::uint32_t>(result) == 0 ? 0 : INFINITY;
-    const bool is_exact_limit = std::isinf(x) && (bound != Bound::bf16 || exact == 0 || std::abs(exact) == 1);
+    const bool is_exact_limit = std::isinf(x) && (bound != Tolerance::bf16 || exact == 0 || std::abs(exact) == 1);
     if (is_exact_limit || std::isinf(exact)) return result == exact ? 0 : INFINITY;
     // The relative bounds are for normal results.
     if (std::abs(exact) < FLT_MIN && std::abs(result) <= 1.0001 * FLT_MIN) return 0;
@@ -149,7 +149,7 @@ struct WorstError {
 };
 
 inline WorstError worst_error(const EltwiseCase& c, const std::vector<float>& inputs,
-                              const std::vector<float>& results, Bound bound) {
+                              const std::vector<float>& results, Tolerance bound) {
     WorstError worst;
     for (std::size_t i = 0; i < inputs.size(); ++i)
         if (const double share = share_of_bound(c, inputs[i], results[i], bound); share > worst.share)

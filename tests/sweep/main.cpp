@@ -44,14 +44,14 @@ std::vector<EltwiseCase> usual_cases() {
 /// One function into one type, with the worst that it has given so far.
 class Subject {
 public:
-    Subject(const EltwiseCase& c, Bound bound, std::vector<float>& inputs)
+    Subject(const EltwiseCase& c, Tolerance bound, std::vector<float>& inputs)
         : case_(c), bound_(bound), inputs_(inputs) {
         const engine cpu(engine::kind::cpu, 0);
         const auto block = [&](memory::data_type type, void* data) {
             return memory({{block_size}, type, memory::format_tag::a}, cpu, data);
         };
         const memory src = block(memory::data_type::f32, inputs.data());
-        const memory dst = bound == Bound::f32 ? block(memory::data_type::f32, results_.data())
+        const memory dst = bound == Tolerance::f32 ? block(memory::data_type::f32, results_.data())
                                                : block(memory::data_type::bf16, halves_.data());
         post_ops ops;
         ops.append_eltwise(c.function, c.alpha, c.beta);
@@ -65,7 +65,7 @@ public:
     /// Without `values`, the reference sees every input.
     void check_block(const double* values) {
         work_.execute(queue_, args_);
-        if (bound_ == Bound::bf16) {
+        if (bound_ == Tolerance::bf16) {
 #pragma omp simd
             for (std::size_t i = 0; i < block_size; ++i)
                 results_[i] = std::bit_cast<float>(std::uint32_t{halves_[i]} << 16);
@@ -87,7 +87,7 @@ public:
 
 private:
     const EltwiseCase& case_;
-    Bound bound_;
+    Tolerance bound_;
     const std::vector<float>& inputs_;
     std::vector<float> results_ = std::vector<float>(block_size);
     std::vector<std::uint16_t> halves_ = std::vector<std::uint16_t>(block_size);
@@ -106,8 +106,8 @@ bool sweep_all(const EltwiseCase& c, std::int64_t step) {
     {
         std::vector<float> inputs(block_size);
         std::vector<double> values(block_size);
-        Subject f32(c, Bound::f32, inputs);
-        Subject bf16(c, Bound::bf16, inputs);
+        Subject f32(c, Tolerance::f32, inputs);
+        Subject bf16(c, Tolerance::bf16, inputs);
 #pragma omp for schedule(dynamic, 256)
         for (std::int64_t block = 0; block < blocks; block += step) {
             const auto first = static_cast<std::uint32_t>(block * block_size);

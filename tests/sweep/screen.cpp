@@ -86,7 +86,7 @@ void estimate_values(const EltwiseCase& c, std::span<const float> inputs, double
     }
 }
 
-float estimate_shares(algorithm function, Bound bound, const double* values, std::span<const float> results,
+float estimate_shares(algorithm function, Tolerance bound, const double* values, std::span<const float> results,
                       float* shares) {
     // Every bound is the larger of a floor, and a multiple of either the value or the power of two below it.
     const double floor = allowed_error(function, 0x1p-200, bound);

@@ -23,10 +23,13 @@ void require_memory(const Problem& problem, const Operation& operation) {
     // The reference holds an input twice in double precision, and an output as several intervals.
     constexpr double input_bytes = 24;
     constexpr double output_bytes = 72;
+    constexpr double padded_bytes = 16;
     double needed = 0;
     for (const auto& [tensor, spec] : problem.tensors) {
         needed +=
             static_cast<double>(element_count(spec.dims)) * (tensor == key::dst ? output_bytes : input_bytes);
+        // Padding is filled and checked too, and may dwarf the elements.
+        needed += static_cast<double>(element_count(operation.storage(tensor).layout.padded_dims)) * padded_bytes;
         // Copying to a GPU and back commits the gaps between strides too.
         if (problem.on_gpu) needed += 2 * static_cast<double>(operation.storage(tensor).size);
     }

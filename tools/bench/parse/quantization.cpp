@@ -9,14 +9,14 @@ namespace epifuse::bench {
 namespace {
 
 /// What tells scales from zero points.
-struct Kind {
+struct Parameter {
     std::string_view name;
     int (*key_for)(int tensor);
     DataType default_type;
     double neutral;
 };
 
-int parse_tensor(std::string_view name, const Kind& kind, const Problem& problem) {
+int parse_tensor(std::string_view name, const Parameter& kind, const Problem& problem) {
     if (name == "src1" || name.starts_with("msrc") || name.starts_with("attr_post_op_dw")) {
         throw NotCovered(fmt::format("{} for {}", kind.name, name));
     }
@@ -35,7 +35,7 @@ Dims dims_of(const Problem& problem, int tensor) {
     return masked(dst, ~(tensor == key::src ? last_axis : last_axis >> 1));
 }
 
-double parse_value(std::string_view text, const Kind& kind) {
+double parse_value(std::string_view text, const Parameter& kind) {
     if (text.ends_with('*')) text.remove_suffix(1);  // Older files mark run-time values so.
     if (info(kind.default_type).is_integer) return parse_int32(text, "zero point");
     return parse_float(text, "scale");
@@ -43,7 +43,7 @@ double parse_value(std::string_view text, const Kind& kind) {
 
 /// Some names say more than a mask does.
 void read_policy(Quantization& parsed, std::string_view policy, const Problem& problem, int tensor,
-                 const Kind& kind) {
+                 const Parameter& kind) {
     if (policy == "host_scalar") return;
     const bool is_dynamic = kind.key_for == key::scales && (policy == "mx" || policy == "dynamic_fp");
     parsed.mask = parse_mask(is_dynamic ? "per_tensor" : policy, problem, tensor);
@@ -58,7 +58,7 @@ Dims parse_groups(std::string_view text) {
     return groups;
 }
 
-void add_entry(Problem& problem, std::string_view entry, const Kind& kind) {
+void add_entry(Problem& problem, std::string_view entry, const Parameter& kind) {
     constexpr std::string_view syntax = "ARG:common:VALUE[:TYPE] or ARG:MASK[:TYPE[:GROUPS]]";
     const Words fields = split_fields(entry, ':', 5, syntax);
     const int tensor = parse_tensor(fields[0], kind, problem);
@@ -85,7 +85,7 @@ void add_entry(Problem& problem, std::string_view entry, const Kind& kind) {
     problem.quantization[kind.key_for(tensor)] = parsed;
 }
 
-void add_entries(Problem& problem, std::string_view text, const Kind& kind) {
+void add_entries(Problem& problem, std::string_view text, const Parameter& kind) {
     if (text.empty()) return;
     const std::string lowered = lower_case(text);
     for (const std::string_view entry : split(lowered, '+')) add_entry(problem, entry, kind);
