@@ -38,6 +38,12 @@ if(PROJECT_IS_TOP_LEVEL)
     include(cmake/package.cmake)
 endif()
 
+# Tools and tests spend most of their compile time on the same headers, so their files are compiled in batches.
+if(NOT DEFINED CMAKE_UNITY_BUILD)
+    set(CMAKE_UNITY_BUILD ON)
+    set(CMAKE_UNITY_BUILD_BATCH_SIZE 16)
+endif()
+
 if(EPIFUSE_BUILD_TOOLS)
     # Only the driver, ResNet-50 and the tests compare with oneDNN. The library never links it.
     find_package(dnnl 3 CONFIG QUIET)

@@ -10,9 +10,6 @@ target_precompile_headers(epifuse_objects PRIVATE
     <unordered_map> <variant> <vector> <fmt/format.h>)
 set_target_properties(epifuse_objects PROPERTIES
     POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
-# Each primitive's file has private functions of the same names, so a unity build cannot join them.
-list(FILTER sources INCLUDE REGEX /api/[^/]+$)
-set_source_files_properties(${sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_library(epifuse SHARED)
 target_link_libraries(epifuse PRIVATE epifuse_objects)

@@ -6,7 +6,7 @@ namespace epifuse {
 
 /// An operation. In the formulas, `a` is alpha and `b` is beta.
 enum class algorithm {
-    undef = 0,
+    undef = 0,  ///< None.
 
     convolution_direct = 0x1,    ///< The sum of products, as written.
     convolution_winograd = 0x2,  ///< Refused as unimplemented.
@@ -58,16 +58,12 @@ enum class algorithm {
     binary_select,         ///< condition != 0 ? x : y
 };
 
-/// The direction of a layer. Both forward kinds compute the same; the others are refused as unimplemented.
+/// The direction of a layer. Both forward kinds compute the same, and there is no backward pass.
 enum class prop_kind {
     undef = 0,
     forward_training = 64,
     forward_inference = 96,
     forward = forward_training,
-    backward = 128,
-    backward_data = 160,
-    backward_weights = 192,
-    backward_bias = 193,
 };
 
 }  // namespace epifuse

@@ -30,7 +30,7 @@ enum class scratchpad_mode { library, user };
 
 /// Where dst's scales come from. The dynamic ones are a matmul's outputs, for an fp8 or fp4 dst.
 enum class quantization_mode {
-    undef,
+    undef,        ///< None.
     static_sazp,  ///< The caller gives them.
     dynamic_mx,   ///< OCP Microscaling: an e8m0 scale for each 32 columns.
     dynamic_fp,   ///< An f8_e4m3 scale for each 16 columns: their largest magnitude over the type's.
@@ -120,13 +120,12 @@ public:
         set_zero_points(arg, 0, {}, data_type, true);
     }
 
-    /// @name How dst is stored. `arg` must be `EPIFUSE_ARG_DST`.
-    /// @{
+    /// How dst is rounded. `arg` must be `EPIFUSE_ARG_DST`.
     void set_rounding_mode(int arg, rounding_mode mode);
+    /// That mode, `environment` at first.
     rounding_mode get_rounding_mode(int arg) const;
+    /// What an fp8 dst overflows to. It saturates unless this is called.
     void set_fp8_overflow(fp8_overflow overflow);
-    fp8_overflow get_fp8_overflow() const;
-    /// @}
 
     void set_post_ops(const post_ops& ops);  ///< Takes a copy of the chain.
     post_ops get_post_ops() const;           ///< A copy of the chain.
@@ -136,7 +135,7 @@ public:
     /// A copy of the program; empty if none was set.
     program get_program() const;
 
-    /// @name Modes. Results are deterministic whatever is set here.
+    /// @name Modes, which are described with their types. Results are deterministic whatever is set here.
     /// @{
     void set_fpmath_mode(fpmath_mode mode, bool apply_to_int = false);
     fpmath_mode get_fpmath_mode() const;

@@ -14,7 +14,7 @@ struct EPIFUSE_API convolution_forward : primitive {
     /// a dilation of 0 is a dense kernel. The bias has one value for each output channel, or is empty.
     /// With `allow_empty`, a refusal gives an empty descriptor in place of an error.
     struct EPIFUSE_API primitive_desc : epifuse::primitive_desc {
-        primitive_desc() = default;
+        primitive_desc() = default;  ///< An empty descriptor.
         /// With bias and dilation.
         primitive_desc(const engine& aengine, prop_kind aprop_kind, algorithm aalgorithm,
                        const memory::desc& src_desc, const memory::desc& weights_desc,
@@ -51,7 +51,7 @@ struct EPIFUSE_API convolution_forward : primitive {
                              allow_empty) {}
     };
 
-    convolution_forward() = default;
+    convolution_forward() = default;  ///< An empty primitive.
     /// Generates the code for `pd`.
     convolution_forward(const primitive_desc& pd) : primitive(pd) {}  // NOLINT(*-explicit-*)
 };

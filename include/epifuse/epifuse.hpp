@@ -1,5 +1,6 @@
 /// @file
-/// The whole CPU-side API. Names, argument order and argument ids are those of oneDNN 3.
+/// The whole API, but for what needs OpenCL's headers. Names, argument order and argument ids are those of
+/// oneDNN 3.
 #pragma once
 
 #include <epifuse/arguments.hpp>

@@ -18,7 +18,7 @@ struct EPIFUSE_API epilogue : primitive {
     /// A request. With an empty `accumulator_desc` a program has only its inputs, and post-ops start from 0.
     /// With `allow_empty`, a refusal gives an empty descriptor in place of an error.
     struct EPIFUSE_API primitive_desc : epifuse::primitive_desc {
-        primitive_desc() = default;
+        primitive_desc() = default;  ///< An empty descriptor.
         /// Without a bias.
         primitive_desc(const engine& aengine, const memory::desc& accumulator_desc,
                        const memory::desc& dst_desc, const primitive_attr& attr, bool allow_empty = false)
@@ -29,7 +29,7 @@ struct EPIFUSE_API epilogue : primitive {
                        const primitive_attr& attr, bool allow_empty = false);
     };
 
-    epilogue() = default;
+    epilogue() = default;  ///< An empty primitive.
     /// Generates the code for `pd`.
     epilogue(const primitive_desc& pd) : primitive(pd) {}  // NOLINT(*-explicit-*)
 };
@@ -46,7 +46,7 @@ public:
     tile_epilogue(const epilogue::primitive_desc& pd, memory::dim tile_rows, memory::dim tile_columns);
 
     /// Checks the arguments of `primitive::execute`, less the accumulator. Their buffers must outlive
-    /// `finish`.
+    /// `finish`. Run-time sizes and strides are taken from them.
     void begin(const std::unordered_map<int, memory>& args);
     /// Runs on the calling thread, and any number of threads may call it at once. `matrix` counts through
     /// dst's leading axes. `row` and `column` are where the tile starts. `accumulator` is the tile's first

@@ -10,29 +10,19 @@
 
 /// The kind of a failure.
 enum epifuse_status_t {
-    epifuse_success = 0,
+    epifuse_success = 0,            ///< No error has this.
     epifuse_out_of_memory = 1,      ///< Memory, or executable memory, was refused.
     epifuse_invalid_arguments = 2,  ///< The request has no meaning, or is past a limit.
     epifuse_unimplemented = 3,      ///< The request is valid, but Epifuse or this machine lacks it.
     epifuse_runtime_error = 5,      ///< A fault in Epifuse itself.
 };
 
-/// Such as "unimplemented".
-inline const char* epifuse_status2str(epifuse_status_t status) {
-    switch (status) {
-        case epifuse_success: return "success";
-        case epifuse_out_of_memory: return "out_of_memory";
-        case epifuse_invalid_arguments: return "invalid_arguments";
-        case epifuse_unimplemented: return "unimplemented";
-        default: return "runtime_error";
-    }
-}
-
 namespace epifuse {
 
 /// The only exception that the library throws. `what()` names the argument, the value and the rule.
 /// When it is thrown, no output has been written.
 struct EPIFUSE_API error : std::runtime_error {
+    /// An error whose `what()` is `text`.
     error(epifuse_status_t astatus, const std::string& text)
         : std::runtime_error(text), status(astatus), message(what()) {}
 

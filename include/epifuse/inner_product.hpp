@@ -12,7 +12,7 @@ struct EPIFUSE_API inner_product_forward : primitive {
     /// An inner product request. With `allow_empty`, a refusal gives an empty descriptor in place of an
     /// error.
     struct EPIFUSE_API primitive_desc : epifuse::primitive_desc {
-        primitive_desc() = default;
+        primitive_desc() = default;  ///< An empty descriptor.
         /// Without a bias.
         primitive_desc(const engine& aengine, prop_kind aprop_kind, const memory::desc& src_desc,
                        const memory::desc& weights_desc, const memory::desc& dst_desc,
@@ -26,7 +26,7 @@ struct EPIFUSE_API inner_product_forward : primitive {
                        bool allow_empty = false);
     };
 
-    inner_product_forward() = default;
+    inner_product_forward() = default;  ///< An empty primitive.
     /// Generates the code for `pd`.
     inner_product_forward(const primitive_desc& pd) : primitive(pd) {}  // NOLINT(*-explicit-*)
 };

@@ -12,7 +12,7 @@ namespace epifuse {
 struct EPIFUSE_API matmul : primitive {
     /// A matmul request. With `allow_empty`, a refusal gives an empty descriptor in place of an error.
     struct EPIFUSE_API primitive_desc : epifuse::primitive_desc {
-        primitive_desc() = default;
+        primitive_desc() = default;  ///< An empty descriptor.
         /// Without a bias.
         primitive_desc(const engine& aengine, const memory::desc& src_desc, const memory::desc& weights_desc,
                        const memory::desc& dst_desc, const primitive_attr& attr = {},
@@ -24,7 +24,7 @@ struct EPIFUSE_API matmul : primitive {
                        const primitive_attr& attr = {}, bool allow_empty = false);
     };
 
-    matmul() = default;
+    matmul() = default;  ///< An empty primitive.
     /// Generates the code for `pd`.
     matmul(const primitive_desc& pd) : primitive(pd) {}  // NOLINT(*-explicit-*)
 };
@@ -36,7 +36,7 @@ struct EPIFUSE_API matmul : primitive {
 struct EPIFUSE_API gated_matmul : primitive {
     /// A request. With `allow_empty`, a refusal gives an empty descriptor in place of an error.
     struct EPIFUSE_API primitive_desc : epifuse::primitive_desc {
-        primitive_desc() = default;
+        primitive_desc() = default;  ///< An empty descriptor.
         /// Without biases.
         primitive_desc(const engine& aengine, const memory::desc& src_desc, const memory::desc& weights_desc,
                        const memory::desc& dst_desc, const primitive_attr& attr, bool allow_empty = false)
@@ -47,7 +47,7 @@ struct EPIFUSE_API gated_matmul : primitive {
                        const primitive_attr& attr, bool allow_empty = false);
     };
 
-    gated_matmul() = default;
+    gated_matmul() = default;  ///< An empty primitive.
     /// Generates the code for `pd`.
     gated_matmul(const primitive_desc& pd) : primitive(pd) {}  // NOLINT(*-explicit-*)
 };

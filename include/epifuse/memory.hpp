@@ -36,6 +36,7 @@ class EPIFUSE_API memory {
 public:
     using dim = std::int64_t;       ///< A size, or a stride in elements.
     using dims = std::vector<dim>;  ///< One `dim` for each axis.
+    /// The name of a layout. They are listed in <epifuse/format_tag.hpp>.
     using format_tag = detail::format_tag;
 
     /// The type of an element. 4-bit element i is in byte i / 2, low nibble first; rows are not padded to
@@ -107,6 +108,7 @@ public:
         explicit operator bool() const { return !is_zero(); }
         /// Whether both describe the same elements at the same places.
         bool operator==(const desc& other) const;
+        /// Whether they do not.
         bool operator!=(const desc& other) const { return !(*this == other); }
 
     private:
@@ -156,6 +158,7 @@ public:
     explicit operator bool() const { return static_cast<bool>(state_); }
     /// Whether one is a copy of the other.
     bool operator==(const memory& other) const { return state_ == other.state_; }
+    /// Whether it is not.
     bool operator!=(const memory& other) const { return !(*this == other); }
 
 private:

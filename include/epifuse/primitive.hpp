@@ -36,12 +36,14 @@ public:
 
     /// A tensor's descriptor with `any` resolved; empty if the primitive has no such tensor.
     memory::desc query_md(query what, int idx = 0) const;
-    memory::desc src_desc(int idx = 0) const { return query_md(query::src_md, idx); }  ///< The source.
-    memory::desc weights_desc(int idx = 0) const {
-        return query_md(query::weights_md, idx);
-    }                                                                                  ///< The weights.
-    memory::desc bias_desc() const { return query_md(query::weights_md, 1); }          ///< The bias.
-    memory::desc dst_desc(int idx = 0) const { return query_md(query::dst_md, idx); }  ///< The destination.
+    /// The source, or an epilogue's accumulator.
+    memory::desc src_desc(int idx = 0) const { return query_md(query::src_md, idx); }
+    /// The weights. If they were `any`, this is the layout to reorder them into.
+    memory::desc weights_desc(int idx = 0) const { return query_md(query::weights_md, idx); }
+    /// The bias.
+    memory::desc bias_desc() const { return query_md(query::weights_md, 1); }
+    /// The destination.
+    memory::desc dst_desc(int idx = 0) const { return query_md(query::dst_md, idx); }
     /// Always empty: the library keeps scratch memory per calling thread.
     memory::desc scratchpad_desc() const { return query_md(query::scratchpad_md); }
 

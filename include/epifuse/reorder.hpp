@@ -12,7 +12,7 @@ namespace epifuse {
 struct EPIFUSE_API reorder : primitive {
     /// A reorder request. With `allow_empty`, a refusal gives an empty descriptor in place of an error.
     struct EPIFUSE_API primitive_desc : epifuse::primitive_desc {
-        primitive_desc() = default;
+        primitive_desc() = default;  ///< An empty descriptor.
         /// Between two descriptors.
         primitive_desc(const engine& src_engine, const memory::desc& src_md, const engine& dst_engine,
                        const memory::desc& dst_md, const primitive_attr& attr = {}, bool allow_empty = false);
@@ -23,7 +23,7 @@ struct EPIFUSE_API reorder : primitive {
                              allow_empty) {}
     };
 
-    reorder() = default;
+    reorder() = default;  ///< An empty primitive.
     /// Generates the code for `pd`.
     reorder(const primitive_desc& pd) : primitive(pd) {}  // NOLINT(*-explicit-*)
     /// Generates the code for the descriptors of two memories.

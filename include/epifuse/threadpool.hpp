@@ -14,6 +14,7 @@ struct threadpool_iface {
     /// A flag: `parallel_for` may return before its calls have.
     static constexpr std::uint64_t ASYNCHRONOUS = 1;
 
+    /// Epifuse never owns or destroys a pool.
     virtual ~threadpool_iface() = default;
     /// The most calls that can run at once.
     virtual int get_num_threads() const = 0;

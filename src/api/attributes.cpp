@@ -197,7 +197,6 @@ rounding_mode primitive_attr::get_rounding_mode(int arg) const {
 void primitive_attr::set_fp8_overflow(fp8_overflow overflow) {
     state_of(*this).attributes.overflow = overflow;
 }
-fp8_overflow primitive_attr::get_fp8_overflow() const { return state_of(*this).attributes.overflow; }
 
 void primitive_attr::set_post_ops(const post_ops& ops) {
     detail::guarded([&] { state_of(*this).attributes.post_ops = ops_of(ops); });

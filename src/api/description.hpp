@@ -7,7 +7,7 @@ namespace epifuse::detail {
 
 struct Description {
     /// Needs every size and stride.
-    std::shared_ptr<plan_state> (*planner)(const Description&);
+    std::function<std::shared_ptr<plan_state>(const Description&)> planner;
     primitive::kind kind;
     engine owner;
     memory::desc src;

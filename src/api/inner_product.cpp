@@ -12,7 +12,7 @@ namespace {
 
 using namespace detail;  // NOLINT(google-build-using-namespace)
 
-void check_shapes(const Dims& src, const Dims& weights, const Dims& dst) {
+void check_layer_shapes(const Dims& src, const Dims& weights, const Dims& dst) {
     const auto refuse = [&](const std::string& reason) {
         refuse_invalid("inner product of src {} and weights {} into dst {}: {}", to_string(src),
                        to_string(weights), to_string(dst), reason);
@@ -61,7 +61,7 @@ std::shared_ptr<const plan_state> plan_inner_product(const engine& owner, const 
     const Layout src = resolved(src_desc, "src", channels_last_layout);
     const Layout& given_weights = layout_of(weights_desc, "weights");
     const Layout dst = resolved(dst_desc, "dst", row_major_layout);
-    check_shapes(src.dims(), given_weights.dims(), dst.dims());
+    check_layer_shapes(src.dims(), given_weights.dims(), dst.dims());
 
     Request request(primitive::kind::inner_product, owner, state_of(attr), dst);
     const ResolvedWeights weights(request.target(), given_weights, {.k = 1, .n = 0, .first_tap = 2});

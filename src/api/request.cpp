@@ -37,10 +37,9 @@ Layout resolved(const memory::desc& desc, std::string_view name, Layout (*fallba
 }
 
 void check_forward(prop_kind direction) {
-    if (direction == prop_kind::undef)
-        refuse_invalid("the prop_kind is undef, expected forward_inference or forward_training");
     if (direction != prop_kind::forward_inference && direction != prop_kind::forward_training)
-        refuse_unimplemented("only forward passes are implemented");
+        refuse_invalid("the prop_kind is {}, expected forward_inference or forward_training",
+                       static_cast<int>(direction));
 }
 
 Request::Request(primitive::kind kind, const engine& owner, const attr_state& attr, const Layout& dst)

@@ -2,20 +2,33 @@
 
 #include "api/epilogue.hpp"
 #include "api/kernel_cache.hpp"
+#include "api/runtime_plans.hpp"
 #include "cpu/elementwise.hpp"
 
 namespace epifuse {
 namespace detail {
 
 struct tile_epilogue_state {
-    std::shared_ptr<const plan_state> plan;
-    Dim matrices;
-    cpu::TileSize size;  ///< Of one matrix.
+    std::shared_ptr<const plan_state> declared;
     cpu::TileSize tile;
     int accumulator_bytes;
+    /// With run-time sizes, these follow the arguments of `begin`.
+    std::shared_ptr<const plan_state> plan{};
+    Dim matrices = 0;
+    cpu::TileSize size{};  ///< Of one matrix.
     std::vector<std::byte*> buffers{};
     std::vector<std::byte> temporaries{};
     bool has_begun = false;
+
+    void take_plan(std::shared_ptr<const plan_state> next) {
+        const auto& axes = layout_of(next->arguments.front().desc, "dst").axes;
+        size = {axes.end()[-2].size, axes.back().size};
+        matrices = 1;
+        for (std::size_t axis = 0; axis + 2 < axes.size(); ++axis) matrices *= axes[axis].size;
+        buffers.resize(next->buffer_sources.size());
+        if (next->executable) temporaries.resize(next->executable->temporary_bytes());
+        plan = std::move(next);
+    }
 
     const cpu::Elementwise* kernels() const {
         return static_cast<const cpu::Elementwise*>(plan->executable.get());
@@ -30,7 +43,6 @@ using State = detail::tile_epilogue_state;
 
 State plan_tiles(const epilogue::primitive_desc& pd, cpu::TileSize tile) {
     const detail::plan_state& whole = detail::plan_of(pd);
-    if (whole.runtime) refuse_unimplemented("a tile_epilogue needs all sizes and strides when it is made");
     if (whole.owner.get_kind() != engine::kind::cpu) refuse_invalid("a tile_epilogue needs the CPU engine");
     const Dims dst = pd.dst_desc().get_dims();
     if (dst.size() < 2) refuse_invalid("tiles need two axes, but dst is {}", to_string(dst));
@@ -39,14 +51,19 @@ State plan_tiles(const epilogue::primitive_desc& pd, cpu::TileSize tile) {
     const DataType type = pd.src_desc().get_data_type();
     if (is_nibble(type)) refuse_invalid("a tile of {} may start within a byte", name_of(type));
 
-    const cpu::TileSize size{dst.end()[-2], dst.back()};
-    const auto plan =
-        detail::request_epilogue(whole.owner, pd.src_desc(), pd.bias_desc(), pd.dst_desc(), whole.attr)
-            .finish_tiles({std::min(tile.rows, size.rows), std::min(tile.columns, size.columns)});
+    // The accumulator is no argument here, so it has no sizes of its own.
+    const auto planner = [tile, type](const detail::Description& d) {
+        const Dims sizes = d.dst.get_dims();
+        const memory::desc sums =
+            type == DataType::undef ? memory::desc() : memory::desc(sizes, type, Dims{});
+        return detail::request_epilogue(d.owner, sums, d.bias, d.dst, d.attr)
+            .finish_tiles({std::min(tile.rows, sizes.end()[-2]), std::min(tile.columns, sizes.back())});
+    };
+    const auto plan = detail::plan_now_or_later(
+        {planner, whole.kind, whole.owner, {}, {}, pd.bias_desc(), pd.dst_desc(), whole.attr});
     plan->generate(detail::cached_code);
-    State state{plan, product({dst.begin(), dst.end() - 2}), size, tile, bytes_of(type)};
-    state.buffers.resize(plan->buffer_sources.size());
-    if (plan->executable) state.temporaries.resize(plan->executable->temporary_bytes());
+    State state{plan, tile, bytes_of(type)};
+    if (!plan->runtime) state.take_plan(plan);
     return state;
 }
 
@@ -66,10 +83,12 @@ tile_epilogue::tile_epilogue(const epilogue::primitive_desc& pd, memory::dim til
 void tile_epilogue::begin(const std::unordered_map<int, memory>& args) {
     if (!state_) refuse_invalid("the tile_epilogue is empty");
     state_->has_begun = false;
-    if (state_->kernels()) {
-        detail::collect_buffers(*state_->plan, args, state_->buffers);
-        state_->kernels()->place_temporaries(state_->buffers, state_->temporaries.data());
-    }
+    detail::guarded([&, &state = *state_] {
+        if (state.declared->runtime) state.take_plan(state.declared->runtime->plan_for(args));
+        if (!state.kernels()) return;
+        detail::collect_buffers(*state.plan, args, state.buffers);
+        state.kernels()->place_temporaries(state.buffers, state.temporaries.data());
+    });
     state_->has_begun = true;
 }
 

@@ -114,8 +114,8 @@ TEST(CreationErrors, ConvolutionGeometryShowsItsArithmetic) {
     EXPECT_THAT(convolution_with({1, 4, 9}, {2, 4, 3}, {1, 2, 7}, {1}, {0}, algorithm::convolution_winograd),
                 is_refused("winograd", epifuse_unimplemented));
     EXPECT_THAT(convolution_with({1, 4, 9}, {2, 4, 3}, {1, 2, 7}, {1}, {0}, algorithm::convolution_auto,
-                                 prop_kind::backward_data),
-                is_refused("only forward", epifuse_unimplemented));
+                                 prop_kind::undef),
+                is_refused("expected forward_inference or forward_training"));
 }
 
 TEST(CreationErrors, InnerProductAndReorder) {

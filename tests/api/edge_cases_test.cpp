@@ -1,5 +1,6 @@
 // Small inputs with their right values. Those that need no particular data are in
 // benchdnn_cases/test_edge_cases.
+#include <bit>
 #include <cmath>
 #include <limits>
 #include <numeric>
@@ -94,6 +95,24 @@ TEST(EdgeCases, InfinityLeavesPaddingZero) {
         }
 }
 
+TEST(EdgeCases, NanInTheInputsPaddingReachesNothing) {
+    const auto dirty = [](memory::dim channels, float value) {
+        memory tensor = filled({{1, channels, 1, 1}, dt::f32, tag::nChw16c}, {std::nanf("")});
+        std::fill_n(static_cast<float*>(tensor.get_data_handle()), channels, value);
+        return tensor;
+    };
+    for (const float value : {1.f, infinity}) {
+        const memory src = dirty(2, value), operand = dirty(19, 3), dst = poisoned(operand.get_desc());
+        const Chain chain = Chain().binary(algorithm::binary_add, operand).eltwise(algorithm::eltwise_relu);
+        const auto pd =
+            convolution_of(src.get_desc(), {{19, 2, 1, 1}, dt::f32, tag::any}, dst.get_desc(), 0, chain.attr);
+        run(pd, chain.with(src, reordered(filled(plain({19, 2, 1, 1}), {1.f}), pd.weights_desc()), dst));
+        std::vector<std::uint32_t> expected(19, std::bit_cast<std::uint32_t>(2 * value + 3));
+        expected.resize(32);
+        EXPECT_EQ(contents<std::uint32_t>(dst), expected);
+    }
+}
+
 TEST(EdgeCases, RepeatedPostOps) {
     EXPECT_THAT(
         apply(Chain().eltwise(algorithm::eltwise_linear, 2, 1).eltwise(algorithm::eltwise_linear, 3, -4),
@@ -118,6 +137,23 @@ TEST(EdgeCases, EpilogueWaitsForTheWholeSum) {
                 values(multiply(filled(plain({rows, 32768}), halves), filled(plain({32768, 8}), {1.f}),
                                 poisoned(plain({rows, 8})), Chain().eltwise(algorithm::eltwise_relu))),
                 Each(2));
+}
+
+TEST(EdgeCases, EachEpilogueGetsItsOwnCode) {
+    const auto result = [](const Chain& chain) {
+        const std::vector<float> all = values(multiply(
+            filled(plain({8, 8}), {1.f}), filled(plain({8, 8}), {-1.f}), poisoned(plain({8, 8})), chain));
+        return std::pair(all[1], all[8]);
+    };
+    const auto add = [](const memory::desc& desc) {
+        return Chain().binary(algorithm::binary_add,
+                              reordered(filled(plain(desc.get_dims()), counting(8, 0)), desc));
+    };
+    EXPECT_EQ(result(Chain().eltwise(algorithm::eltwise_relu)), std::pair(0.f, 0.f));
+    EXPECT_EQ(result(Chain().eltwise(algorithm::eltwise_relu, 0.5)), std::pair(-4.f, -4.f));
+    EXPECT_EQ(result(add(plain({8, 1}))), std::pair(-8.f, -7.f));
+    EXPECT_EQ(result(add(plain({1, 8}))), std::pair(-7.f, -8.f));
+    EXPECT_EQ(result(add(plain({1, 8}, dt::bf16))), std::pair(-7.f, -8.f));
 }
 
 TEST(EdgeCases, BytesDoNotSaturateAt16Bits) {

@@ -1,9 +1,7 @@
-// The eltwise functions as generated code, against libm. With EPIFUSE_SWEEP_STRIDE set, it prints what it
-// finds.
+// The eltwise functions as generated code, against libm.
 #include <gtest/gtest.h>
 
 #include <epifuse/epifuse.hpp>
-#include <iostream>
 #include <set>
 
 #include "support/eltwise_reference.hpp"
@@ -40,15 +38,12 @@ std::vector<float> results_of(const EltwiseCase& c, const std::vector<float>& in
 }
 
 void expect_within(Tolerance bound, const std::string& function) {
-    WorstError worst_of_all;
     for (const EltwiseCase& c : eltwise_cases()) {
         if (c.name != function) continue;
         const std::vector<float> inputs = sweep(c, 400'009);
         const WorstError worst = worst_error(c, inputs, results_of(c, inputs, bound), bound);
         EXPECT_LE(worst.share, 1) << c << ": " << worst;
-        if (worst.share > worst_of_all.share) worst_of_all = worst;
     }
-    if (std::getenv("EPIFUSE_SWEEP_STRIDE") != nullptr) std::cout << function << ": " << worst_of_all << '\n';
 }
 
 std::set<std::string> function_names() {

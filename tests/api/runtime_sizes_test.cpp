@@ -70,6 +70,22 @@ TEST(RuntimeSizes, ThreadsMayBringDifferentShapesAtOnce) {
         });
 }
 
+TEST(RuntimeSizes, TilesTakeTheirGridFromEachBegin) {
+    const memory::desc open = plain({runtime, runtime});
+    tile_epilogue tiles({cpu(), open, open, {}}, 4, 8);
+    const std::vector<float> sums(32, 3);
+    for (const dims& sizes : {dims{9, 20}, {0, 5}, {1, 3}, {9, 20}}) {
+        const memory dst = poisoned(plain(sizes));
+        tiles.begin({{EPIFUSE_ARG_DST, dst}});
+        for (int row = 0; row < sizes[0]; row += 4)
+            for (int column = 0; column < sizes[1]; column += 8) tiles.apply(0, row, column, sums.data(), 8);
+        EXPECT_THAT([&] { tiles.apply(0, (sizes[0] + 3) / 4 * 4, 0, sums.data(), 8); },
+                    is_refused("no tile of 4x8 starts at"));
+        tiles.finish();
+        EXPECT_THAT(contents<float>(dst), Each(3));
+    }
+}
+
 TEST(RuntimeSizes, MismatchesAreRefusedBeforeDstIsWritten) {
     EXPECT_THAT(
         [] {

@@ -95,13 +95,12 @@ void add_tiles(std::vector<std::string>& args, RandomChoices& random, const Shap
 
 void add_program_options(std::vector<std::string>& args, RandomChoices& random, const Shape& shape,
                          std::string_view driver) {
-    const bool has_runtime_sizes = has_matmul_axes(driver) && random.one_in(3);
-    if (has_runtime_sizes) {
+    if (has_matmul_axes(driver) && random.one_in(3)) {
         args.push_back("--runtime_dims_masks=" + runtime_masks(random, shape, driver));
         random.avoid_blocks();
     }
     const TypeNames types = add_any_options(args, random, shape, driver);
-    if (driver == "standalone" && !has_runtime_sizes && random.one_in(2)) add_tiles(args, random, shape);
+    if (driver == "standalone" && random.one_in(2)) add_tiles(args, random, shape);
     if ((driver == "matmul" || driver == "standalone") && random.one_in(4)) {
         args.push_back("--attr-post-ops=" + random.post_ops(shape.dst));
     } else {

@@ -17,7 +17,11 @@ struct Usage {
 
 /// On a new thread, which has no scratch memory yet.
 Usage usage_of(const primitive_desc& pd, const Chain& chain) {
-    const auto zeros = [](const memory::desc& desc) { return filled<std::uint8_t>(desc, {0}); };
+    const auto zeros = [](const memory::desc& desc) {
+        memory tensor(desc, cpu());
+        std::memset(tensor.get_data_handle(), 0, desc.get_size());
+        return tensor;
+    };
     const Args args = chain.with(zeros(pd.src_desc()), zeros(pd.weights_desc()), zeros(pd.dst_desc()));
     const primitive work(pd);
     const stream queue(cpu());
@@ -45,12 +49,13 @@ TEST(Resources, MatmulNeedsOnlyTilesAndPanels) {
             const Chain chain = chain_for(type);
             const auto usage = [&](memory::dim rows) {
                 return usage_of(
-                    matmul::primitive_desc(cpu(), {{rows, 40}, type, layout}, {{40, 512}, type, tag::any},
-                                           {{rows, 512}, dt::f32, layout}, chain.attr),
+                    matmul::primitive_desc(cpu(), {{rows, 40}, type, layout}, {{40, 128}, type, tag::any},
+                                           {{rows, 128}, dt::f32, layout}, chain.attr),
                     chain);
             };
-            const Usage few = usage(2048);
-            const Usage many = usage(8192);
+            // Scratch memory grows until each thread has a whole block of rows.
+            const Usage few = usage(4000);
+            const Usage many = usage(40000);
             EXPECT_GT(few.first_call, 0U);
             EXPECT_LE(many.first_call, few.first_call * 11 / 10);
             EXPECT_EQ(many.later_calls, 0U);

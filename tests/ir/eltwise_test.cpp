@@ -10,8 +10,8 @@
 namespace epifuse::ir {
 namespace {
 
-using test::Tolerance;
 using test::EltwiseCase;
+using test::Tolerance;
 
 Graph graph_of(const EltwiseOp& op, Precision precision) {
     return unary_graph([&](Value x) { return eltwise(op, x, precision); });

@@ -129,7 +129,8 @@ inline double share_of_bound(const EltwiseCase& c, float x, float result, Tolera
         return std::isnan(exact) && std::isnan(result) ? 0 : INFINITY;
     if (std::bit_cast<std::uint32_t>(x) == 0 && exact == 0)
         return std::bit_cast<std::uint32_t>(result) == 0 ? 0 : INFINITY;
-    const bool is_exact_limit = std::isinf(x) && (bound != Tolerance::bf16 || exact == 0 || std::abs(exact) == 1);
+    const bool is_exact_limit =
+        std::isinf(x) && (bound != Tolerance::bf16 || exact == 0 || std::abs(exact) == 1);
     if (is_exact_limit || std::isinf(exact)) return result == exact ? 0 : INFINITY;
     // The relative bounds are for normal results.
     if (std::abs(exact) < FLT_MIN && std::abs(result) <= 1.0001 * FLT_MIN) return 0;
@@ -159,9 +160,7 @@ inline WorstError worst_error(const EltwiseCase& c, const std::vector<float>& in
 
 /// Special values, and every stride-th float. The sweep is 16 times denser for magnitudes from 2^-4 to 2^7,
 /// where the functions bend, and takes in where this case's alpha and beta move the bends.
-/// EPIFUSE_SWEEP_STRIDE overrides the stride.
 inline std::vector<float> sweep(const EltwiseCase& c, std::uint32_t stride) {
-    if (const char* text = std::getenv("EPIFUSE_SWEEP_STRIDE")) stride = std::max(1UL, std::stoul(text));
     std::vector<float> inputs;
     const auto add = [&](float x) { inputs.insert(inputs.end(), {x, -x}); };
     const auto add_range = [&](float low, float high, std::uint32_t step) {

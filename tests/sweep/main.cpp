@@ -52,7 +52,7 @@ public:
         };
         const memory src = block(memory::data_type::f32, inputs.data());
         const memory dst = bound == Tolerance::f32 ? block(memory::data_type::f32, results_.data())
-                                               : block(memory::data_type::bf16, halves_.data());
+                                                   : block(memory::data_type::bf16, halves_.data());
         post_ops ops;
         ops.append_eltwise(c.function, c.alpha, c.beta);
         primitive_attr attr;

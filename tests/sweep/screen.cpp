@@ -86,8 +86,8 @@ void estimate_values(const EltwiseCase& c, std::span<const float> inputs, double
     }
 }
 
-float estimate_shares(algorithm function, Tolerance bound, const double* values, std::span<const float> results,
-                      float* shares) {
+float estimate_shares(algorithm function, Tolerance bound, const double* values,
+                      std::span<const float> results, float* shares) {
     // Every bound is the larger of a floor, and a multiple of either the value or the power of two below it.
     const double floor = allowed_error(function, 0x1p-200, bound);
     const double factor = allowed_error(function, 0x1p100, bound) / 0x1p100;

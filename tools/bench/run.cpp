@@ -29,7 +29,8 @@ void require_memory(const Problem& problem, const Operation& operation) {
         needed +=
             static_cast<double>(element_count(spec.dims)) * (tensor == key::dst ? output_bytes : input_bytes);
         // Padding is filled and checked too, and may dwarf the elements.
-        needed += static_cast<double>(element_count(operation.storage(tensor).layout.padded_dims)) * padded_bytes;
+        needed +=
+            static_cast<double>(element_count(operation.storage(tensor).layout.padded_dims)) * padded_bytes;
         // Copying to a GPU and back commits the gaps between strides too.
         if (problem.on_gpu) needed += 2 * static_cast<double>(operation.storage(tensor).size);
     }

@@ -38,7 +38,7 @@ void add_to_perf_map(std::span<const std::byte> kernel, const Target& target, co
         target.name(), std::visit([](const auto& kind) { return perf_name(kind); }, spec));
     // One appending write keeps the lines of threads, and of other generators in the process, apart.
     const int file = open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_CLOEXEC, 0600);
-    const bool is_written = file >= 0 && write(file, line.data(), line.size()) == std::ssize(line);
+    const bool is_written = file >= 0 && ::write(file, line.data(), line.size()) == std::ssize(line);
     const int cause = errno;
     if (file >= 0) close(file);
     if (!is_written)
