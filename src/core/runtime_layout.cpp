@@ -43,8 +43,8 @@ Layout layout_of_runtime_sizes(const Dims& dims, const std::function<Layout(cons
 }
 
 Layout layout_of_runtime_strides(const Dims& dims, DataType type, const Dims& strides) {
-    const Layout layout = marked(strided_layout(replaced(dims, stand_in), type, replaced(strides, 0)),
-                                 runtime_axes(dims), runtime_axes(strides));
+    Layout layout = marked(strided_layout(replaced(dims, stand_in), type, replaced(strides, 0)),
+                           runtime_axes(dims), runtime_axes(strides));
     if (!layout.is_runtime()) return layout;
     return marked(with_sizes(layout, layout.dims()), layout.runtime_sizes, layout.runtime_strides);
 }

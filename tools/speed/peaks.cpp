@@ -47,7 +47,8 @@ void print_peak(const char* name, int products, Emit emit) {
     __m256i all = _mm256_setzero_si256();
     for (std::size_t offset = 0; offset < stream_bytes; offset += line)
         for (std::size_t stream = 0; stream < streams; ++stream)
-            all |= _mm256_loadu_si256(reinterpret_cast<const __m256i*>(first + stream * stream_bytes + offset));
+            all |=
+                _mm256_loadu_si256(reinterpret_cast<const __m256i*>(first + stream * stream_bytes + offset));
     return _mm256_movemask_epi8(all);
 }
 

@@ -17,7 +17,7 @@ constexpr bool same_value(Ours ours, Theirs theirs) {
 static_assert(key::condition(1) == (DNNL_ARG_ATTR_MULTIPLE_POST_OP(1) | DNNL_ARG_SRC_2));
 static_assert(key::scales(key::weights) == (DNNL_ARG_ATTR_SCALES | DNNL_ARG_WEIGHTS));
 static_assert(key::zero_points(key::dst) == (DNNL_ARG_ATTR_ZERO_POINTS | DNNL_ARG_DST));
-static_assert(EPIFUSE_RUNTIME_DIM_VAL == DNNL_RUNTIME_DIM_VAL);
+static_assert(EPIFUSE_RUNTIME_DIM_VAL == DNNL_RUNTIME_DIM_VAL);  // NOLINT(misc-redundant-expression)
 static_assert(key::rounding_seed == DNNL_ARG_ATTR_ROUNDING_SEED);
 static_assert(same_value(DataType::u8, dnnl::memory::data_type::u8));
 static_assert(same_value(DataType::f4_e2m1, dnnl::memory::data_type::f4_e2m1));

@@ -126,7 +126,7 @@ void store_e8m0(std::byte* base, std::int64_t index, double value) {
     store_code<8>(base, index, std::isnan(value) ? e8m0_nan : std::ilogb(value) + e8m0_bias);
 }
 
-constexpr std::array types = {
+constexpr std::array type_table = {
     TypeInfo{DataType::f32, "f32", 32, 24, f32_least_exponent, false, -f32_max, f32_max, round_to_f32,
              load_upper_bits<32>, store_upper_bits<32>},
     TypeInfo{DataType::bf16, "bf16", 16, 8, f32_least_exponent, false, -bf16.highest, bf16.highest,
@@ -146,10 +146,10 @@ constexpr std::array types = {
 
 }  // namespace
 
-std::span<const TypeInfo> all_types() { return types; }
+std::span<const TypeInfo> all_types() { return type_table; }
 
 const TypeInfo& info(DataType type) {
-    for (const TypeInfo& entry : types) {
+    for (const TypeInfo& entry : type_table) {
         if (entry.type == type) return entry;
     }
     throw std::logic_error("a tensor has no data type");

@@ -8,12 +8,12 @@
 namespace epifuse::bench {
 namespace {
 
-constexpr int f32_precision = std::numeric_limits<float>::digits;
+constexpr int f32_digits = std::numeric_limits<float>::digits;
 
 /// The largest power of two that divides an f32.
 double lowest_bit(double value) {
     if (value == 0 || !std::isfinite(value)) return infinity;
-    const int exponent = std::ilogb(value) + 1 - f32_precision;
+    const int exponent = std::ilogb(value) + 1 - f32_digits;
     const auto significand = static_cast<unsigned>(std::ldexp(std::abs(value), -exponent));
     return std::ldexp(1.0, exponent + std::countr_zero(significand));
 }
@@ -27,8 +27,8 @@ double summation_error(const Expected& terms) {
         unit = std::min(unit, term.low == term.high ? lowest_bit(term.low) : 0);
     }
     // Then every partial sum is a whole number of units that f32 holds.
-    if (size <= std::ldexp(unit, f32_precision)) return 0;
-    return std::ldexp(static_cast<double>(terms.size() - 1), -f32_precision);
+    if (size <= std::ldexp(unit, f32_digits)) return 0;
+    return std::ldexp(static_cast<double>(terms.size() - 1), -f32_digits);
 }
 
 Interval negated(const Interval& x) { return {-x.high, -x.low, x.nan}; }

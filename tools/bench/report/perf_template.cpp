@@ -43,20 +43,20 @@ std::string substitute(std::string_view text, Render render) {
     return line;
 }
 
-std::string quoted(std::string_view text) {
+std::string in_quotes(std::string_view text) {
     std::string field = "\"";
     for (const char c : text) field.append(c == '"' ? 2 : 1, c);
     return field + '"';
 }
 
 std::string quoted_if_needed(const std::string& text) {
-    return text.find(',') == std::string::npos ? text : quoted(text);
+    return text.find(',') == std::string::npos ? text : in_quotes(text);
 }
 
 /// A spreadsheet would take a leading sign for a formula, quoted or not.
 std::string name_as_text(const std::string& name) {
     if (name.empty()) return name;
-    return quoted(name.find_first_of("=+-@") == 0 ? "'" + name : name);
+    return in_quotes(name.find_first_of("=+-@") == 0 ? "'" + name : name);
 }
 
 /// Multiplications and additions. Those on a convolution's padding do not count.
