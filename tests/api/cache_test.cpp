@@ -54,6 +54,7 @@ TEST_F(Cache, CanBeTurnedOffUnderALivePrimitive) {
 
 TEST_F(Cache, ThreadsShareItWhileItsCapacityChanges) {
     std::vector<std::jthread> threads;
+    threads.reserve(4);
     for (int thread = 0; thread < 4; ++thread)
         threads.emplace_back([thread] {
             for (int turn = 0; turn < 50; ++turn) {

@@ -59,6 +59,7 @@ TEST(RuntimeSizes, ThreadsMayBringDifferentShapesAtOnce) {
     const memory::desc open({runtime, runtime}, dt::f32, {runtime, 1});
     const matmul work({cpu(), open, open, open});
     std::vector<std::jthread> threads;
+    threads.reserve(4);
     for (int thread = 0; thread < 4; ++thread)
         threads.emplace_back([&, thread] {
             for (memory::dim k = 1; k <= 25; ++k) {

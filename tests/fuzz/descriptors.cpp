@@ -200,8 +200,7 @@ private:
     primitive_desc elementwise(bool is_reorder) {
         const dims dst = sizes(1 + below(12));
         if (is_reorder) return reorder::primitive_desc(cpu_, tensor(dst), cpu_, tensor(dst), attributes(dst));
-        const epilogue::primitive_desc pd(cpu_, tensor(dst), bias(broadcast(dst)), tensor(dst),
-                                          attributes(dst));
+        epilogue::primitive_desc pd(cpu_, tensor(dst), bias(broadcast(dst)), tensor(dst), attributes(dst));
         if (one_in(4)) tile_epilogue(pd, size(), size());
         return pd;
     }

@@ -24,7 +24,7 @@ struct Bound {
     Args args;
 
     expression input(const memory& tensor) {
-        const expression value = code.input(next_name(), tensor.get_desc());
+        expression value = code.input(next_name(), tensor.get_desc());
         bind(tensor);
         return value;
     }
