@@ -1,9 +1,7 @@
-// The eltwise functions as generated code, against libm. With EPIFUSE_SWEEP_STRIDE set, it prints what it
-// finds.
+// The eltwise functions as generated code, against libm.
 #include <gtest/gtest.h>
 
 #include <epifuse/epifuse.hpp>
-#include <iostream>
 #include <set>
 
 #include "support/eltwise_reference.hpp"
@@ -30,8 +28,8 @@ std::vector<Element> reorder_through(const EltwiseCase& c, std::vector<float> in
     return outputs;
 }
 
-std::vector<float> results_of(const EltwiseCase& c, const std::vector<float>& inputs, Bound bound) {
-    if (bound == Bound::f32) return reorder_through<float>(c, inputs, memory::data_type::f32);
+std::vector<float> results_of(const EltwiseCase& c, const std::vector<float>& inputs, Tolerance bound) {
+    if (bound == Tolerance::f32) return reorder_through<float>(c, inputs, memory::data_type::f32);
     std::vector<float> results;
     results.reserve(inputs.size());
     for (const std::uint32_t bits : reorder_through<std::uint16_t>(c, inputs, memory::data_type::bf16))
@@ -39,16 +37,13 @@ std::vector<float> results_of(const EltwiseCase& c, const std::vector<float>& in
     return results;
 }
 
-void expect_within(Bound bound, const std::string& function) {
-    WorstError worst_of_all;
+void expect_within(Tolerance bound, const std::string& function) {
     for (const EltwiseCase& c : eltwise_cases()) {
         if (c.name != function) continue;
         const std::vector<float> inputs = sweep(c, 400'009);
         const WorstError worst = worst_error(c, inputs, results_of(c, inputs, bound), bound);
         EXPECT_LE(worst.share, 1) << c << ": " << worst;
-        if (worst.share > worst_of_all.share) worst_of_all = worst;
     }
-    if (std::getenv("EPIFUSE_SWEEP_STRIDE") != nullptr) std::cout << function << ": " << worst_of_all << '\n';
 }
 
 std::set<std::string> function_names() {
@@ -59,9 +54,9 @@ std::set<std::string> function_names() {
 
 class EltwiseAccuracy : public testing::TestWithParam<std::string> {};
 
-TEST_P(EltwiseAccuracy, F32) { expect_within(Bound::f32, GetParam()); }
+TEST_P(EltwiseAccuracy, F32) { expect_within(Tolerance::f32, GetParam()); }
 
-TEST_P(EltwiseAccuracy, Bf16) { expect_within(Bound::bf16, GetParam()); }
+TEST_P(EltwiseAccuracy, Bf16) { expect_within(Tolerance::bf16, GetParam()); }
 
 INSTANTIATE_TEST_SUITE_P(, EltwiseAccuracy, testing::ValuesIn(function_names()),
                          [](const auto& instance) { return instance.param; });

@@ -56,6 +56,11 @@ TEST(Run, RefusesToCompareAGpuWithOnednn) {
     }
 }
 
+TEST(Run, SkipsWhatDoesNotFitInMemory) {
+    for (const char* line : {"--matmul 999999x9999999:9999999x9", "--reorder --dtag=AB1048576a1048576b 3x3"})
+        EXPECT_TRUE(run_line(line).says("0:SKIPPED (needs about"));
+}
+
 TEST(Run, ListsWithoutCreating) {
     const Result result =
         run_line("--mode=L --start=1 --repeats-per-prb=2 --matmul 2x3:4x5 999999999x9:9x999999999");
@@ -65,6 +70,15 @@ TEST(Run, ListsWithoutCreating) {
 
 TEST(Run, SaysWhenNoCaseIsLeft) {
     EXPECT_TRUE(run_line("--matmul --match=bf16 2x3:3x4").says("No case ran"));
+}
+
+TEST(Run, ShowsProgressOnATerminalAndErasesIt) {
+    std::ostringstream out;
+    std::ostringstream terminal;
+    EXPECT_EQ(run(words_of("--matmul 2x3:3x4 1x1:1x1"), out, &terminal), 0);
+    EXPECT_EQ(terminal.str(),
+              "case 0, descriptor 1 of 2: 2x3:3x4\r\x1b[Kcase 1, descriptor 2 of 2: 1x1:1x1\r\x1b[K");
+    EXPECT_EQ(out.str().find('\r'), std::string::npos);
 }
 
 TEST(Run, ExplainsACase) {

@@ -11,6 +11,7 @@
 #include "bench/problem/errors.hpp"
 #include "bench/report/crash_note.hpp"
 #include "bench/report/help.hpp"
+#include "bench/report/progress_line.hpp"
 #include "bench/report/reporter.hpp"
 
 namespace epifuse::bench {
@@ -22,10 +23,14 @@ void require_memory(const Problem& problem, const Operation& operation) {
     // The reference holds an input twice in double precision, and an output as several intervals.
     constexpr double input_bytes = 24;
     constexpr double output_bytes = 72;
+    constexpr double padded_bytes = 16;
     double needed = 0;
     for (const auto& [tensor, spec] : problem.tensors) {
         needed +=
             static_cast<double>(element_count(spec.dims)) * (tensor == key::dst ? output_bytes : input_bytes);
+        // Padding is filled and checked too, and may dwarf the elements.
+        needed +=
+            static_cast<double>(element_count(operation.storage(tensor).layout.padded_dims)) * padded_bytes;
         // Copying to a GPU and back commits the gaps between strides too.
         if (problem.on_gpu) needed += 2 * static_cast<double>(operation.storage(tensor).size);
     }
@@ -75,7 +80,7 @@ Outcome run_case(const Case& current, const RunOptions& options, std::ostream& o
     }
 }
 
-int run_requests(const std::vector<Request>& requests, std::ostream& out) {
+int run_requests(const std::vector<Request>& requests, std::ostream& out, std::ostream* terminal) {
     if (requests.empty())
         throw UsageError("no cases to run: give a descriptor, or a batch file that has one");
     Reporter reporter(out);
@@ -88,7 +93,13 @@ int run_requests(const std::vector<Request>& requests, std::ostream& out) {
                 if (options.verbosity > 0) out << "run: " << current.repro << std::endl;
                 set_crash_note(fmt::format("{}:CRASHED __REPRO: {}\n", number, current.repro));
                 const Stopwatch stopwatch;
-                const Outcome outcome = run_case(current, options, out);
+                const Outcome outcome = [&] {
+                    const ProgressLine line(options.explain || options.mode == "L" ? nullptr : terminal,
+                                            fmt::format("case {}, descriptor {} of {}: {}", number,
+                                                        &request - requests.data() + 1, requests.size(),
+                                                        current.descriptor.sizes));
+                    return run_case(current, options, out);
+                }();
                 reporter.report(number, current, outcome, stopwatch.milliseconds(), options);
             }
         });
@@ -98,14 +109,14 @@ int run_requests(const std::vector<Request>& requests, std::ostream& out) {
 
 }  // namespace
 
-int run(std::span<const std::string> args, std::ostream& out) {
+int run(std::span<const std::string> args, std::ostream& out, std::ostream* terminal) {
     const auto asks_for_help = [](const std::string& word) { return word == "--help" || word == "-h"; };
     if (args.empty() || std::any_of(args.begin(), args.end(), asks_for_help)) {
         print_help(out);
         return args.empty() ? usage_error_status : 0;
     }
     try {
-        return run_requests(read_command_line(args), out);
+        return run_requests(read_command_line(args), out, terminal);
     } catch (const UsageError& mistake) {
         out << "epifuse-bench: " << mistake.what() << std::endl;
         return usage_error_status;
