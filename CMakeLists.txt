@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(epifuse VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "Matmul and convolution with any epilogue fused into the kernel")
 
-option(EPIFUSE_BUILD_TOOLS "Build epifuse-bench and the examples" ${PROJECT_IS_TOP_LEVEL})
+option(EPIFUSE_BUILD_TOOLS "Build epifuse-bench, the examples, and the bridge if oneDNN is found" ${PROJECT_IS_TOP_LEVEL})
 option(EPIFUSE_BUILD_TESTS "Build the tests; they need the tools" ${PROJECT_IS_TOP_LEVEL})
 option(EPIFUSE_WERROR "Treat warnings as errors" OFF)
 
@@ -39,7 +39,7 @@ if(PROJECT_IS_TOP_LEVEL)
 endif()
 
 if(EPIFUSE_BUILD_TOOLS)
-    # Only the driver, ResNet-50 and the tests compare with oneDNN. The library never links it.
+    # The bridge needs oneDNN's headers, and the rest only compares with it. The library never links it.
     find_package(dnnl 3 CONFIG QUIET)
     add_subdirectory(tools/bench)
     add_subdirectory(tools/speed)

@@ -223,6 +223,7 @@ void Request::add_dst_quantization() {
 void Request::add_rounding() {
     const DataType type = epilogue_.dst.type;
     epilogue_.overflow = plan_->attr.attributes.overflow;
+    epilogue_.narrows_as_onednn = plan_->attr.attributes.narrows_as_onednn;
     // Every result is an f32 already.
     if (plan_->attr.attributes.rounding != rounding_mode::stochastic || type == DataType::f32) return;
     if (is_integer(type) || type == DataType::e8m0)

@@ -10,9 +10,9 @@ target_compile_definitions(epifuse_dnnl PRIVATE EPIFUSE_BRIDGE_CORE="$<TARGET_FI
 target_link_libraries(epifuse_dnnl PRIVATE ${CMAKE_DL_LIBS})
 add_dependencies(epifuse_dnnl epifuse_dnnl_core)
 
+# It holds a copy of the library, hidden, so it can never meet another version that the program links.
 add_library(epifuse_dnnl_core MODULE attributes.cpp bridge.cpp notebook.cpp takeover.cpp tensors.cpp)
-target_link_libraries(epifuse_dnnl_core PRIVATE epifuse::epifuse fmt::fmt)
-set_target_properties(epifuse_dnnl_core PROPERTIES INSTALL_RPATH $ORIGIN)
+target_link_libraries(epifuse_dnnl_core PRIVATE epifuse_objects)
 
 foreach(part epifuse_dnnl epifuse_dnnl_core)
     # Only oneDNN's headers: the bridge serves whichever copy of the library the program loads.

@@ -2,6 +2,7 @@
 
 #include <epifuse/arguments.hpp>
 
+#include "api/state.hpp"
 #include "bridge/tensors.hpp"
 
 namespace epifuse::bridge {
@@ -78,6 +79,7 @@ void copy_modes(const Onednn& onednn, const_dnnl_primitive_attr_t given, primiti
     check(onednn.primitive_attr_get_accumulation_mode(given, &accumulation));
     attr.set_accumulation_mode(static_cast<accumulation_mode>(accumulation));
     attr.set_fp8_overflow(fp8_overflow::non_finite);
+    detail::state_of(attr).attributes.narrows_as_onednn = true;
 }
 
 }  // namespace

@@ -60,6 +60,9 @@ struct Attributes {
     Program program;
     rounding_mode rounding = rounding_mode::environment;
     fp8_overflow overflow = fp8_overflow::saturate;
+    /// Only the bridge sets this, since its programs expect oneDNN's bits: fp8 is rounded by way of f16, and
+    /// nothing limits a `dynamic_fp` scale.
+    bool narrows_as_onednn = false;
 };
 
 /// Such as "eltwise_relu"; empty for a value that is no algorithm.

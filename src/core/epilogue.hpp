@@ -34,6 +34,7 @@ struct Epilogue {
     /// Rounding is stochastic if there is a seed.
     std::optional<Operand> seed{};
     fp8_overflow overflow = fp8_overflow::saturate;
+    bool narrows_as_onednn = false;
 
     bool has_dynamic_scales() const { return dst_scale_mode != quantization_mode::static_sazp; }
 };

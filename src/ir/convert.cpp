@@ -137,6 +137,14 @@ Value encode(Value x, DataType type, bool saturates) {
     }
 }
 
+Value round_to_f16(Value x) {
+    const Minifloat format = minifloat(DataType::f16);
+    const Value magnitude = min(0x1p16f, abs(x));
+    const int dropped_bits = f32_mantissa_bits - format.mantissa_bits;
+    const Value anchor = as_float(binade(magnitude, format) + (dropped_bits << f32_mantissa_bits));
+    return copy_sign(magnitude + anchor - anchor, x);
+}
+
 Value round_stochastically(Value x, DataType type, Value random) {
     if (type == DataType::bf16) return select(is_nan(x), x, as_float((as_int(x) + (random >> 16)) & ~0xffff));
     // All of this is exact. An infinity or NaN has no fraction to compare, and passes.

@@ -18,6 +18,9 @@ Table nibble_values(DataType type);
 /// fp8 if `saturates`. e8m0 keeps x's exponent.
 Value encode(Value x, DataType type, bool saturates = true);
 
+/// x rounded to f16's precision. Whatever overflows f16 becomes 2^16, which overflows fp8 too.
+Value round_to_f16(Value x);
+
 /// One of x's two neighbours in a floating-point `type`, the nearer being as much more likely as it is
 /// nearer. `random` has 32 random bits.
 Value round_stochastically(Value x, DataType type, Value random);

@@ -132,7 +132,8 @@ private:
     Value scale_dynamically(Value x) {
         b_.begin_origin("dynamic scales");
         const auto [scale, element] =
-            scale_blocks(to_float(x), epilogue_.dst_scale_mode, epilogue_.scale_block, epilogue_.dst.type);
+            scale_blocks(to_float(x), epilogue_.dst_scale_mode, epilogue_.scale_block, epilogue_.dst.type,
+                         epilogue_.narrows_as_onednn);
         b_.store(b_.bind(epilogue_.dst_scale.value()), scale);
         return element;
     }
@@ -149,6 +150,8 @@ private:
             const Value index =
                 b_.load(b_.bind(row_major, "index", DataType::s32, b_.graph().axes), Op::load_index);
             x = round_stochastically(to_float(x), type, random_bits(b_.load(*epilogue_.seed), index));
+        } else if (epilogue_.narrows_as_onednn && (type == DataType::f8_e4m3 || type == DataType::f8_e5m2)) {
+            x = round_to_f16(to_float(x));
         } else if (type != DataType::s32) {
             x = to_float(x);
         }

@@ -17,7 +17,7 @@ Value mix(Value bits) {
 
 }  // namespace
 
-BlockScaled scale_blocks(Value x, quantization_mode mode, int block, DataType type) {
+BlockScaled scale_blocks(Value x, quantization_mode mode, int block, DataType type, bool as_onednn) {
     const Value largest = apply(Op::block_max, {max(abs(x), 0.f)}, block);
     if (mode == quantization_mode::dynamic_mx) {
         // An e8m0 code is a biased exponent, so the scale's reciprocal is exact.
@@ -25,9 +25,11 @@ BlockScaled scale_blocks(Value x, quantization_mode mode, int block, DataType ty
         return {code, x * as_float((254 - code) << 23)};
     }
     constexpr DataType scale_type = DataType::f8_e4m3;
-    const Value code =
-        encode(select(equal(largest, 0.f), 1.f, max(largest / largest_value(type), 0x1p-9f)), scale_type);
-    return {code, x / decode(code, scale_type)};
+    const Value ratio = largest / largest_value(type);
+    const Value scale = as_onednn ? round_to_f16(ratio) : max(ratio, 0x1p-9f);
+    const Value code = encode(select(equal(largest, 0.f), 1.f, scale), scale_type, !as_onednn);
+    const Value stored = decode(code, scale_type);
+    return {code, as_onednn ? x * (1.f / stored) : x / stored};
 }
 
 // The seed is mixed by itself, once per call, so that neighbouring seeds do not give neighbouring streams.

@@ -13,7 +13,8 @@ struct BlockScaled {
 };
 
 /// Scales each block of `block` lanes into the range of `type`. A NaN has no say in its block's scale.
-BlockScaled scale_blocks(Value x, quantization_mode mode, int block, DataType type);
+/// `as_onednn` lets a `dynamic_fp` scale become 0 or NaN.
+BlockScaled scale_blocks(Value x, quantization_mode mode, int block, DataType type, bool as_onednn);
 
 /// 32 bits that look independent from index to index and from seed to seed.
 Value random_bits(Value seed, Value index);

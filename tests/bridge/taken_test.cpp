@@ -92,6 +92,32 @@ TEST(Taken, Fp8OverflowsAsInOnednn) {
     }
 }
 
+/// `values` repeat along each of dst's rows, and the product adds nothing to them.
+Layer storing(const std::vector<float>& values, dt type, dnnl::primitive_attr attr = {}, Descs others = {}) {
+    attr.set_post_ops(with_binary(algorithm::binary_add, matrix(1, 32)).get_post_ops());
+    Layer layer(product(attr, dt::f32, dt::f32, type), std::move(others));
+    std::fill_n(static_cast<float*>(layer.args.at(DNNL_ARG_SRC).get_data_handle()), 6 * 64, 0.f);
+    auto* const row = static_cast<float*>(layer.args.at(first_operand).get_data_handle());
+    for (std::size_t column = 0; column < 32; ++column) row[column] = values[column % values.size()];
+    return layer;
+}
+
+// Each is so near a tie of fp8 that f16 rounds it onto the tie, which then goes the other way.
+TEST(Taken, Fp8IsRoundedByWayOfF16) {
+    EXPECT_THAT(observe(storing({17.001f, -18.999f, 464.1f, 0x1.0001p-10f}, dt::f8_e4m3)), taken());
+    EXPECT_THAT(observe(storing({4610, -2815, 61438, 0x1.008p-17f}, dt::f8_e5m2)), taken());
+}
+
+TEST(Taken, DynamicScalesAreNotLimited) {
+    dnnl::primitive_attr attr;
+    attr.set_scales(DNNL_ARG_DST, 3, {1, 16}, dt::f8_e4m3, false, dnnl::quantization_mode::dynamic_fp);
+    // The scale rounds to 0, lies next to a tie, and overflows.
+    for (const float largest : {0.01f, 448 * 17.001f, 1e6f})
+        EXPECT_THAT(observe(storing({largest, largest / 3}, dt::f8_e4m3, attr,
+                                    {{dst_scales, matrix(6, 2, dt::f8_e4m3)}})),
+                    taken());
+}
+
 TEST(Taken, ASubmemoryWithAnOffsetOnlyFromReferenceCode) {
     const memory whole = filled(matrix(10, 100), DNNL_ARG_SRC);
     const memory::desc part = whole.get_desc().submemory_desc({6, 64}, {3, 5});
