@@ -53,8 +53,9 @@ const char* reorder_fault(const Problem& problem) {
         skips_an_axis(mask_of(problem, key::scales(key::dst)))) {
         return "its reorder misreads scales whose mask skips an axis";
     }
-    if (problem.dst().type == DataType::e8m0 && info(problem.src().type).is_integer)
-        return "its reorder garbles integers on the way to e8m0";
+    // Its direct copy accepts whichever source types the processor can load, and has no store for e8m0.
+    if (problem.dst().type == DataType::e8m0 && problem.src().type != DataType::f32)
+        return "its reorder to e8m0 writes nothing unless src is f32";
     if (info(problem.dst().type).bits == 4 && problem.has(key::scales(key::dst)))
         return "its reorder to 4 bits multiplies by the dst scale";
     if (problem.src().type == DataType::s32 && (has_src_zero_point || has_dst_zero_point)) {
