@@ -13,6 +13,7 @@ static_assert(static_cast<int>(algorithm::eltwise_hardswish) == dnnl_eltwise_har
               static_cast<int>(fpmath_mode::tf32) == dnnl_fpmath_mode_tf32 &&
               static_cast<int>(accumulation_mode::f16) == dnnl_accumulation_mode_f16 &&
               static_cast<int>(quantization_mode::dynamic_fp) == dnnl_quantization_mode_dynamic_fp);
+// NOLINTNEXTLINE(misc-redundant-expression): that the two agree is the point.
 static_assert(EPIFUSE_ARG_ATTR_MULTIPLE_POST_OP(1) == DNNL_ARG_ATTR_MULTIPLE_POST_OP(1));
 
 void append(const RequestQueries& request, const_dnnl_post_ops_t chain, int index, post_ops& ops,

@@ -11,9 +11,10 @@ namespace epifuse::bridge {
 struct Onednn {
     void* library;  ///< A handle for dlsym.
 
-// NOLINTNEXTLINE(bugprone-macro-parentheses): `name` is a member's name.
+// NOLINTBEGIN(bugprone-macro-parentheses): `name` is a member's name.
 #define EPIFUSE_FIND(name) \
     decltype(&dnnl_##name) name = reinterpret_cast<decltype(&dnnl_##name)>(dlsym(library, "dnnl_" #name))
+    // NOLINTEND(bugprone-macro-parentheses)
 
     // What the bridge stands in front of.
     EPIFUSE_FIND(primitive_attr_create);

@@ -8,7 +8,7 @@ namespace {
 
 // Types, and the other enumerations that the bridge casts, have oneDNN's values.
 static_assert(static_cast<int>(memory::data_type::f4_e2m1) == dnnl_f4_e2m1);
-static_assert(EPIFUSE_RUNTIME_DIM_VAL == DNNL_RUNTIME_DIM_VAL);
+static_assert(EPIFUSE_RUNTIME_DIM_VAL == DNNL_RUNTIME_DIM_VAL);  // NOLINT(misc-redundant-expression)
 
 /// Epifuse takes blocks only as a tag, which is dense.
 memory::desc blocked(const TensorQueries& tensor, std::string_view name, const memory::dims& sizes,

@@ -51,9 +51,9 @@ std::vector<double> logits(const std::string& arguments) {
 
 /// Writes a PNG file whose samples are `sample(channel, y, x)`.
 void write_picture(const char* file, int width, int height, int channels, const auto& sample) {
-    std::vector<unsigned char> bytes;
-    for (int i = 0; i < width * height * channels; ++i)
-        bytes.push_back(sample(i % channels, i / channels / width, i / channels % width));
+    std::vector<unsigned char> bytes(std::size_t{1} * width * height * channels);
+    for (int i = 0; i < std::ssize(bytes); ++i)
+        bytes[i] = sample(i % channels, i / channels / width, i / channels % width);
     ASSERT_NE(stbi_write_png(file, width, height, channels, bytes.data(), 0), 0);
 }
 
