@@ -2,6 +2,7 @@
 
 #include <epifuse/arguments.hpp>
 
+#include "api/state.hpp"
 #include "bridge/tensors.hpp"
 
 namespace epifuse::bridge {
@@ -12,6 +13,7 @@ static_assert(static_cast<int>(algorithm::eltwise_hardswish) == dnnl_eltwise_har
               static_cast<int>(fpmath_mode::tf32) == dnnl_fpmath_mode_tf32 &&
               static_cast<int>(accumulation_mode::f16) == dnnl_accumulation_mode_f16 &&
               static_cast<int>(quantization_mode::dynamic_fp) == dnnl_quantization_mode_dynamic_fp);
+// NOLINTNEXTLINE(misc-redundant-expression): that the two agree is the point.
 static_assert(EPIFUSE_ARG_ATTR_MULTIPLE_POST_OP(1) == DNNL_ARG_ATTR_MULTIPLE_POST_OP(1));
 
 void append(const RequestQueries& request, const_dnnl_post_ops_t chain, int index, post_ops& ops,
@@ -78,6 +80,7 @@ void copy_modes(const Onednn& onednn, const_dnnl_primitive_attr_t given, primiti
     check(onednn.primitive_attr_get_accumulation_mode(given, &accumulation));
     attr.set_accumulation_mode(static_cast<accumulation_mode>(accumulation));
     attr.set_fp8_overflow(fp8_overflow::non_finite);
+    detail::state_of(attr).attributes.narrows_as_onednn = true;
 }
 
 }  // namespace
