@@ -4,6 +4,7 @@ project(epifuse VERSION 0.1.0 LANGUAGES CXX
 
 option(EPIFUSE_BUILD_TOOLS "Build epifuse-bench and the examples" ${PROJECT_IS_TOP_LEVEL})
 option(EPIFUSE_BUILD_TESTS "Build the tests; they need the tools" ${PROJECT_IS_TOP_LEVEL})
+option(EPIFUSE_OPENCL "Build the GPU engine, which needs OpenCL's loader and C++ bindings" ON)
 option(EPIFUSE_WERROR "Treat warnings as errors" OFF)
 
 # These reach the whole build tree, so they are a parent project's to choose.
@@ -23,6 +24,9 @@ include(GNUInstallDirs)
 find_package(fmt REQUIRED)
 find_package(OpenMP REQUIRED)
 find_package(xbyak CONFIG REQUIRED)
+if(EPIFUSE_OPENCL)
+    find_package(OpenCL REQUIRED)
+endif()
 
 add_library(epifuse_warnings INTERFACE)
 target_compile_options(epifuse_warnings INTERFACE -Wall -Wextra -Wshadow -Wpedantic $<$<BOOL:${EPIFUSE_WERROR}>:-Werror>)

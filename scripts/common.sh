@@ -25,7 +25,8 @@ need_packages() {
 }
 
 need_build_packages() {
-    need_packages g++ cmake ninja-build pkgconf libfmt-dev libxbyak-dev libstb-dev nlohmann-json3-dev "$@"
+    need_packages g++ cmake ninja-build pkgconf libfmt-dev libxbyak-dev libstb-dev nlohmann-json3-dev \
+        ocl-icd-opencl-dev opencl-clhpp-headers "$@"
 }
 need_test_packages() {
     need_build_packages libgtest-dev libgmock-dev libzydis-dev qemu-user git clang libomp-dev libopenblas-dev "$@"

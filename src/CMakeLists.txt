@@ -1,5 +1,10 @@
 # Both libraries are made of these objects, and through them tests reach what the shared one hides.
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS api/*.cpp core/*.cpp cpu/*.cpp ir/*.cpp jit/x64/*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS api/*.cpp core/*.cpp cpu/*.cpp gpu/*.cpp ir/*.cpp jit/*.cpp)
+if(EPIFUSE_OPENCL)
+    list(FILTER sources EXCLUDE REGEX /gpu/no_runtime.cpp$)
+else()
+    list(FILTER sources EXCLUDE REGEX "/(gpu/runtime/[^/]+|api/ocl_interop.cpp)$")
+endif()
 add_library(epifuse_objects OBJECT ${sources})
 target_include_directories(epifuse_objects PUBLIC ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(epifuse_objects PUBLIC epifuse_openmp xbyak::xbyak PRIVATE epifuse_warnings)
@@ -11,7 +16,8 @@ target_precompile_headers(epifuse_objects PRIVATE
 set_target_properties(epifuse_objects PROPERTIES
     POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 # Each primitive's file has private functions of the same names, so a unity build cannot join them.
-list(FILTER sources INCLUDE REGEX /api/[^/]+$)
+# OpenCL's bindings are configured by macros.
+list(FILTER sources INCLUDE REGEX "/(api/[^/]+|gpu/runtime/objects.cpp)$")
 set_source_files_properties(${sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_library(epifuse SHARED)
@@ -42,3 +48,7 @@ function(link_dependency target cmake_package pkg_config_module)
 endfunction()
 
 link_dependency(fmt::fmt fmt fmt)
+if(EPIFUSE_OPENCL)
+    link_dependency(OpenCL::OpenCL OpenCL OpenCL)
+    target_compile_definitions(epifuse_objects PRIVATE CL_TARGET_OPENCL_VERSION=120)
+endif()

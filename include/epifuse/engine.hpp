@@ -11,6 +11,7 @@ namespace epifuse {
 
 namespace detail {
 struct access;
+struct engine_state;
 struct stream_state;
 }  // namespace detail
 
@@ -22,7 +23,8 @@ public:
 
     /// An empty engine.
     engine() = default;
-    /// Device number `index` of a kind. The CPU engine throws on a processor without AVX2.
+    /// Device number `index` of a kind. The CPU engine throws on a processor without AVX2, and the GPU
+    /// engine says what to install if OpenCL has no device for it.
     engine(kind akind, std::size_t index);
 
     /// How many devices of a kind there are.
@@ -32,18 +34,20 @@ public:
 
     /// False if empty.
     explicit operator bool() const { return kind_ != kind::any; }
-    /// Whether both are the same device.
-    bool operator==(const engine& other) const { return kind_ == other.kind_; }
+    /// Whether both are the same device, in the same OpenCL context if it has one.
+    bool operator==(const engine& other) const;
     bool operator!=(const engine& other) const { return !(*this == other); }
 
 private:
+    friend detail::access;
     kind kind_ = kind::any;
+    std::shared_ptr<const detail::engine_state> state_;
 };
 
-/// A queue of work on an engine. On the CPU, work is finished when `execute` returns.
+/// A queue of work on an engine. On the CPU, work is finished when `execute` returns; on a GPU, after `wait`.
 class EPIFUSE_API stream {
 public:
-    /// Whether work may be reordered. The CPU engine never does.
+    /// Whether work may be reordered. No engine does so.
     enum class flags : unsigned { in_order = 1, out_of_order = 2, default_flags = in_order };
 
     /// An empty stream.

@@ -14,7 +14,7 @@ enum epifuse_status_t {
     epifuse_out_of_memory = 1,      ///< Memory, or executable memory, was refused.
     epifuse_invalid_arguments = 2,  ///< The request has no meaning, or is past a limit.
     epifuse_unimplemented = 3,      ///< The request is valid, but Epifuse or this machine lacks it.
-    epifuse_runtime_error = 5,      ///< A fault in Epifuse itself.
+    epifuse_runtime_error = 5,      ///< A fault in Epifuse itself, or a failed call to OpenCL.
 };
 
 /// Such as "unimplemented".

@@ -119,7 +119,8 @@ public:
     /// A tensor in a new buffer, whose content is undefined.
     memory(const desc& md, const engine& aengine);
     /// A tensor in the caller's buffer, which needs only the alignment of its elements.
-    /// `handle` may also be `EPIFUSE_MEMORY_NONE` or `EPIFUSE_MEMORY_ALLOCATE`.
+    /// `handle` may also be `EPIFUSE_MEMORY_NONE` or `EPIFUSE_MEMORY_ALLOCATE`, and on a GPU must be: see
+    /// <epifuse/ocl.hpp> for its buffers.
     memory(const desc& md, const engine& aengine, void* handle);
     /// A host scalar. `T` must have the size of the descriptor's type.
     template <class T,
@@ -130,10 +131,11 @@ public:
 
     desc get_desc() const;                     ///< The description.
     engine get_engine() const;                 ///< The engine that holds the buffer.
-    void* get_data_handle() const;             ///< The buffer.
+    void* get_data_handle() const;             ///< The buffer, which must be the host's.
     void set_data_handle(void* handle) const;  ///< Points this memory, and its copies, at another buffer.
 
     /// The buffer as the host can read and write it, until `unmap_data`. On the CPU it is the buffer itself.
+    /// It does not wait for any stream.
     template <class T = void>
     T* map_data() const {
         return static_cast<T*>(map());

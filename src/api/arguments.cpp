@@ -65,16 +65,14 @@ void check_descriptor(const Argument& argument, const memory::desc& given) {
 }
 
 std::byte* find_buffer(const Argument& argument, const Arguments& args) {
-    const desc_state& wanted = *access::state(argument.desc);
-    const auto found = args.find(argument.key);
-    if (found == args.end() || !found->second) {
-        if (wanted.span_bytes == 0) return nullptr;
-        refuse_missing(argument.name, argument.key);
+    const memory_state* const found = find_memory(argument, args);
+    if (!found) return nullptr;
+    const memory_state& given = *found;
+    if (!given.data) {
+        if (gpu_of(given.owner)) refuse_invalid("{} is on another engine than the primitive", argument.name);
+        refuse_invalid("{} has no buffer: its data handle is null", argument.name);
     }
-    const memory_state& given = *access::state(found->second);
-    check_descriptor(argument, given.desc);
-    if (wanted.span_bytes == 0) return nullptr;
-    if (!given.data) refuse_invalid("{} has no buffer: its data handle is null", argument.name);
+    const desc_state& wanted = *access::state(argument.desc);
     // Packed weights end in 32-bit sums.
     const int alignment = wanted.layout.packing ? 4 : bytes_of(wanted.layout.type);
     if ((reinterpret_cast<std::uintptr_t>(given.data) & (alignment - 1)) != 0)
@@ -108,17 +106,36 @@ void refuse_missing(const std::string& name, int key) {
     refuse_invalid("{} is missing: the arguments have no memory under key {}", name, key);
 }
 
+void refuse_foreign_stream() { refuse_invalid("the stream is on another engine than the primitive"); }
+
+const memory_state* find_memory(const Argument& argument, const Arguments& args) {
+    const bool has_elements = access::state(argument.desc)->span_bytes != 0;
+    const auto found = args.find(argument.key);
+    if (found == args.end() || !found->second) {
+        if (!has_elements) return nullptr;
+        refuse_missing(argument.name, argument.key);
+    }
+    const memory_state& given = *access::state(found->second);
+    check_descriptor(argument, given.desc);
+    return has_elements ? &given : nullptr;
+}
+
+void check_outputs_apart(const plan_state& plan, std::byte* const* addresses) {
+    const std::vector<Argument>& arguments = plan.arguments;
+    for (std::size_t output = 0; output < arguments.size(); ++output)
+        for (std::size_t other = 0;
+             arguments[output].role == Argument::Role::output && other < arguments.size(); ++other)
+            if (other != output && addresses[other])
+                check_apart(arguments[other], addresses[other], arguments[output], addresses[output]);
+}
+
 void collect_buffers(const plan_state& plan, const Arguments& args, std::span<std::byte*> in_order) {
     const std::vector<Argument>& arguments = plan.arguments;
     // Left uninitialised: clearing them would take longer than a small matmul.
     std::array<std::byte*, max_arguments> buffers;
     for (std::size_t index = 0; index < arguments.size(); ++index)
         buffers[index] = find_buffer(arguments[index], args);
-    for (std::size_t output = 0; output < arguments.size(); ++output)
-        for (std::size_t other = 0;
-             arguments[output].role == Argument::Role::output && other < arguments.size(); ++other)
-            if (other != output && buffers[other])
-                check_apart(arguments[other], buffers[other], arguments[output], buffers[output]);
+    check_outputs_apart(plan, buffers.data());
     for (std::size_t index = 0; index < plan.buffer_sources.size(); ++index)
         in_order[index] = buffers[plan.buffer_sources[index]];
 }

@@ -111,8 +111,7 @@ std::shared_ptr<const plan_state> plan_convolution(const engine& owner, const me
     const int in = out + 1;
     const bool is_depthwise =
         out == 1 && given_weights.axes[out].size == 1 && given_weights.axes[in].size == 1;
-    const ResolvedWeights weights(request.target(), given_weights,
-                                  {in, is_depthwise ? 0 : out, in + 1, is_depthwise});
+    const ResolvedWeights weights(request, given_weights, {in, is_depthwise ? 0 : out, in + 1, is_depthwise});
     const std::vector<Axis>& axes = weights.layout.axes;
 
     AxisRoles src_roles{std::vector(src.axes.size(), AxisRoles::summed), 1};

@@ -64,7 +64,7 @@ std::shared_ptr<const plan_state> plan_inner_product(const engine& owner, const 
     check_shapes(src.dims(), given_weights.dims(), dst.dims());
 
     Request request(primitive::kind::inner_product, owner, state_of(attr), dst);
-    const ResolvedWeights weights(request.target(), given_weights, {.k = 1, .n = 0, .first_tap = 2});
+    const ResolvedWeights weights(request, given_weights, {.k = 1, .n = 0, .first_tap = 2});
     AxisRoles src_roles{std::vector(src.axes.size(), AxisRoles::summed), 1};
     AxisRoles weights_roles = src_roles;
     src_roles.in_dst[0] = 0;

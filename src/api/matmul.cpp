@@ -40,7 +40,7 @@ std::shared_ptr<plan_state> plan_matmul(const Description& d) {
     Request request(d.kind, d.owner, d.attr, dst);
     const int m = dst.rank() - 2;
     const int n = dst.rank() - 1;
-    const ResolvedWeights weights(request.target(), given_weights, {.k = m, .n = n, .first_tap = dst.rank()});
+    const ResolvedWeights weights(request, given_weights, {.k = m, .n = n, .first_tap = dst.rank()});
     const std::vector<int> axes = natural_order(dst.rank());
     AxisRoles src_roles{axes, n};
     AxisRoles weights_roles{axes, m};

@@ -14,9 +14,25 @@ detail::memory_state& state_of(const memory& handle) {
     return *detail::access::state(handle);
 }
 
+bool is_on_gpu(const detail::memory_state& state) {
+    return detail::gpu_of(state.owner) && state.desc.get_format_kind() != memory::format_kind::host_scalar;
+}
+
+/// A host's pointer cannot be told from a cl_mem, and taking one for the other would corrupt memory.
+detail::memory_state& on_host(detail::memory_state& state) {
+    if (is_on_gpu(state))
+        refuse_invalid(
+            "a GPU's memory has no data handle; use map_data, or a cl_mem through <epifuse/ocl.hpp>");
+    return state;
+}
+
 void allocate(detail::memory_state& state) {
     const auto bytes = static_cast<Dim>(state.desc.get_size());
     if (bytes == 0) return;
+    if (is_on_gpu(state)) {
+        state.buffer = detail::guarded([&] { return detail::gpu_of(state.owner)->allocate(bytes, nullptr); });
+        return;
+    }
     // Kernels stride through large tensors, which takes many entries of the TLB unless their pages are huge.
     const Dim alignment = bytes >= 2 * huge_page ? huge_page : cache_line;
     state.allocation = {std::aligned_alloc(alignment, round_up(bytes, alignment)), std::free};
@@ -46,16 +62,22 @@ memory::memory(const desc& md, const engine& aengine, void* handle) {
     });
     if (handle == EPIFUSE_MEMORY_ALLOCATE)
         allocate(*state_);
-    else
-        state_->data = handle;
+    else if (handle)
+        on_host(*state_).data = handle;
 }
 
 memory::desc memory::get_desc() const { return state_of(*this).desc; }
 engine memory::get_engine() const { return state_of(*this).owner; }
-void* memory::get_data_handle() const { return state_of(*this).data; }
+void* memory::get_data_handle() const { return on_host(state_of(*this)).data; }
 
-void* memory::map() const { return get_data_handle(); }
-void memory::unmap_data(void* /*mapped*/) const { state_of(*this); }
+void* memory::map() const {
+    const detail::memory_state& state = state_of(*this);
+    return state.buffer ? state.buffer->map() : state.data;
+}
+
+void memory::unmap_data(void* mapped) const {
+    if (const gpu::SharedBuffer& buffer = state_of(*this).buffer) buffer->unmap(mapped);
+}
 
 void* memory::host_scalar_data(std::size_t size) const {
     const desc md = get_desc();
@@ -68,6 +90,6 @@ void* memory::host_scalar_data(std::size_t size) const {
 }
 
 // A buffer of our own stays allocated: the caller may have kept its address to come back to.
-void memory::set_data_handle(void* handle) const { state_of(*this).data = handle; }
+void memory::set_data_handle(void* handle) const { on_host(state_of(*this)).data = handle; }
 
 }  // namespace epifuse

@@ -6,6 +6,7 @@
 #include "api/state.hpp"
 #include "core/epilogue.hpp"
 #include "cpu/executable.hpp"
+#include "gpu/executable.hpp"
 
 namespace epifuse::detail {
 
@@ -37,8 +38,9 @@ struct plan_state {
     std::string name;
     std::vector<Argument> arguments;  ///< dst comes first.
 
-    /// None if dst has no elements.
+    /// That of the owner's kind, or neither if dst has no elements.
     std::unique_ptr<cpu::Executable> executable;
+    std::unique_ptr<gpu::Executable> gpu_executable;
     /// For each buffer of the executable, its place in `arguments`; a temporary has that of dst.
     std::vector<std::size_t> buffer_sources;
     /// With run-time sizes: what makes the plans that run. This one is then a sample, for `explain`.
@@ -60,6 +62,12 @@ inline constexpr std::size_t max_arguments = 15 + 2 * std::max(max_post_ops, max
 
 /// Checks `args` against the plan, and writes the executable's buffers.
 void collect_buffers(const plan_state& plan, const Arguments& args, std::span<std::byte*> buffers);
+/// Its parts. The memory is null if the argument has no elements; `addresses` follow the plan's arguments.
+const memory_state* find_memory(const Argument& argument, const Arguments& args);
+void check_outputs_apart(const plan_state& plan, std::byte* const* addresses);
+/// Checks `args` likewise, and puts the work in the stream's queue.
+void run_on_gpu(const plan_state& plan, const stream& astream, const Arguments& args);
 [[noreturn]] void refuse_missing(const std::string& name, int key);
+[[noreturn]] void refuse_foreign_stream();
 
 }  // namespace epifuse::detail

@@ -26,6 +26,8 @@ void plan_state::generate(const CodeSource& source) const {
         runtime->generate();
     else if (executable)
         executable->generate(source);
+    else if (gpu_executable)
+        gpu_executable->generate(source);
     is_generated_ = true;
 }
 
@@ -36,12 +38,18 @@ namespace {
 using detail::plan_of;
 
 void run(const detail::plan_state& plan, const stream& astream, const detail::Arguments& args) {
-    if (!plan.executable) return;
+    if (!plan.executable) {
+        if (plan.gpu_executable) detail::run_on_gpu(plan, astream, args);
+        return;
+    }
     std::array<std::byte*, detail::max_arguments> all;
     const std::span buffers = std::span(all).first(plan.buffer_sources.size());
     detail::collect_buffers(plan, args, buffers);
     std::optional<cpu::HostThreads> threads;
-    if (const auto& state = detail::access::state(astream)) threads.emplace(state->pool);
+    if (const auto& state = detail::access::state(astream)) {
+        if (state->queue) detail::refuse_foreign_stream();
+        threads.emplace(state->pool);
+    }
     const cpu::DefaultFloatControl control;
     plan.executable->execute(buffers);
 }
@@ -90,7 +98,9 @@ std::string primitive_desc::explain() const {
         return std::string(plan.runtime
                                ? "run-time sizes: each shape gets its own plan; this is the smallest one's\n"
                                : "") +
-               (plan.executable ? plan.executable->explain() : "kernel: none, since dst has no elements\n");
+               (plan.executable       ? plan.executable->explain()
+                : plan.gpu_executable ? plan.gpu_executable->explain()
+                                      : "kernel: none, since dst has no elements\n");
     });
 }
 

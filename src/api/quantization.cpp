@@ -93,7 +93,8 @@ int checked_scale_block(const QuantizationParameter& scales, bool has_zero_point
     return block;
 }
 
-void assign_factors(const Factors& src, const Factors& weights, Contraction& problem, Epilogue& epilogue) {
+void assign_factors(const Factors& src, const Factors& weights, bool corrects_sums, Contraction& problem,
+                    Epilogue& epilogue) {
     const auto assign = [](bool is_inside, const std::optional<Factor>& factor, std::optional<Factor>& inside,
                            std::optional<Operand>& after) {
         if (is_inside)
@@ -106,7 +107,8 @@ void assign_factors(const Factors& src, const Factors& weights, Contraction& pro
            epilogue.weights_scale);
 
     // Only integer sums are exact enough to have zero points taken out of them afterwards.
-    const bool can_wait = problem.has_integer_sums() && !varies_along_k(weights.zero_point) &&
+    const bool can_wait = corrects_sums && problem.has_integer_sums() &&
+                          !varies_along_k(weights.zero_point) &&
                           (!varies_along_k(src.zero_point) || is_plain_along_k(src.zero_point.value()));
     assign(!can_wait, src.zero_point, problem.src_factors.zero_point, epilogue.src_zero_point);
     assign(!can_wait, weights.zero_point, problem.weights_factors.zero_point, epilogue.weights_zero_point);

@@ -35,7 +35,9 @@ inline std::optional<Operand> operand_of(const std::optional<Factor>& factor) {
     return factor ? std::optional(factor->operand) : std::nullopt;
 }
 
-/// Gives the epilogue whatever can wait for it, and the contraction the rest.
-void assign_factors(const Factors& src, const Factors& weights, Contraction& problem, Epilogue& epilogue);
+/// Gives the epilogue whatever can wait for it, and the contraction the rest. Zero points wait only for a
+/// back end that `corrects_sums`.
+void assign_factors(const Factors& src, const Factors& weights, bool corrects_sums, Contraction& problem,
+                    Epilogue& epilogue);
 
 }  // namespace epifuse::detail

@@ -49,11 +49,12 @@ Request::Request(primitive::kind kind, const engine& owner, const attr_state& at
 
     if (dst.packing && kind != primitive::kind::reorder)
         refuse_invalid("dst {} is packed, and only a reorder writes that", to_string(dst));
+    if (dst.packing && device()) refuse_invalid("dst {} is packed for the CPU engine", to_string(dst));
     check_distinct_elements("dst", dst);
     plan_->kind = kind;
     plan_->owner = owner;
     plan_->attr = attr;
-    plan_->name = fmt::format("jit:{}", target_.name());
+    plan_->name = device() ? "ocl:none" : fmt::format("jit:{}", target_.name());
     plan_->arguments.push_back({EPIFUSE_ARG_DST, "dst", desc_of(dst), Role::output});
 }
 
@@ -255,13 +256,16 @@ void Request::check_types(const Contraction& problem) const {
 
 std::shared_ptr<plan_state> Request::finish(Contraction problem) {
     const cpu::DefaultFloatControl control;
-    assign_factors(src_factors_, weights_factors_, problem, epilogue_);
+    assign_factors(src_factors_, weights_factors_, !device(), problem, epilogue_);
     check_types(problem);
     epilogue_.accumulators = problem.weight_sets;
     if (problem.weight_sets == 2) add_second_weights();
     add_epilogue();
     if (problem.k.size == 0) problem.packed_sums_offset.reset();
-    if (epilogue_.dst.has_elements())
+    if (!epilogue_.dst.has_elements()) return plan_;
+    if (device())
+        plan_->gpu_executable = gpu::plan_contraction(*device(), problem, epilogue_);
+    else
         plan_->executable = std::make_unique<cpu::ContractionPlan>(target_, problem, epilogue_);
     return seal();
 }
@@ -269,7 +273,10 @@ std::shared_ptr<plan_state> Request::finish(Contraction problem) {
 std::shared_ptr<plan_state> Request::finish_elementwise() {
     const cpu::DefaultFloatControl control;
     add_epilogue();
-    if (epilogue_.dst.has_elements())
+    if (!epilogue_.dst.has_elements()) return plan_;
+    if (device())
+        plan_->gpu_executable = gpu::plan_elementwise(*device(), epilogue_);
+    else
         plan_->executable = epilogue_.dst.packing
                                 ? cpu::plan_packing(target_, epilogue_)
                                 : std::make_unique<cpu::Elementwise>(target_, epilogue_, std::nullopt);
@@ -289,9 +296,11 @@ std::shared_ptr<plan_state> Request::finish_tiles(cpu::TileSize tile) {
 }
 
 std::shared_ptr<plan_state> Request::seal() {
-    if (!plan_->executable) return plan_;
+    const auto& on_gpu = plan_->gpu_executable;
+    if (!plan_->executable && !on_gpu) return plan_;
+    if (on_gpu) plan_->name = on_gpu->name();
     const std::vector<Argument>& arguments = plan_->arguments;
-    for (const int key : plan_->executable->arguments()) {
+    for (const int key : on_gpu ? on_gpu->arguments() : plan_->executable->arguments()) {
         const auto source = std::find_if(arguments.begin(), arguments.end(),
                                          [&](const Argument& argument) { return argument.key == key; });
         // A temporary, and the accumulator of tiles, are filled in later.

@@ -13,6 +13,8 @@ public:
     Request(primitive::kind kind, const engine& owner, const attr_state& attr, const Layout& dst);
 
     const x64::Target& target() const { return target_; }
+    /// Null on the CPU.
+    const gpu::Device* device() const { return gpu_of(plan_->owner); }
 
     /// Each of these also takes the tensor's scales and zero points.
     void set_src(const Layout& src, const AxisRoles& roles);

@@ -85,6 +85,8 @@ std::shared_ptr<plan_state> RuntimePlans::plan_dense(Dim rows, Dim outer) const 
 std::shared_ptr<plan_state> RuntimePlans::plan_a_sample() const { return plan_dense(1, 1); }
 
 void RuntimePlans::generate() {
+    // A device's compiler is too slow to run for shapes that may never come.
+    if (gpu_of(declared_.owner)) return;
     const Dims dst = declared_.dst.get_dims();
     if (declared_.weights.is_zero() || declared_k(declared_) == runtime_dim || dst.back() == runtime_dim ||
         dst.end()[-2] != runtime_dim)

@@ -8,6 +8,7 @@
 
 #include "core/attributes.hpp"
 #include "core/error.hpp"
+#include "gpu/device.hpp"
 
 namespace epifuse::detail {
 
@@ -16,16 +17,23 @@ struct desc_state {
     Dim span_bytes;
 };
 
+/// Only a GPU engine has one.
+struct engine_state {
+    std::shared_ptr<const gpu::Device> device;
+};
+
 struct memory_state {
     memory::desc desc;
     engine owner;
     void* data = nullptr;
     std::unique_ptr<void, void (*)(void*)> allocation{nullptr, nullptr};
+    gpu::SharedBuffer buffer{};  ///< On a GPU, where `data` stays null.
 };
 
-/// Only a stream on a host's threads has one.
+/// Only a stream on a host's threads or on a GPU has one.
 struct stream_state {
     threadpool_interop::threadpool_iface* pool;
+    std::shared_ptr<const gpu::Queue> queue{};
 };
 
 struct program_state : std::enable_shared_from_this<program_state> {
@@ -59,7 +67,14 @@ struct access {
     static auto& state(Handle& handle) {
         return handle.state_;
     }
+    static engine gpu_engine(std::shared_ptr<const gpu::Device> device);
+    static stream gpu_stream(const engine& owner, std::shared_ptr<const gpu::Queue> queue);
 };
+
+/// Null unless it is a GPU engine.
+inline const gpu::Device* gpu_of(const engine& owner) {
+    return access::state(owner) ? access::state(owner)->device.get() : nullptr;
+}
 
 attr_state& state_of(const primitive_attr& handle);
 

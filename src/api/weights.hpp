@@ -1,6 +1,6 @@
 #pragma once
 
-#include "api/state.hpp"
+#include "api/request.hpp"
 #include "cpu/packed_layout.hpp"
 
 namespace epifuse::detail {
@@ -10,15 +10,19 @@ struct ResolvedWeights {
     Layout layout;
     std::optional<Dim> packed_sums_offset;
 
-    ResolvedWeights(const x64::Target& target, const Layout& given, const cpu::WeightsAxes& axes)
+    ResolvedWeights(const Request& request, const Layout& given, const cpu::WeightsAxes& axes)
         : layout(given) {
+        if (request.device()) {
+            if (given.is_any) layout = gpu::weights_layout(given, axes.k, axes.n, axes.first_tap);
+            return;
+        }
         if (!given.is_any && !given.packing) return;
         // A depthwise kernel has no K to fill a word of nibbles with.
         if (axes.is_depthwise && is_nibble(given.type)) {
             if (given.is_any) layout = row_major_layout(given.dims(), given.type);
             return;
         }
-        const Layout packed = cpu::packed_layout(target, given, axes);
+        const Layout packed = cpu::packed_layout(request.target(), given, axes);
         if (given.is_any) layout = packed;
         if (layout == packed) packed_sums_offset = packed.column_sums_offset();
     }

@@ -1,0 +1,232 @@
+// Every call to OpenCL. The C++ bindings are slow to compile, so no other file includes them.
+#define CL_HPP_ENABLE_EXCEPTIONS
+#define CL_HPP_TARGET_OPENCL_VERSION 120
+#define CL_HPP_MINIMUM_OPENCL_VERSION 120
+// A program that links the static library may have the same inline functions, without the exceptions.
+#define cl epifuse_cl
+#include <CL/opencl.hpp>
+
+#include <algorithm>
+#include <map>
+#include <mutex>
+
+#include "core/error.hpp"
+#include "gpu/runtime/handles.hpp"
+
+namespace epifuse::gpu {
+namespace {
+
+template <class Calls>
+auto checked(const Calls& calls) {
+    try {
+        return calls();
+    } catch (const cl::BuildError& failure) {
+        const cl::BuildLogType logs = failure.getBuildLog();
+        report_failure(failure.what(), failure.err(), logs.empty() ? "" : logs.front().second);
+    } catch (const cl::Error& failure) {
+        report_failure(failure.what(), failure.err());
+    }
+}
+
+struct ClBuffer : Buffer {
+    ClBuffer(cl::Buffer given, cl::CommandQueue queue) : handle(std::move(given)), mapping(std::move(queue)) {
+        bytes = static_cast<Dim>(handle.getInfo<CL_MEM_SIZE>());
+        is_writable = (handle.getInfo<CL_MEM_FLAGS>() & CL_MEM_READ_ONLY) == 0;
+        allocation = handle();
+    }
+
+    void* map() const override {
+        return checked(
+            [&] { return mapping.enqueueMapBuffer(handle, true, CL_MAP_READ | CL_MAP_WRITE, 0, bytes); });
+    }
+    void unmap(void* mapped) const override {
+        checked([&] {
+            mapping.enqueueUnmapMemObject(handle, mapped);
+            mapping.finish();
+        });
+    }
+
+    cl::Buffer handle;
+    cl::CommandQueue mapping;
+};
+
+const cl::Buffer& native(const Buffer& buffer) { return static_cast<const ClBuffer&>(buffer).handle; }
+
+struct ClCode {
+    /// A kernel holds its arguments until it is enqueued.
+    mutable std::mutex launching;
+    mutable std::map<std::string, cl::Kernel> kernels;
+};
+
+struct ClQueue : Queue {
+    explicit ClQueue(cl::CommandQueue given) : handle(std::move(given)) {}
+
+    void launch(const AnyCode& code, const std::string& name, std::span<const Buffer* const> buffers,
+                std::span<const Dim> numbers, Dim groups, int items) const override {
+        const auto& built = *static_cast<const ClCode*>(code.get());
+        const std::lock_guard lock(built.launching);
+        checked([&] {
+            cl::Kernel& kernel = built.kernels.at(name);
+            cl_uint index = 0;
+            for (const Buffer* buffer : buffers)
+                kernel.setArg(index++, buffer ? native(*buffer) : cl::Buffer());
+            for (const Dim number : numbers) kernel.setArg(index++, static_cast<cl_ulong>(number));
+            handle.enqueueNDRangeKernel(kernel, cl::NullRange, cl::NDRange(groups * items),
+                                        cl::NDRange(items));
+        });
+    }
+    void fill(const Buffer& buffer, std::uint8_t value) const override {
+        checked([&] { handle.enqueueFillBuffer(native(buffer), value, 0, buffer.bytes); });
+    }
+    void copy(const Buffer& from, Dim from_byte, const Buffer& to, Dim to_byte, Dim bytes) const override {
+        checked([&] { handle.enqueueCopyBuffer(native(from), native(to), from_byte, to_byte, bytes); });
+    }
+    void flush() const override {
+        checked([&] { handle.flush(); });
+    }
+    void wait() const override {
+        checked([&] { handle.finish(); });
+    }
+
+    cl::CommandQueue handle;
+};
+
+bool has_sub_groups(const cl::Device& device) {
+    const std::string all = " " + device.getInfo<CL_DEVICE_EXTENSIONS>() + " ";
+    for (const char* name : {" cl_intel_subgroups ", " cl_intel_subgroups_short ",
+                             " cl_intel_subgroups_char ", " cl_intel_required_subgroup_size "})
+        if (all.find(name) == std::string::npos) return false;
+    std::vector<std::size_t> sizes;
+    device.getInfo(CL_DEVICE_SUB_GROUP_SIZES_INTEL, &sizes);
+    return std::find(sizes.begin(), sizes.end(), opencl::sub_group_size) != sizes.end();
+}
+
+struct ClDevice : Device {
+    ClDevice(cl::Device device, cl::Context given)
+        : handle(std::move(device)), context(std::move(given)), mapping(context, handle) {
+        target = {handle.getInfo<CL_DEVICE_NAME>(),
+                  static_cast<int>(handle.getInfo<CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT>()),
+                  static_cast<int>(std::min(handle.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>(),
+                                            handle.getInfo<CL_DEVICE_MAX_WORK_ITEM_SIZES>().at(0))),
+                  static_cast<Dim>(handle.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>()),
+                  static_cast<int>(handle.getInfo<CL_DEVICE_MAX_PARAMETER_SIZE>() / 8),
+                  static_cast<Dim>(handle.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>()),
+                  has_sub_groups(handle)};
+        identity = fmt::format("opencl {} {}\n", static_cast<void*>(context()), static_cast<void*>(handle()));
+    }
+
+    SharedBuffer allocate(Dim bytes, const void* content) const override {
+        if (bytes > target.largest_buffer)
+            throw error(epifuse_out_of_memory,
+                        fmt::format("cannot allocate {} bytes: the largest buffer on {} has {}", bytes,
+                                    target.device_name, target.largest_buffer));
+        return checked([&] {
+            const cl_mem_flags flags = CL_MEM_READ_WRITE | (content ? CL_MEM_COPY_HOST_PTR : 0);
+            return std::make_shared<const ClBuffer>(
+                cl::Buffer(context, flags, bytes, const_cast<void*>(content)), mapping);
+        });
+    }
+
+    std::shared_ptr<const Queue> make_queue() const override {
+        return checked([&] { return std::make_shared<const ClQueue>(cl::CommandQueue(context, handle)); });
+    }
+
+    AnyCode build(const std::string& source) const override {
+        return checked([&] {
+            const bool can_round =
+                handle.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>() & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
+            cl::Program program(context, source);
+            // Some compilers print their count of warnings to the process's own stderr.
+            program.build({handle}, can_round ? "-w -cl-fp32-correctly-rounded-divide-sqrt" : "-w");
+            std::vector<cl::Kernel> kernels;
+            program.createKernels(&kernels);
+            auto code = std::make_shared<ClCode>();
+            for (const cl::Kernel& kernel : kernels)
+                code->kernels[kernel.getInfo<CL_KERNEL_FUNCTION_NAME>()] = kernel;
+            return code;
+        });
+    }
+
+    cl::Device handle;
+    cl::Context context;
+    cl::CommandQueue mapping;
+};
+
+const ClDevice& native(const Device& device) { return static_cast<const ClDevice&>(device); }
+
+}  // namespace
+
+std::vector<cl_device_id> list_devices(cl_device_type type) {
+    return checked([&] {
+        std::vector<cl::Platform> platforms;
+        try {
+            cl::Platform::get(&platforms);
+        } catch (const cl::Error& failure) {
+            if (failure.err() != CL_PLATFORM_NOT_FOUND_KHR) throw;
+        }
+        std::vector<cl_device_id> all;
+        for (const cl::Platform& platform : platforms) {
+            std::vector<cl::Device> devices;
+            platform.getDevices(type, &devices);
+            for (const cl::Device& device : devices) all.push_back(device());
+        }
+        return all;
+    });
+}
+
+std::shared_ptr<const Device> in_new_context(cl_device_id device) {
+    return checked([&] {
+        const cl::Device retained(device, true);
+        return std::make_shared<const ClDevice>(retained, cl::Context(retained));
+    });
+}
+
+std::shared_ptr<const Device> adopt(cl_device_id device, cl_context context) {
+    if (!device || !context)
+        refuse_invalid("an engine needs a cl_device_id and a cl_context, and one is null");
+    return checked([&] {
+        return std::make_shared<const ClDevice>(cl::Device(device, true), cl::Context(context, true));
+    });
+}
+
+std::shared_ptr<const Queue> adopt(const Device& device, cl_command_queue queue) {
+    if (!queue) refuse_invalid("the cl_command_queue is null");
+    return checked([&] {
+        const cl::CommandQueue given(queue, true);
+        if (given.getInfo<CL_QUEUE_CONTEXT>()() != context_of(device) ||
+            given.getInfo<CL_QUEUE_DEVICE>()() != handle_of(device))
+            refuse_invalid("the cl_command_queue has another context or device than the engine");
+        if (given.getInfo<CL_QUEUE_PROPERTIES>() & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)
+            refuse_unimplemented(
+                "the cl_command_queue is out of order, and a stream needs one that is in order");
+        return std::make_shared<const ClQueue>(given);
+    });
+}
+
+SharedBuffer adopt(const Device& device, cl_mem buffer) {
+    return checked([&] {
+        const cl::Buffer given(buffer, true);
+        if (given.getInfo<CL_MEM_TYPE>() != CL_MEM_OBJECT_BUFFER) refuse_invalid("the cl_mem is no buffer");
+        if (given.getInfo<CL_MEM_CONTEXT>()() != context_of(device))
+            refuse_invalid("the cl_mem has another context than the engine");
+        auto adopted = std::make_shared<ClBuffer>(given, native(device).mapping);
+        if (given.getInfo<CL_MEM_FLAGS>() & CL_MEM_USE_HOST_PTR) {
+            adopted->allocation = nullptr;
+            adopted->origin = reinterpret_cast<std::intptr_t>(given.getInfo<CL_MEM_HOST_PTR>());
+            // Block reads need that, whatever the type.
+            if (adopted->origin % 4 != 0)
+                refuse_invalid("the cl_mem's host pointer is not aligned to 4 bytes");
+        } else if (const cl::Memory parent = given.getInfo<CL_MEM_ASSOCIATED_MEMOBJECT>(); parent()) {
+            adopted->allocation = parent();
+            adopted->origin = static_cast<Dim>(given.getInfo<CL_MEM_OFFSET>());
+        }
+        return adopted;
+    });
+}
+
+cl_context context_of(const Device& device) { return native(device).context(); }
+cl_device_id handle_of(const Device& device) { return native(device).handle(); }
+cl_command_queue handle_of(const Queue& queue) { return static_cast<const ClQueue&>(queue).handle(); }
+cl_mem handle_of(const Buffer& buffer) { return native(buffer)(); }
+
+}  // namespace epifuse::gpu
