@@ -47,7 +47,7 @@ void run_on_gpu(const plan_state& plan, const stream& astream, const Arguments& 
         check_outputs_apart(plan, stand_in_addresses(buffers).data());
         std::vector<gpu::SharedBuffer> in_order;
         for (const std::size_t source : plan.buffer_sources) in_order.push_back(buffers[source]);
-        plan.gpu_executable->execute(*access::state(astream)->queue, std::move(in_order));
+        plan.gpu_executable->execute(*access::state(astream)->queue, in_order);
     });
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 
 #include "core/code_source.hpp"
@@ -28,11 +29,11 @@ using SharedBuffer = std::shared_ptr<const Buffer>;
 /// Runs commands in order. Any number of threads may use it at once, and it keeps the buffers that it needs.
 struct Queue {
     virtual ~Queue() = default;
-    /// `code` is from `Device::build`. The kernel takes the buffers, which may be null, and then the numbers.
+    /// `code` is from `Device::build`. The kernel takes the buffers, which may be null, and then any number.
     virtual void launch(const AnyCode& code, const std::string& kernel,
-                        std::span<const Buffer* const> buffers, std::span<const Dim> numbers, Dim groups,
+                        std::span<const Buffer* const> buffers, std::optional<Dim> number, Dim groups,
                         int items) const = 0;
-    virtual void fill(const Buffer& buffer, std::uint8_t value) const = 0;
+    virtual void fill(const Buffer& buffer, Dim first_byte, Dim bytes, std::uint8_t value) const = 0;
     virtual void copy(const Buffer& from, Dim from_byte, const Buffer& to, Dim to_byte, Dim bytes) const = 0;
     /// Has the device start on the commands so far.
     virtual void flush() const = 0;

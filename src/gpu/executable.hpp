@@ -1,8 +1,6 @@
 // What the API layer sees of a request that is planned for a device: kernels, and the commands that run them.
 #pragma once
 
-#include <optional>
-
 #include "core/contraction.hpp"
 #include "gpu/device.hpp"
 
@@ -14,9 +12,9 @@ public:
     virtual ~Executable() = default;
 
     virtual void generate(const CodeSource& source) = 0;
-    /// Puts the work in the queue. `buffers` follow `arguments`, and the temporaries among them are replaced.
-    virtual void execute(const Queue& queue, std::vector<SharedBuffer> buffers) const = 0;
-    /// The key of each buffer. A negative one is a temporary.
+    /// Puts the work in the queue. `buffers` follow `arguments`.
+    virtual void execute(const Queue& queue, std::span<const SharedBuffer> buffers) const = 0;
+    /// The key of each buffer.
     virtual std::vector<int> arguments() const = 0;
     /// Such as "ocl:staged".
     virtual std::string name() const = 0;

@@ -62,7 +62,7 @@ struct ClQueue : Queue {
     explicit ClQueue(cl::CommandQueue given) : handle(std::move(given)) {}
 
     void launch(const AnyCode& code, const std::string& name, std::span<const Buffer* const> buffers,
-                std::span<const Dim> numbers, Dim groups, int items) const override {
+                std::optional<Dim> number, Dim groups, int items) const override {
         const auto& built = *static_cast<const ClCode*>(code.get());
         const std::lock_guard lock(built.launching);
         checked([&] {
@@ -70,13 +70,13 @@ struct ClQueue : Queue {
             cl_uint index = 0;
             for (const Buffer* buffer : buffers)
                 kernel.setArg(index++, buffer ? native(*buffer) : cl::Buffer());
-            for (const Dim number : numbers) kernel.setArg(index++, static_cast<cl_ulong>(number));
+            if (number) kernel.setArg(index, static_cast<cl_ulong>(*number));
             handle.enqueueNDRangeKernel(kernel, cl::NullRange, cl::NDRange(groups * items),
                                         cl::NDRange(items));
         });
     }
-    void fill(const Buffer& buffer, std::uint8_t value) const override {
-        checked([&] { handle.enqueueFillBuffer(native(buffer), value, 0, buffer.bytes); });
+    void fill(const Buffer& buffer, Dim first_byte, Dim bytes, std::uint8_t value) const override {
+        checked([&] { handle.enqueueFillBuffer(native(buffer), value, first_byte, bytes); });
     }
     void copy(const Buffer& from, Dim from_byte, const Buffer& to, Dim to_byte, Dim bytes) const override {
         checked([&] { handle.enqueueCopyBuffer(native(from), native(to), from_byte, to_byte, bytes); });

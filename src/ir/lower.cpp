@@ -1,4 +1,4 @@
-#include "cpu/lower.hpp"
+#include "ir/lower.hpp"
 
 #include <fmt/core.h>
 
@@ -7,31 +7,31 @@
 #include "ir/restore_padding.hpp"
 #include "ir/verify.hpp"
 
-namespace epifuse::cpu {
+namespace epifuse::ir {
 
-ir::Graph lower(const ir::Graph& graph, const x64::Target& target) {
-    ir::Graph lowered = ir::hoist(ir::expand(graph, target.capabilities()));
-    ir::verify(lowered);
+Graph lower(const Graph& graph, Capabilities capabilities) {
+    Graph lowered = hoist(expand(graph, capabilities));
+    verify(lowered);
     return lowered;
 }
 
-LoweredEpilogue::LoweredEpilogue(ir::Graph built, const x64::Target& target, bool writes_padding)
+LoweredEpilogue::LoweredEpilogue(Graph built, Capabilities capabilities, bool writes_padding)
     : built_(std::move(built)),
       writes_padding_(writes_padding),
-      padding_breaker_(writes_padding ? ir::find_padding_breaker(built_) : std::nullopt),
-      lowered_(lower(padding_breaker_ ? ir::restore_padding(built_) : built_, target)) {}
+      padding_breaker_(writes_padding ? find_padding_breaker(built_) : std::nullopt),
+      lowered_(lower(padding_breaker_ ? restore_padding(built_) : built_, capabilities)) {}
 
 std::string LoweredEpilogue::explain(const Layout& dst) const {
     std::string text =
-        fmt::format("IR as built:\n{}IR after the passes:\n{}", ir::print(built_), ir::print(lowered_));
+        fmt::format("IR as built:\n{}IR after the passes:\n{}", print(built_), print(lowered_));
     if (!dst.is_padded()) return text;
     if (padding_breaker_)
         return text + fmt::format("padding: restored in the kernel, because {} may not keep zero: {}\n",
                                   built_.origins[built_.origin_of[*padding_breaker_]],
-                                  ir::print(built_, *padding_breaker_));
+                                  print(built_, *padding_breaker_));
     return text + (writes_padding_
                        ? "padding: the epilogue provably keeps zero\n"
                        : "padding: shares no vector with an element, so it is filled with zeros\n");
 }
 
-}  // namespace epifuse::cpu
+}  // namespace epifuse::ir

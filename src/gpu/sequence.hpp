@@ -1,0 +1,63 @@
+// The kernels of one primitive, which run in order, and the temporaries between them.
+#pragma once
+
+#include <map>
+
+#include "gpu/executable.hpp"
+#include "jit/opencl/kernel.hpp"
+
+namespace epifuse::gpu {
+
+class Sequence : public Executable {
+public:
+    explicit Sequence(const Device& device) : device_(device) {}
+
+    const opencl::Target& target() const { return device_.target; }
+    /// The first kernel's `kind` names the whole.
+    void add(std::string_view kind, opencl::Kernel kernel);
+    /// It lasts for one execution, and starts with `fill` in each byte if that is given.
+    opencl::Storage add_temporary(std::string name, Dim bytes, std::optional<std::uint8_t> fill = {});
+    /// Lets a tensor go through a copy, should a kernel have more than the device takes as arguments.
+    void allow_copy(const Operand& tensor);
+    void describe(const std::string& text) { description_ += text; }
+    /// Ends the planning.
+    void finish();
+
+    void generate(const CodeSource& source) override;
+    void execute(const Queue& queue, std::span<const SharedBuffer> buffers) const override;
+    std::vector<int> arguments() const override { return arguments_; }
+    std::string name() const override { return name_; }
+    std::string explain() const override;
+
+private:
+    /// A part of the one buffer that an execution allocates.
+    struct Region {
+        Dim byte;
+        Dim bytes;
+        std::optional<std::uint8_t> fill{};
+        bool is_written = false;
+    };
+    struct Launch {
+        std::string name;
+        opencl::Kernel kernel;
+        std::vector<int> keys{};
+    };
+    static constexpr int scratch_key = -1;
+
+    Region& add_region(int key, Dim bytes);
+    void copy_surplus_arguments();
+
+    const Device& device_;
+    std::vector<Launch> launches_;
+    std::vector<int> arguments_;
+    /// By key: the temporaries, and the copies of arguments.
+    std::map<int, Region> regions_;
+    std::map<int, Layout> copyable_;
+    Dim scratch_bytes_ = 0;
+    std::string name_;
+    std::string description_;
+    std::string source_;
+    AnyCode code_;
+};
+
+}  // namespace epifuse::gpu

@@ -1,0 +1,17 @@
+// The K loops. Each leaves an item's finished sums in its registers.
+#pragma once
+
+#include "jit/opencl/terms.hpp"
+
+namespace epifuse::opencl {
+
+/// The variables that hold an item's sums: for each set of weights, a vector for each row.
+using Sums = std::vector<std::vector<std::string>>;
+
+/// In the tile's form. The result has the tile's `finished_rows()`.
+Sums print_sums(Kernel& kernel, const Tiling& tiling, const Terms& terms);
+
+/// The local memory that this takes.
+Dim local_bytes_of_sums(const Tile& tile, int weight_sets);
+
+}  // namespace epifuse::opencl
