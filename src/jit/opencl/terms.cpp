@@ -14,7 +14,7 @@ std::string output_of(const Position& position) {
 }
 
 /// Whether a position's input is something else than its output.
-bool has_window(const Position& position) { return position.window != Window{} || position.dst_axes == 0; }
+bool has_window(const Position& position) { return position.window != Window{} || position.has_borders() || position.dst_axes == 0; }
 
 }  // namespace
 
@@ -24,8 +24,8 @@ Terms::Terms(const Contraction& problem, Space space) : problem_(problem), space
     for (std::size_t number = 0; number < problem.positions.size(); ++number) {
         const Position& position = problem.positions[number];
         src.along(has_window(position) ? fmt::format("input{}", number) : output_of(position), position.src);
-        weights.along(position.window.taps > 1 ? fmt::format("tap{}", number) : output_of(position),
-                      position.weights);
+        if (position.window.taps > 1) weights.along(fmt::format("tap{}", number), position.weights);
+        if (position.weights_vary) weights.along(output_of(position), position.weights);
     }
     src.along(problem.is_depthwise ? "column" : "src_channel", problem.src_channels);
     weights.along("group", problem.groups).along("channel", problem.k).along("column", problem.n);
