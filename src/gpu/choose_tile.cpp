@@ -17,7 +17,8 @@ constexpr int most_few_rows = 8;
 /// The least power of two that covers `count`, but no more than `most`.
 int covering(Dim count, Dim most) {
     const auto wanted = static_cast<std::uint64_t>(std::clamp<Dim>(count, 1, std::max<Dim>(most, 1)));
-    return static_cast<int>(std::min(std::bit_ceil(wanted), std::bit_floor<std::uint64_t>(std::max<Dim>(most, 1))));
+    return static_cast<int>(
+        std::min(std::bit_ceil(wanted), std::bit_floor<std::uint64_t>(std::max<Dim>(most, 1))));
 }
 
 /// A sub-group reads its blocks along K of src and along the weights' columns. Its few rows would not repay
@@ -26,8 +27,9 @@ bool suits_sub_groups(const opencl::Target& target, const opencl::Space& space, 
                       const EpilogueNeeds& needs) {
     const Contraction& problem = terms.problem();
     return target.has_sub_groups && target.most_items >= opencl::sub_group_size && needs.scale_block == 1 &&
-           !needs.has_nibbles && space.columns() >= opencl::sub_group_size && terms.src_is_contiguous_in_k() &&
-           problem.n.simplified().step() == 1 && bits_of(problem.weights_type) >= 8 && !problem.weights_factors.scale;
+           !needs.has_nibbles && space.columns() >= opencl::sub_group_size &&
+           terms.src_is_contiguous_in_k() && problem.n.simplified().step() == 1 &&
+           bits_of(problem.weights_type) >= 8 && !problem.weights_factors.scale;
 }
 
 Form choose_form(const opencl::Target& target, const opencl::Space& space, const opencl::Terms* terms,
@@ -46,7 +48,9 @@ opencl::Tile ideal_tile(Form form, int vector_width) {
     switch (form) {
         case Form::few_rows: return {form, most_few_rows, width, is_wide ? 4 : 16, is_wide ? 4 : 8};
         case Form::sub_groups: return {form, 8, 4, 8, opencl::sub_group_size, opencl::sub_group_size};
-        case Form::staged: return is_wide ? opencl::Tile{form, width, width, 8, 8, 32} : opencl::Tile{form, 8, width, 8, 16, 16};
+        case Form::staged:
+            return is_wide ? opencl::Tile{form, width, width, 8, 8, 32}
+                           : opencl::Tile{form, 8, width, 8, 16, 16};
         default: return {form, 4, width, 1, 64};
     }
 }
@@ -60,16 +64,18 @@ void fit_device(opencl::Tile& tile, const opencl::Target& target, int weight_set
     };
     const auto local_bytes = [&] {
         // Each array may be padded to a cache line.
-        return opencl::local_bytes_of_sums(tile, weight_sets) + (scale_block > 1 ? 4 * tile.items() + 3 * cache_line : 0);
+        return opencl::local_bytes_of_sums(tile, weight_sets) +
+               (scale_block > 1 ? 4 * tile.items() + 3 * cache_line : 0);
     };
     while (tile.items() > target.most_items)
         if (!shrink_group())
-            refuse_unimplemented("dynamic scales need work-groups of {} items, and those of {} have at most {}",
-                                 tile.items(), target.device_name, target.most_items);
+            refuse_unimplemented(
+                "dynamic scales need work-groups of {} items, and those of {} have at most {}", tile.items(),
+                target.device_name, target.most_items);
     while (local_bytes() > std::min(target.local_bytes, most_local_bytes))
         if (!halve(tile.depth, 4) && !shrink_group())
-            refuse_unimplemented("the smallest tile needs {} bytes of local memory, and {} has {}", local_bytes(),
-                                 target.device_name, target.local_bytes);
+            refuse_unimplemented("the smallest tile needs {} bytes of local memory, and {} has {}",
+                                 local_bytes(), target.device_name, target.local_bytes);
 }
 
 }  // namespace
@@ -94,7 +100,8 @@ opencl::Tile choose_tile(const opencl::Target& target, const opencl::Space& spac
         tile.counts_downward = terms->weights_are_contiguous_in_k();
     } else {
         tile.rows = covering(space.rows(), tile.rows / sets);
-        tile.down = covering(ceil_div(space.rows(), tile.rows), shares_nothing ? items / tile.across : tile.down);
+        tile.down =
+            covering(ceil_div(space.rows(), tile.rows), shares_nothing ? items / tile.across : tile.down);
         if (tile.form == Form::staged) tile.depth = covering(terms->depth(), tile.depth);
     }
     fit_device(tile, target, sets, needs.scale_block);

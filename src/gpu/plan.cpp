@@ -16,7 +16,8 @@ opencl::Space contraction_space(const Contraction& problem, const Layout& dst) {
     space.rows_vary = problem.rows_vary;
     for (const Position& position : problem.positions)
         if (position.dst_axes != 0)
-            (position.weights_vary ? space.batch_axes : space.row_axes).push_back(std::countr_zero(position.dst_axes));
+            (position.weights_vary ? space.batch_axes : space.row_axes)
+                .push_back(std::countr_zero(position.dst_axes));
     return space;
 }
 
@@ -36,7 +37,8 @@ std::unique_ptr<Executable> plan_contraction(const Device& device, const Contrac
 std::unique_ptr<Executable> plan_elementwise(const Device& device, const Epilogue& epilogue) {
     auto sequence = std::make_unique<Sequence>(device);
     add_tiled_kernel(*sequence, ir::build_epilogue(epilogue, std::nullopt),
-                     elementwise_space(epilogue.dst, epilogue.has_dynamic_scales()), nullptr, epilogue.scale_block);
+                     elementwise_space(epilogue.dst, epilogue.has_dynamic_scales()), nullptr,
+                     epilogue.scale_block);
     sequence->finish();
     return sequence;
 }
@@ -50,7 +52,8 @@ Layout weights_layout(const Layout& weights, int k, int n, int first_tap) {
     if (has_strips) order.push_back(n);
     for (int axis = first_tap; axis < weights.rank(); ++axis) order.push_back(axis);
     order.push_back(k);
-    if (has_strips) return dense_layout(weights.dims(), weights.type, order, std::array{AxisBlock{n, weights_strip}});
+    if (has_strips)
+        return dense_layout(weights.dims(), weights.type, order, std::array{AxisBlock{n, weights_strip}});
     order.push_back(n);
     return dense_layout(weights.dims(), weights.type, order);
 }

@@ -32,8 +32,9 @@ Sequence::Region& Sequence::add_region(int key, Dim bytes) {
     Region& region = regions_[key] = {scratch_bytes_, bytes};
     scratch_bytes_ += round_up(bytes, cache_line);
     if (scratch_bytes_ > target().largest_buffer)
-        refuse_unimplemented("the request needs {} bytes of scratch memory, and the largest buffer on {} has {}",
-                             scratch_bytes_, target().device_name, target().largest_buffer);
+        refuse_unimplemented(
+            "the request needs {} bytes of scratch memory, and the largest buffer on {} has {}",
+            scratch_bytes_, target().device_name, target().largest_buffer);
     return region;
 }
 
@@ -59,8 +60,9 @@ void Sequence::copy_surplus_arguments() {
         if (is_written.contains(key) && !(is_written[key] && has_gaps(layout)))
             by_size.emplace_back(layout.span_bytes(), key);
     if (std::ssize(by_size) < surplus)
-        refuse_unimplemented("the request has {} tensors that must be a kernel's own arguments, and {} takes {}",
-                             arguments_.size() - by_size.size(), target().device_name, target().most_arguments - 2);
+        refuse_unimplemented(
+            "the request has {} tensors that must be a kernel's own arguments, and {} takes {}",
+            arguments_.size() - by_size.size(), target().device_name, target().most_arguments - 2);
     std::sort(by_size.begin(), by_size.end());
     for (const auto& [bytes, key] : std::span(by_size).first(surplus))
         add_region(key, bytes).is_written = is_written[key];

@@ -39,7 +39,8 @@ public:
         const Axis& columns = dst_.axes[space.column_axis];
         if (space.groups == 1) space.padding_columns = columns.padded_size() - columns.size;
         EpilogueNeeds needs{scale_block, is_nibble(dst_.type)};
-        for (const Operand& output : epilogue_.extra_outputs) needs.has_nibbles |= is_nibble(output.layout.type);
+        for (const Operand& output : epilogue_.extra_outputs)
+            needs.has_nibbles |= is_nibble(output.layout.type);
         if (const Axis simple = columns.simplified(); !simple.blocks.empty() && simple.step() == 1)
             needs.run_of_columns = simple.blocks.front().size;
         tiling_ = {space, choose_tile(target_, space, terms, needs)};
@@ -47,7 +48,8 @@ public:
         const ir::LoweredEpilogue lowered(epilogue_.graph, opencl::capabilities, space.padding_columns > 0);
         std::vector<opencl::View> views;
         views.reserve(epilogue_.bindings.size());
-        for (int tensor = 0; tensor < std::ssize(epilogue_.bindings); ++tensor) views.push_back(place(tensor));
+        for (int tensor = 0; tensor < std::ssize(epilogue_.bindings); ++tensor)
+            views.push_back(place(tensor));
         const ir::Graph graph = with_clean_nibbles(lowered.graph());
 
         opencl::Kernel kernel = tiling_.begin_kernel();
@@ -55,10 +57,11 @@ public:
         opencl::print_epilogue(kernel, tiling_, {graph, epilogue_.bindings, std::move(views)}, sums);
         const opencl::Tile& tile = tiling_.tile;
         if (sequence_.name().empty())
-            sequence_.describe(lowered.explain(dst_) +
-                               fmt::format("kernel: {} on {}\n  tile: {} by {} items, each with {} rows by {} columns\n",
-                                           name_of_form(tile.form), target_.device_name, tile.down, tile.across,
-                                           tile.rows, tile.width));
+            sequence_.describe(
+                lowered.explain(dst_) +
+                fmt::format("kernel: {} on {}\n  tile: {} by {} items, each with {} rows by {} columns\n",
+                            name_of_form(tile.form), target_.device_name, tile.down, tile.across, tile.rows,
+                            tile.width));
         sequence_.add(name_of_form(tile.form), std::move(kernel));
         for (const Output& output : outputs_) finish(output);
         for (const Reduction& reduction : reductions_) finish(reduction);
@@ -79,7 +82,8 @@ private:
 
     opencl::View place(int tensor) {
         const ir::Binding& binding = epilogue_.bindings[tensor];
-        if (const auto* index = std::get_if<ir::Index>(&binding)) return view_of({}, index->layout, tiling_.space);
+        if (const auto* index = std::get_if<ir::Index>(&binding))
+            return view_of({}, index->layout, tiling_.space);
         if (const auto* reduced = std::get_if<ir::Reduced>(&binding)) {
             const ir::Tensor& declared = epilogue_.graph.tensors[tensor];
             opencl::Partials partials = partials_of(tiling_, declared.axes, declared.type);
@@ -93,7 +97,8 @@ private:
         if (operand->argument >= 0 && operand->argument != EPIFUSE_ARG_DST) sequence_.allow_copy(*operand);
         const opencl::View view = view_of({operand->argument, operand->name}, operand->layout, tiling_.space);
         const auto is_it = [&](const Operand& output) { return output.argument == operand->argument; };
-        const bool is_extra = std::any_of(epilogue_.extra_outputs.begin(), epilogue_.extra_outputs.end(), is_it);
+        const bool is_extra =
+            std::any_of(epilogue_.extra_outputs.begin(), epilogue_.extra_outputs.end(), is_it);
         return tensor == 0 || is_extra ? place_output(tensor, *operand, view) : view;
     }
 
@@ -127,9 +132,11 @@ private:
         Layout layout = output.operand.layout;
         if (output.spread) layout.type = DataType::u8;
         if (output.unwritten_padding != 0)
-            sequence_.add("padding", padding_kernel(target_, output.spread.value_or(own), layout, output.unwritten_padding));
+            sequence_.add("padding", padding_kernel(target_, output.spread.value_or(own), layout,
+                                                    output.unwritten_padding));
         if (output.spread)
-            sequence_.add("nibbles", nibble_kernel(target_, *output.spread, own, output.operand.layout.span_bytes()));
+            sequence_.add("nibbles",
+                          nibble_kernel(target_, *output.spread, own, output.operand.layout.span_bytes()));
     }
 
     /// The order of the folds follows from the shape and the tile, so the same inputs give the same bits.

@@ -29,7 +29,8 @@ double largest_difference(const memory& a, const memory& b) {
 void compare(const engine& gpu, memory::dim m, memory::dim k, memory::dim n) {
     stream queue(gpu);
     const auto tensor = [&](const memory::dims& sizes) { return speed::random_tensor(sizes, gpu); };
-    const memory src = tensor({m, k}), weights = tensor({k, n}), bias = tensor({1, n}), residual = tensor({m, n});
+    const memory src = tensor({m, k}), weights = tensor({k, n}), bias = tensor({1, n}),
+                 residual = tensor({m, n});
     const memory ours = tensor({m, n}), theirs = tensor({m, n}), sums = tensor({m, n});
 
     post_ops ops;
@@ -37,7 +38,8 @@ void compare(const engine& gpu, memory::dim m, memory::dim k, memory::dim n) {
     ops.append_binary(algorithm::binary_add, residual.get_desc());
     primitive_attr attr;
     attr.set_post_ops(ops);
-    const matmul::primitive_desc pd(gpu, src.get_desc(), weights.get_desc(), bias.get_desc(), ours.get_desc(), attr);
+    const matmul::primitive_desc pd(gpu, src.get_desc(), weights.get_desc(), bias.get_desc(), ours.get_desc(),
+                                    attr);
     const matmul fused(pd);
     const matmul bare({gpu, src.get_desc(), weights.get_desc(), sums.get_desc()});
     // The same math as in the fused kernel, in place.
@@ -55,8 +57,8 @@ void compare(const engine& gpu, memory::dim m, memory::dim k, memory::dim n) {
         cl_command_queue handle = ocl_interop::get_command_queue(queue);
         const CLBlastStatusCode status =
             CLBlastSgemm(CLBlastLayoutRowMajor, CLBlastTransposeNo, CLBlastTransposeNo, m, n, k, 1,
-                         ocl_interop::get_mem_object(src), 0, k, ocl_interop::get_mem_object(weights), 0, n, 0,
-                         ocl_interop::get_mem_object(theirs), 0, n, &handle, nullptr);
+                         ocl_interop::get_mem_object(src), 0, k, ocl_interop::get_mem_object(weights), 0, n,
+                         0, ocl_interop::get_mem_object(theirs), 0, n, &handle, nullptr);
         if (status != CLBlastSuccess)
             throw std::runtime_error(fmt::format("CLBlastSgemm failed with {}\n", static_cast<int>(status)));
         run(after_gemm, theirs, theirs);
@@ -65,8 +67,9 @@ void compare(const engine& gpu, memory::dim m, memory::dim k, memory::dim n) {
         speed::race({[&] { run(fused, src, ours); }, [&] { run(bare, src, sums); }, run_clblast}, 5, 2);
     if (const double difference = largest_difference(ours, theirs); !(difference < 1e-4))
         throw std::runtime_error(fmt::format("the results differ by {}\n", difference));
-    fmt::print("{:>18} {:<14} {:8.2f} {:8.2f} {:10.2f} {:11.2f} {:13.2f}\n", fmt::format("{0}x{1}:{1}x{2}", m, k, n),
-               pd.impl_info_str(), best[0] * 1e3, best[1] * 1e3, best[2] * 1e3, best[0] / best[1], best[2] / best[0]);
+    fmt::print("{:>18} {:<14} {:8.2f} {:8.2f} {:10.2f} {:11.2f} {:13.2f}\n",
+               fmt::format("{0}x{1}:{1}x{2}", m, k, n), pd.impl_info_str(), best[0] * 1e3, best[1] * 1e3,
+               best[2] * 1e3, best[0] / best[1], best[2] / best[0]);
     std::fflush(stdout);
 }
 
@@ -76,8 +79,9 @@ int main() try {
     const engine gpu(engine::kind::gpu, 0);
     std::array<char, 256> name{};
     clGetDeviceInfo(ocl_interop::get_device(gpu), CL_DEVICE_NAME, name.size() - 1, name.data(), nullptr);
-    fmt::print("f32 matmul with bias, GELU and a residual on {}\n{:>18} {:<14} {:>8} {:>8} {:>10} {:>11} {:>13}\n",
-               name.data(), "shape", "kernel", "fused ms", "bare ms", "CLBlast ms", "fused/bare", "CLBlast/fused");
+    fmt::print(
+        "f32 matmul with bias, GELU and a residual on {}\n{:>18} {:<14} {:>8} {:>8} {:>10} {:>11} {:>13}\n",
+        name.data(), "shape", "kernel", "fused ms", "bare ms", "CLBlast ms", "fused/bare", "CLBlast/fused");
     compare(gpu, 384, 768, 768);
     compare(gpu, 384, 768, 3072);
     compare(gpu, 384, 3072, 768);

@@ -56,7 +56,8 @@ std::string offset_of(Kernel& kernel, const View& view, const Lanes& lanes, std:
             inner *= block.size;
         }
         add("", walk.axis.stride);
-        last += walk.axis.offset(std::max<Dim>(walk.axis.padded_size() - 1, 0)) + walk.axis.step() * lanes.span();
+        last +=
+            walk.axis.offset(std::max<Dim>(walk.axis.padded_size() - 1, 0)) + walk.axis.step() * lanes.span();
     }
     kernel.reach(last);
     return terms.empty() ? "0" : fmt::format("{}", fmt::join(terms, " + "));
@@ -96,16 +97,19 @@ std::optional<std::string> whole_vector(Kernel& kernel, const View& view, const 
         if (!lanes.are_in_step || is_nibble(view.type) || alignment_of(view, lanes) * bytes % 4 != 0)
             return std::nullopt;
         return fmt::format("intel_sub_group_block_read{}({} + ({}))",
-                           vector_of(bytes == 4 ? "" : bytes == 2 ? "_us" : "_uc", lanes.width), pointer,
-                           offset_of(kernel, view, lanes, " - across"));
+                           vector_of(bytes == 4   ? ""
+                                     : bytes == 2 ? "_us"
+                                                  : "_uc",
+                                     lanes.width),
+                           pointer, offset_of(kernel, view, lanes, " - across"));
     }
     if (lanes.width == 1 || (is_nibble(view.type) && !in_whole_bytes(view, lanes))) return std::nullopt;
     const std::string offset = offset_of(kernel, view, lanes);
     if (!is_nibble(view.type)) return fmt::format("vload{}(0, {} + ({}))", lanes.width, pointer, offset);
-    const std::string pairs =
-        lanes.width == 2 ? fmt::format("(uchar2)({}[({}) >> 1])", pointer, offset)
-                         : fmt::format("vload{}(0, {} + (({}) >> 1)).s{}", lanes.width / 2, pointer, offset,
-                                       std::string_view("0011223344556677", lanes.width));
+    const std::string pairs = lanes.width == 2
+                                  ? fmt::format("(uchar2)({}[({}) >> 1])", pointer, offset)
+                                  : fmt::format("vload{}(0, {} + (({}) >> 1)).s{}", lanes.width / 2, pointer,
+                                                offset, std::string_view("0011223344556677", lanes.width));
     return fmt::format("{} >> ({} & (uchar)4) & (uchar)15", pairs, ramp("uchar", lanes.width, 4));
 }
 
@@ -138,12 +142,14 @@ void store_pairs(Kernel& kernel, const View& view, const Lanes& lanes, const std
 }  // namespace
 
 View& View::along(std::string coordinate, const Axis& axis) {
-    if (Axis simple = axis.simplified(); simple.varies()) walks.push_back({std::move(coordinate), std::move(simple)});
+    if (Axis simple = axis.simplified(); simple.varies())
+        walks.push_back({std::move(coordinate), std::move(simple)});
     return *this;
 }
 
 bool View::follows(std::string_view coordinate) const {
-    return std::any_of(walks.begin(), walks.end(), [&](const Walk& walk) { return walk.coordinate == coordinate; });
+    return std::any_of(walks.begin(), walks.end(),
+                       [&](const Walk& walk) { return walk.coordinate == coordinate; });
 }
 
 void Lanes::limit(std::string_view coordinate, Dim size, Dim tile) {
@@ -158,7 +164,8 @@ std::string Vector::widened(std::string_view type, int lanes) const {
 }
 
 bool in_whole_bytes(const View& view, const Lanes& lanes) {
-    return lanes.spacing == 1 && spread_of(view, lanes) == Spread::contiguous && alignment_of(view, lanes) % 2 == 0;
+    return lanes.spacing == 1 && spread_of(view, lanes) == Spread::contiguous &&
+           alignment_of(view, lanes) % 2 == 0;
 }
 
 Vector load(Kernel& kernel, const View& view, const Lanes& lanes) {
@@ -197,7 +204,8 @@ void store(Kernel& kernel, const View& view, const Lanes& lanes, const Vector& b
     if (is_nibble(view.type)) return store_pairs(kernel, view, lanes, value);
     const std::string pointer = kernel.pointer(view.storage, view.type, true);
     const std::string offset = offset_of(kernel, view, lanes);
-    const bool is_whole = lanes.width > 1 && lanes.spacing == 1 && spread_of(view, lanes) == Spread::contiguous;
+    const bool is_whole =
+        lanes.width > 1 && lanes.spacing == 1 && spread_of(view, lanes) == Spread::contiguous;
     kernel.open_if(is_whole ? all_lanes(lanes) : lanes.any());
     if (lanes.width == 1) kernel.line("{}[{}] = {};", pointer, offset, value);
     if (is_whole) kernel.line("vstore{}({}, 0, {} + ({}));", lanes.width, value, pointer, offset);
@@ -223,9 +231,10 @@ Vector cleared_outside(Kernel& kernel, const Lanes& lanes, std::string_view type
     const std::string room = kernel.constant(
         "int", fmt::format("{} ? (int)min((idx)({}), (idx){}) : 0", any, lanes.room, lanes.span()));
     const std::string wide = vector_of(type, lanes.width);
-    return {kernel.constant(wide, fmt::format("{} < {} ? {} : ({})(0)", ramp("int", lanes.width, lanes.spacing),
-                                              room, value.widened(type, lanes.width), wide)),
-            lanes.width};
+    return {
+        kernel.constant(wide, fmt::format("{} < {} ? {} : ({})(0)", ramp("int", lanes.width, lanes.spacing),
+                                          room, value.widened(type, lanes.width), wide)),
+        lanes.width};
 }
 
 }  // namespace epifuse::opencl

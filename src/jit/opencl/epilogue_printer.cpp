@@ -49,13 +49,15 @@ public:
 
         const std::string has_row = tiling_.has_row("row");
         const std::string is_own = fmt::format("row < first_row + {}", tiling_.tile.finished_rows());
-        kernel_.open("for (idx row = first_row; {}; ++row)", has_barriers_ ? is_own : all_of({is_own, has_row}));
+        kernel_.open("for (idx row = first_row; {}; ++row)",
+                     has_barriers_ ? is_own : all_of({is_own, has_row}));
         if (has_barriers_) lanes_.guard = has_row;
         tiling_.define_row(kernel_, "");
         for (ir::Id id = 0; id < graph_.size(); ++id)
             if (per_row[id]) print_in_row(id);
         for (const std::vector<std::string>& set : sums_)
-            for (std::size_t row = 1; row < set.size(); ++row) kernel_.line("{} = {};", set[row - 1], set[row]);
+            for (std::size_t row = 1; row < set.size(); ++row)
+                kernel_.line("{} = {};", set[row - 1], set[row]);
         kernel_.close();
 
         if (has_barriers_) lanes_.guard = has_first_row;
@@ -72,10 +74,12 @@ private:
         const std::vector<int>& row_axes = tiling_.space.row_axes;
         std::vector<bool> per_row;
         for (const ir::Node& node : graph_.nodes) {
-            bool varies = !ir::is_arithmetic(node.op) && !ir::is_broadcast(node.op) && node.op != ir::Op::constant;
+            bool varies =
+                !ir::is_arithmetic(node.op) && !ir::is_broadcast(node.op) && node.op != ir::Op::constant;
             if (ir::is_load(node.op) && !is_gate(node))
-                varies = std::any_of(row_axes.begin(), row_axes.end(),
-                                     [&](int axis) { return epilogue_.views[node.imm].follows(coordinate_of(axis)); });
+                varies = std::any_of(row_axes.begin(), row_axes.end(), [&](int axis) {
+                    return epilogue_.views[node.imm].follows(coordinate_of(axis));
+                });
             for (const ir::Id arg : node.arguments()) varies = varies || per_row[arg];
             per_row.push_back(varies);
         }
@@ -101,7 +105,8 @@ private:
         } else if (const auto* output = std::get_if<Operand>(&epilogue_.bindings[node.imm]);
                    output && output->argument == (EPIFUSE_ARG_ATTR_SCALES | EPIFUSE_ARG_DST)) {
             // A dynamic scale is the same in all its block's lanes, and the first one stores it.
-            values_.print_store(node, {.guard = all_of({lanes_.any(), fmt::format("column % {} == 0", block_)})});
+            values_.print_store(node,
+                                {.guard = all_of({lanes_.any(), fmt::format("column % {} == 0", block_)})});
         } else {
             values_.print_store(node, node.imm == 0 ? stored_lanes() : lanes_);
         }
@@ -110,10 +115,12 @@ private:
     /// One value from all the lanes that exist.
     Vector join_lanes(ir::Type type, const Vector& value) {
         const std::string_view name = type_name(type);
-        Vector rest{kernel_.constant(vector_of(name, lanes_.width), value.widened(name, lanes_.width)), lanes_.width};
+        Vector rest{kernel_.constant(vector_of(name, lanes_.width), value.widened(name, lanes_.width)),
+                    lanes_.width};
         rest = cleared_outside(kernel_, lanes_, name, rest);
         while (rest.width > 1)
-            rest = {kernel_.constant(vector_of(name, rest.width / 2), combined(type, rest.text + ".lo", rest.text + ".hi")),
+            rest = {kernel_.constant(vector_of(name, rest.width / 2),
+                                     combined(type, rest.text + ".lo", rest.text + ".hi")),
                     rest.width / 2};
         return rest;
     }
@@ -122,7 +129,8 @@ private:
     Vector print_block_max(const ir::Node& node) {
         block_ = static_cast<int>(node.imm);
         const Vector& x = values_[node.args[0]];
-        const Vector own = join_lanes(ir::Type::i32, {fmt::format("as_{}({})", vector_of("uint", x.width), x.text), x.width});
+        const Vector own = join_lanes(
+            ir::Type::i32, {fmt::format("as_{}({})", vector_of("uint", x.width), x.text), x.width});
         const int sharers = block_ / lanes_.width;
         const int across = tiling_.tile.across;
         kernel_.declare_local("uint", "maxima", tiling_.tile.items());
@@ -151,20 +159,23 @@ private:
         const ir::Node& node = graph_[id];
         const ir::Type type = graph_[node.args[0]].type;
         Vector value = values_[node.args[0]];
-        value = partials_for(node).joins_lanes ? join_lanes(type, value)
-                                               : cleared_outside(kernel_, {.guard = lanes_.guard}, type_name(type), value);
+        value = partials_for(node).joins_lanes
+                    ? join_lanes(type, value)
+                    : cleared_outside(kernel_, {.guard = lanes_.guard}, type_name(type), value);
         const auto total = totals_.find(id);
         if (total == totals_.end()) return store_partial(node, value);
         const Vector& sum = total->second;
-        kernel_.line("{} = {};", sum.text, combined(type, sum.text, value.widened(type_name(type), sum.width)));
+        kernel_.line("{} = {};", sum.text,
+                     combined(type, sum.text, value.widened(type_name(type), sum.width)));
     }
 
     void store_partial(const ir::Node& node, const Vector& value) {
         const Tile& tile = tiling_.tile;
         kernel_.open_if("");
-        kernel_.line("const idx item_row = row_tile * {} + down, item_column = column_tile * {} + across;", tile.down,
-                     tile.across);
-        store(kernel_, epilogue_.views[node.imm], partials_for(node).joins_lanes ? Lanes{.guard = lanes_.any()} : lanes_,
+        kernel_.line("const idx item_row = row_tile * {} + down, item_column = column_tile * {} + across;",
+                     tile.down, tile.across);
+        store(kernel_, epilogue_.views[node.imm],
+              partials_for(node).joins_lanes ? Lanes{.guard = lanes_.any()} : lanes_,
               {fmt::format("as_{}({})", vector_of("uint", value.width), value.text), value.width});
         kernel_.close();
     }
@@ -187,7 +198,10 @@ private:
 Partials partials_of(const Tiling& tiling, AxisSet axes, DataType type) {
     const Space& space = tiling.space;
     const auto is_kept = [&](int axis) { return contains(axes, axis); };
-    Partials partials{{{}, type}, 1, {type, std::vector<Axis>(space.dims.size())}, !is_kept(space.column_axis),
+    Partials partials{{{}, type},
+                      1,
+                      {type, std::vector<Axis>(space.dims.size())},
+                      !is_kept(space.column_axis),
                       std::none_of(space.row_axes.begin(), space.row_axes.end(), is_kept)};
     Dim stride = 1;
     const auto add = [&](std::string coordinate, Dim size) {

@@ -14,10 +14,12 @@ std::string float_literal(float value) {
 }
 
 std::string literal_of(const ir::Node& node) {
-    return node.type == ir::Type::f32 ? float_literal(std::bit_cast<float>(node.imm)) : fmt::format("{:#x}u", node.imm);
+    return node.type == ir::Type::f32 ? float_literal(std::bit_cast<float>(node.imm))
+                                      : fmt::format("{:#x}u", node.imm);
 }
 
-/// A tree of selections by the bits of {0}: the index differs from lane to lane, and a load would be a gather.
+/// A tree of selections by the bits of {0}: the index differs from lane to lane, and a load would be a
+/// gather.
 std::string lookup_pattern(std::span<const float> table) {
     if (table.size() == 1) return fmt::format("(float{{w}})({})", float_literal(table.front()));
     const std::size_t half = table.size() / 2;
@@ -30,7 +32,8 @@ std::string pattern_of(const ir::Graph& graph, const ir::Node& node) {
     using ir::Op;
     const bool is_float = node.type == ir::Type::f32;
     const auto bitwise = [&](const std::string& symbol) {
-        return is_float ? "as_float{w}(as_uint{w}({0}) " + symbol + " as_uint{w}({1}))" : "{0} " + symbol + " {1}";
+        return is_float ? "as_float{w}(as_uint{w}({0}) " + symbol + " as_uint{w}({1}))"
+                        : "{0} " + symbol + " {1}";
     };
     switch (node.op) {
         case Op::bitcast: return is_float ? "as_float{w}({0})" : "as_uint{w}({0})";
@@ -50,7 +53,8 @@ std::string pattern_of(const ir::Graph& graph, const ir::Node& node) {
         case Op::sqrt: return "sqrt({0})";
         case Op::round: return std::array{"rint({0})", "floor({0})", "ceil({0})"}.at(node.imm);
         case Op::compare:
-            return std::array{"{0} == {1}", "{0} != {1}", "{0} < {1}", "{0} <= {1}", "!({0} < {1})"}.at(node.imm);
+            return std::array{"{0} == {1}", "{0} != {1}", "{0} < {1}", "{0} <= {1}", "!({0} < {1})"}.at(
+                node.imm);
         case Op::int_equal: return "{0} == {1}";
         case Op::int_greater: return "as_int{w}({0}) > as_int{w}({1})";
         case Op::select: return "{0} ? {1} : {2}";
@@ -127,9 +131,11 @@ void GraphPrinter::print_store(const ir::Node& node, const Lanes& lanes) {
     Vector bits{{}, value.width};
     if (is_float && view.type == DataType::f16) {
         bits.text = kernel_.variable(type, "0");
-        kernel_.line("vstore_half{}_rte({}, 0, (half*)&{});", vector_of("", value.width), value.text, bits.text);
+        kernel_.line("vstore_half{}_rte({}, 0, (half*)&{});", vector_of("", value.width), value.text,
+                     bits.text);
     } else {
-        bits.text = kernel_.constant(type, fmt::format("{}_{}({})", is_float ? "as" : "convert", type, value.text));
+        bits.text =
+            kernel_.constant(type, fmt::format("{}_{}({})", is_float ? "as" : "convert", type, value.text));
     }
     store(kernel_, view, lanes, bits);
 }

@@ -86,11 +86,13 @@ std::string Kernel::pointer(const Storage& storage, DataType type, bool is_writt
     return fmt::format("p{}", known - pointers_.begin());
 }
 
-std::string Kernel::print(std::string_view name, std::span<const int> keys, std::span<const Place> places) const {
+std::string Kernel::print(std::string_view name, std::span<const int> keys,
+                          std::span<const Place> places) const {
     // With room to spare for the tiles that reach past the end.
     const char* const index = largest_index_ < Dim{1} << 30 ? "int" : "long";
     std::string text = fmt::format("__attribute__((reqd_work_group_size({}, 1, 1)))\n", items);
-    if (uses_sub_groups) text += fmt::format("__attribute__((intel_reqd_sub_group_size({})))\n", sub_group_size);
+    if (uses_sub_groups)
+        text += fmt::format("__attribute__((intel_reqd_sub_group_size({})))\n", sub_group_size);
     text += fmt::format("kernel void {}(", name);
     for (std::size_t buffer = 0; buffer < keys.size(); ++buffer)
         text += fmt::format("{}global uint* buffer{}", buffer == 0 ? "" : ", ", buffer);
@@ -98,7 +100,8 @@ std::string Kernel::print(std::string_view name, std::span<const int> keys, std:
     for (std::size_t number = 0; number < pointers_.size(); ++number) {
         const Pointer& pointer = pointers_[number];
         const Place& place = places[number];
-        const std::string type = fmt::format("global {}{}*", pointer.is_written ? "" : "const ", pointer.type);
+        const std::string type =
+            fmt::format("global {}{}*", pointer.is_written ? "" : "const ", pointer.type);
         const auto buffer = std::find(keys.begin(), keys.end(), place.key) - keys.begin();
         const std::string start = place.byte == 0 ? fmt::format("buffer{}", buffer)
                                                   : fmt::format("(buffer{} + {})", buffer, place.byte / 4);

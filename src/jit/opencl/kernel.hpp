@@ -55,7 +55,9 @@ public:
         open_block(fmt::format(format, std::forward<Args>(args)...));
     }
     /// An empty condition holds.
-    void open_if(const std::string& condition) { open_block(condition.empty() ? "" : "if (" + condition + ")"); }
+    void open_if(const std::string& condition) {
+        open_block(condition.empty() ? "" : "if (" + condition + ")");
+    }
     void open_else(const std::string& condition);
     void close();
 

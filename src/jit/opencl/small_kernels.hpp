@@ -9,7 +9,8 @@ namespace epifuse::opencl {
 /// Zeroes the padding along `axes`, and touches no element. The type has at least 8 bits.
 Kernel padding_kernel(const Target& target, const Storage& output, const Layout& layout, AxisSet axes);
 
-/// Of `count` partial results, combines into each of the first `kept` all those a multiple of `kept` after it.
+/// Of `count` partial results, combines into each of the first `kept` all those a multiple of `kept` after
+/// it.
 Kernel fold_kernel(const Target& target, const Storage& partials, DataType type, Dim count, Dim kept);
 
 /// In a temporary that has a byte for each element of a 4-bit tensor, marks those that nothing wrote.

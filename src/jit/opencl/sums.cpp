@@ -19,8 +19,8 @@ public:
         sums_ = declare_sums("sum", tile_.rows);
         if (terms_.depth() == 0) return sums_;
         const bool shares_k = tile_.form == Form::few_rows;
-        kernel_.open("for (idx first_k = {}; first_k < {}; first_k += {})", shares_k ? "down" : "0", terms_.depth(),
-                     shares_k ? tile_.down : tile_.depth);
+        kernel_.open("for (idx first_k = {}; first_k < {}; first_k += {})", shares_k ? "down" : "0",
+                     terms_.depth(), shares_k ? tile_.down : tile_.depth);
         if (tile_.form == Form::staged)
             staged_step();
         else if (tile_.form == Form::sub_groups)
@@ -70,8 +70,8 @@ private:
         const Lanes src_lanes = terms_.problem().is_depthwise ? column_lanes() : Lanes{};
         const bool shares_k = tile_.form == Form::few_rows;
         const bool has_all_rows = shares_k && !tiling_.space.rows_vary;
-        const std::vector<Vector> src = load_rows(shares_k ? "0" : "first_row", src_lanes,
-                                                  has_all_rows ? "" : tiling_.has_row("row"));
+        const std::vector<Vector> src =
+            load_rows(shares_k ? "0" : "first_row", src_lanes, has_all_rows ? "" : tiling_.has_row("row"));
         print_product_step(kernel_, sums_, type_, tile_.width, src, load_weights(column_lanes()));
     }
 
@@ -82,14 +82,14 @@ private:
         kernel_.declare_local(vector, "shares", Dim{count} * tile_.down);
         for (int set = 0; set < sets_; ++set)
             for (int row = 0; row < tile_.rows; ++row)
-                kernel_.line("shares[down * {} + {} + across] = {};", count, (set * tile_.rows + row) * tile_.across,
-                             sums_[set][row]);
+                kernel_.line("shares[down * {} + {} + across] = {};", count,
+                             (set * tile_.rows + row) * tile_.across, sums_[set][row]);
         kernel_.line("barrier(CLK_LOCAL_MEM_FENCE);");
         Sums totals = declare_sums("total", tile_.finished_rows());
         for (int row = 0; row < tile_.finished_rows(); ++row) {
             kernel_.open("if (first_row + {} < {})", row, tile_.rows);
-            kernel_.open("for (int at = (first_row + {}) * {} + across; at < {}; at += {})", row, tile_.across,
-                         count * tile_.down, count);
+            kernel_.open("for (int at = (first_row + {}) * {} + across; at < {}; at += {})", row,
+                         tile_.across, count * tile_.down, count);
             for (int set = 0; set < sets_; ++set)
                 kernel_.line("{} += shares[at + {}];", totals[set][row], set * tile_.rows * tile_.across);
             kernel_.close();
@@ -119,7 +119,8 @@ private:
         kernel_.close();
     }
 
-    /// Opens a loop that shares a block of `outer` by `inner` terms among the items, `width` neighbours at a time.
+    /// Opens a loop that shares a block of `outer` by `inner` terms among the items, `width` neighbours at a
+    /// time.
     void open_slots(int outer, int inner, int width) {
         kernel_.open("for (int slot = item; slot < {}; slot += {})", outer * inner / width, tile_.items());
         kernel_.line("const int outer = slot / {0}, inner = slot % {0} * {1};", inner / width, width);
@@ -186,19 +187,19 @@ private:
         stage_weights();
         kernel_.line("barrier(CLK_LOCAL_MEM_FENCE);");
 
-        // The counter starts at the item's own place: PoCL would run a loop that is the same for all items one
-        // turn at a time, with the sums in memory.
+        // The counter starts at the item's own place: PoCL would run a loop that is the same for all items
+        // one turn at a time, with the sums in memory.
         const int row_stride = along_k ? tile_.depth : 1;
         const std::string vector = vector_of(type_, tile_.width);
         kernel_.line("local const {}* src = src_block + down * {};", type_, tile_.rows * row_stride);
-        kernel_.open("for (int at = across; at != across + {}; at += {}, src += {})", tile_.depth * tile_.across,
-                     tile_.across, along_k ? 1 : tile_.group_rows());
+        kernel_.open("for (int at = across; at != across + {}; at += {}, src += {})",
+                     tile_.depth * tile_.across, tile_.across, along_k ? 1 : tile_.group_rows());
         std::vector<Vector> src(tile_.rows);
         std::vector<Vector> weights(sets_);
         for (int row = 0; row < tile_.rows; ++row) src[row] = {fmt::format("src[{}]", row * row_stride)};
         for (int set = 0; set < sets_; ++set)
-            weights[set] = {kernel_.constant(vector, fmt::format("((local const {}*)weights_block)[at + {}]", vector,
-                                                                 set * tile_.depth * tile_.across)),
+            weights[set] = {kernel_.constant(vector, fmt::format("((local const {}*)weights_block)[at + {}]",
+                                                                 vector, set * tile_.depth * tile_.across)),
                             tile_.width};
         print_product_step(kernel_, sums_, type_, tile_.width, src, weights);
         kernel_.close();

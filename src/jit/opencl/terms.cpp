@@ -14,7 +14,9 @@ std::string output_of(const Position& position) {
 }
 
 /// Whether a position's input is something else than its output.
-bool has_window(const Position& position) { return position.window != Window{} || position.has_borders() || position.dst_axes == 0; }
+bool has_window(const Position& position) {
+    return position.window != Window{} || position.has_borders() || position.dst_axes == 0;
+}
 
 }  // namespace
 
@@ -49,7 +51,8 @@ Terms::Term Terms::term_of(const View& elements, const Factors& factors, const c
     };
     const auto load_factor = [&](const Factor& factor) {
         const Operand operand = for_accumulator(factor.operand, set);
-        return load(view_of({operand.argument, operand.name}, operand.layout, space_).along(channel, factor.k));
+        return load(
+            view_of({operand.argument, operand.name}, operand.layout, space_).along(channel, factor.k));
     };
     ir::Value x = load(elements);
     if (factors.zero_point) x = x - load_factor(*factors.zero_point);
@@ -91,10 +94,12 @@ Vector Terms::load_src(Kernel& kernel, Lanes lanes) const {
         const std::string input = fmt::format("input{}", number);
         const Range read = window.inputs({0, position.size});
         kernel.reach(std::max({-read.begin, read.size(), read.end, window.stride}));
-        kernel.line("const idx {} = {} * {} - ({}){};", input, output_of(position), window.stride, window.padding,
+        kernel.line("const idx {} = {} * {} - ({}){};", input, output_of(position), window.stride,
+                    window.padding,
                     window.taps > 1 ? fmt::format(" + tap{} * {}", number, window.spacing) : "");
-        lanes.guard = all_of({lanes.guard, read.begin < 0 ? input + " >= 0" : "",
-                              read.end > position.src.size ? fmt::format("{} < {}", input, position.src.size) : ""});
+        lanes.guard =
+            all_of({lanes.guard, read.begin < 0 ? input + " >= 0" : "",
+                    read.end > position.src.size ? fmt::format("{} < {}", input, position.src.size) : ""});
     }
     return print(kernel, src_, lanes);
 }

@@ -20,7 +20,9 @@ public:
     /// Whether each aligned run of so many terms has one tap, so that its channels are consecutive.
     bool has_runs_of(int count) const { return problem_.taps() == 1 || problem_.k.size % count == 0; }
     bool src_is_contiguous_in_k() const { return problem_.src_channels.simplified().step() == 1; }
-    bool weights_are_contiguous_in_k() const { return problem_.k.simplified().step() == 1 && problem_.n.simplified().step() != 1; }
+    bool weights_are_contiguous_in_k() const {
+        return problem_.k.simplified().step() == 1 && problem_.n.simplified().step() != 1;
+    }
 
     /// Defines `k` as `first_k + offset`, with its taps and channel. `first_k` is a multiple of `run`, and
     /// `offset` is less.

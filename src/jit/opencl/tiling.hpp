@@ -49,7 +49,9 @@ struct Tile {
     int items() const { return down * across; }
     int spacing() const { return form == Form::sub_groups ? sub_group_size : 1; }
     /// Those that an item takes through the epilogue.
-    int finished_rows() const { return form == Form::few_rows ? static_cast<int>(ceil_div(rows, down)) : rows; }
+    int finished_rows() const {
+        return form == Form::few_rows ? static_cast<int>(ceil_div(rows, down)) : rows;
+    }
     int group_rows() const { return finished_rows() * down; }
     int group_columns() const { return width * across; }
 };
