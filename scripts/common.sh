@@ -1,9 +1,11 @@
-# What scripts/run, scripts/test, scripts/lint and .ci/run share. Source it; it leaves you in the project's root.
+# What the scripts share. Source it; it leaves you in the project's root.
 # shellcheck shell=bash
 cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 
 build=${EPIFUSE_BUILD_DIR:-build}
 onednn=${EPIFUSE_ONEDNN_PREFIX:-$PWD/.deps/onednn}
+intel_opencl=$PWD/.deps/intel-opencl
+python_tools=$PWD/.deps/python
 
 say() { echo "== $*" >&2; }
 
@@ -29,18 +31,29 @@ need_build_packages() {
         ocl-icd-opencl-dev opencl-clhpp-headers "$@"
 }
 need_test_packages() {
-    need_build_packages libgtest-dev libgmock-dev libzydis-dev qemu-user git clang libomp-dev libopenblas-dev "$@"
+    need_build_packages libgtest-dev libgmock-dev libzydis-dev qemu-user git clang libomp-dev libopenblas-dev \
+        pocl-opencl-icd oclgrind libclblast-dev "$@"
 }
 
 has_onednn() { [[ -d $onednn/lib/cmake/dnnl ]]; }
 
+# Usage: from_conda_forge PREFIX PACKAGE
+from_conda_forge() {
+    local conda
+    conda=$(command -v micromamba || command -v mamba || command -v conda) || return
+    say "Installing $2 from conda-forge into $1"
+    "$conda" create -y -q -p "$1" --override-channels -c conda-forge "$2" >/dev/null
+}
+
+# Once these are there, the tests of the kernels for Intel's GPUs are part of the suite.
+need_intel_opencl() {
+    need_packages intel-opencl-icd
+    [[ -d $intel_opencl/etc/OpenCL ]] || from_conda_forge "$intel_opencl" intel-opencl-rt=2026.2.0
+}
+
 # oneDNN 3 is only for comparisons. Debian's is too old, so it comes from conda-forge if that can be had.
 want_onednn() {
-    local conda
-    if ! has_onednn && conda=$(command -v micromamba || command -v mamba || command -v conda); then
-        say "Installing oneDNN from conda-forge into $onednn"
-        "$conda" create -y -q -p "$onednn" --override-channels -c conda-forge 'onednn=3.13.4=omp*' >/dev/null || true
-    fi
+    has_onednn || from_conda_forge "$onednn" 'onednn=3.13.4=omp*' || true
     has_onednn && return
     if [[ -n ${EPIFUSE_REQUIRE_ONEDNN:-} ]]; then
         say "oneDNN is required here, and could not be installed from conda-forge."
@@ -53,5 +66,21 @@ want_onednn() {
 configure() {
     local options=(-DCMAKE_DISABLE_FIND_PACKAGE_dnnl=ON)
     if has_onednn; then options=(-DCMAKE_DISABLE_FIND_PACKAGE_dnnl=OFF -Ddnnl_DIR="$onednn/lib/cmake/dnnl"); fi
+    if [[ -d $intel_opencl ]]; then options+=(-DEPIFUSE_INTEL_OPENCL="$intel_opencl"); fi
     cmake -S . -B "$1" -G Ninja -DEPIFUSE_WERROR="${EPIFUSE_WERROR:-OFF}" "${options[@]}" "${@:2}" >/dev/null
+}
+
+# Usage: build_tools TARGET...
+build_tools() {
+    need_build_packages
+    say "Building in $build"
+    # A build that scripts/test made keeps its tests. A new one needs none of their packages.
+    if [[ -f $build/build.ninja ]]; then configure "$build"; else configure "$build" -DEPIFUSE_BUILD_TESTS=OFF; fi
+    cmake --build "$build" --target "$@" --parallel "$(nproc)" >&2
+}
+
+need_python_tools() {
+    need_packages python3-venv
+    [[ -d $python_tools ]] || python3 -m venv "$python_tools"
+    "$python_tools/bin/pip" install --quiet --disable-pip-version-check ruff==0.17.5 mypy==2.4.1 matplotlib==3.11.2
 }

@@ -36,6 +36,9 @@ foreach(isa IN LISTS EPIFUSE_INSTRUCTION_SETS)
 endforeach()
 
 add_subdirectory(faults)
+if(EPIFUSE_OPENCL)
+    add_subdirectory(gpu)
+endif()
 add_test(NAME includes COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/includes_test.sh ${PROJECT_SOURCE_DIR})
 
 add_test(NAME example.matmul COMMAND example_matmul)

@@ -43,12 +43,12 @@ TEST(CallingConvention, TheWatcherSeesARegisterChange) {
 TEST(CallingConvention, EveryKernelKeepsIt) {
     // In a new process, so that the kernels which all primitives share are made under watch.
     GTEST_FLAG_SET(death_test_style, "threadsafe");
-    const auto watch = [] {
+    const auto watch_calls = [] {
         const CallWatcher watcher;
         std::cerr << run_random_cases(20) << "calls: " << watcher.calls() << ", bad: " << watcher.bad_calls();
         std::_Exit(0);
     };
-    EXPECT_EXIT(watch(), testing::ExitedWithCode(0), "^calls: [0-9]{4,}, bad: 0$");
+    EXPECT_EXIT(watch_calls(), testing::ExitedWithCode(0), "^calls: [0-9]{4,}, bad: 0$");
 }
 
 void on_a_small_stack(std::function<void()> work) {

@@ -13,6 +13,7 @@ struct Search {
     std::uint64_t first_seed = 0;
     std::string wanted{};  ///< Only the trials whose command holds this text are run and counted.
     std::function<Verdict(const Trial&)> run = run_in_driver;
+    bool on_gpu = false;
     std::ostream* progress = nullptr;
 };
 

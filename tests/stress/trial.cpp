@@ -20,6 +20,11 @@ std::string Trial::command() const {
     return line;
 }
 
+void Trial::move_to_gpu() {
+    std::erase_if(args, [](const std::string& word) { return word.starts_with("--tile="); });
+    args.insert(args.begin() + 1, "--engine=gpu");
+}
+
 Trial random_trial(std::uint64_t seed) {
     using enum bench::Variety;
     // The case has a generator of its own, whose numbers must not repeat these.

@@ -13,6 +13,7 @@ struct Trial {
 
     /// A line for a shell, which runs it on the same instruction set and data.
     std::string command() const;
+    void move_to_gpu();
 };
 
 enum class Verdict : char {

@@ -7,6 +7,7 @@
 
 #include "bench/backend/operation.hpp"
 #include "bench/parse/command_line.hpp"
+#include "bench/problem/errors.hpp"
 
 namespace {
 
@@ -17,7 +18,7 @@ double milliseconds_to_create(const Operation& operation) {
     return times.descriptor_milliseconds + times.primitive_milliseconds;
 }
 
-void race(const Case& timed) {
+void race(const Case& timed) try {
     constexpr int rounds = 15;
     double ours = std::numeric_limits<double>::infinity();
     double theirs = ours;
@@ -26,6 +27,8 @@ void race(const Case& timed) {
         theirs = std::min(theirs, milliseconds_to_create(*create_in_onednn(timed.problem)));
     }
     fmt::print("{:10.4f} {:10.4f} {:7.2f}  {}\n", ours, theirs, theirs / ours, timed.descriptor.name);
+} catch (const NotCovered& refusal) {
+    fmt::print(stderr, "{} is left out: {}\n", timed.descriptor.name, refusal.what());
 }
 
 }  // namespace

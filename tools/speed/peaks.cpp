@@ -67,18 +67,27 @@ void print_bandwidth() {
 }  // namespace
 
 int main() try {
-    using Xbyak::CodeGenerator;
-    using Xbyak::Ymm;
-    using Xbyak::Zmm;
     using Xbyak::util::Cpu;
     const Cpu cpu;
-    print_peak("avx2", 8, [](CodeGenerator& c, int sum) { c.vfmadd231ps(Ymm(sum), c.ymm14, c.ymm15); });
-    if (cpu.has(Cpu::tAVX512F))
-        print_peak("f32", 16, [](CodeGenerator& c, int sum) { c.vfmadd231ps(Zmm(sum), c.zmm14, c.zmm15); });
-    if (cpu.has(Cpu::tAVX512_BF16))
-        print_peak("bf16", 32, [](CodeGenerator& c, int sum) { c.vdpbf16ps(Zmm(sum), c.zmm14, c.zmm15); });
-    if (cpu.has(Cpu::tAVX512_VNNI))
-        print_peak("int8", 64, [](CodeGenerator& c, int sum) { c.vpdpbusd(Zmm(sum), c.zmm14, c.zmm15); });
+    const bool is_wide = cpu.has(Cpu::tAVX512F);
+    const int lanes = is_wide ? 16 : 8;
+    const auto vector = [&](int number) -> Xbyak::Xmm {
+        return is_wide ? Xbyak::Zmm(number) : Xbyak::Ymm(number);
+    };
+    const Xbyak::Xmm x = vector(14), y = vector(15);
+    const bool has_bf16 = cpu.has(Cpu::tAVX512_BF16);
+    const bool has_vnni = is_wide ? cpu.has(Cpu::tAVX512_VNNI) : cpu.has(Cpu::tAVX_VNNI);
+
+    print_peak("f32", lanes, [&](Xbyak::CodeGenerator& c, int sum) { c.vfmadd231ps(vector(sum), x, y); });
+    print_peak("bf16", has_bf16 ? 2 * lanes : lanes, [&](Xbyak::CodeGenerator& c, int sum) {
+        has_bf16 ? c.vdpbf16ps(vector(sum), x, y) : c.vfmadd231ps(vector(sum), x, y);
+    });
+    print_peak("int8", (has_vnni ? 4 : 2) * lanes, [&](Xbyak::CodeGenerator& c, int sum) {
+        if (has_vnni)
+            return c.vpdpbusd(vector(sum), x, y, is_wide ? Xbyak::EvexEncoding : Xbyak::VexEncoding);
+        c.vpmaddwd(y, x, x);
+        c.vpaddd(vector(sum), vector(sum), y);
+    });
     print_bandwidth();
 } catch (const std::exception& failure) {
     std::fputs(failure.what(), stderr);

@@ -1,0 +1,35 @@
+set(EPIFUSE_INTEL_OPENCL "" CACHE PATH "Where Intel's OpenCL CPU runtime is installed. It adds the tests that need Intel's tools.")
+set(with ${CMAKE_CURRENT_SOURCE_DIR}/with_runtime.sh)
+set(on_gpu $<TARGET_FILE:epifuse-bench> --engine=gpu)
+set(cases ${PROJECT_SOURCE_DIR}/benchdnn_cases)
+
+add_test_program(epifuse_gpu_tests *.cpp)
+target_link_libraries(epifuse_gpu_tests PRIVATE epifuse::epifuse OpenCL::OpenCL)
+target_compile_definitions(epifuse_gpu_tests PRIVATE CL_TARGET_OPENCL_VERSION=120)
+target_compile_options(epifuse_gpu_tests PRIVATE -O0)
+
+function(add_gpu_test name)
+    add_test(NAME gpu.${name} COMMAND ${ARGN})
+    set_tests_properties(gpu.${name} PROPERTIES
+        FAIL_REGULAR_EXPRESSION ":SKIPPED;:MISTRUSTED;tests:0 " ENVIRONMENT OMP_WAIT_POLICY=passive LABELS gpu)
+endfunction()
+
+add_gpu_test(api.pocl ${with} pocl $<TARGET_FILE:epifuse_gpu_tests>)
+add_gpu_test(cases.pocl ${with} pocl ${on_gpu} --batch=${cases}/test_gpu)
+add_gpu_test(cases.oclgrind ${with} oclgrind ${on_gpu} --batch=${cases}/test_gpu_small)
+
+add_test(NAME gpu.without_platform COMMAND epifuse-bench --matmul 2x2:2x2 --engine=gpu 2x2:2x2)
+set_tests_properties(gpu.without_platform PROPERTIES ENVIRONMENT OCL_ICD_VENDORS=${CMAKE_CURRENT_SOURCE_DIR}
+    PASS_REGULAR_EXPRESSION "0:PASSED.*1:SKIPPED[^\n]*OpenCL has no GPU. install its driver")
+
+if(EPIFUSE_INTEL_OPENCL)
+    set(intel ${with} ${EPIFUSE_INTEL_OPENCL})
+    add_gpu_test(api.intel ${intel} $<TARGET_FILE:epifuse_gpu_tests>)
+    add_gpu_test(cases.intel ${intel} ${on_gpu} --batch=${cases}/test_gpu)
+    add_gpu_test(sub_groups.intel ${intel} ${on_gpu} --global-impl=ocl:sub_groups --batch=${cases}/test_gpu_sub_groups)
+    # That runtime's device has the traits of Intel's GPUs, so it gets the kernels that they would.
+    foreach(device tgllp dg2 pvc)
+        add_gpu_test(spills.${device} ${CMAKE_CURRENT_SOURCE_DIR}/spills_test.sh ${device}
+            ${intel} ${on_gpu} --mode=I --explain --matmul --batch=${cases}/matmul_transformer)
+    endforeach()
+endif()
