@@ -99,7 +99,9 @@ opencl::Tile choose_tile(const opencl::Target& target, const opencl::Space& spac
         tile.down = covering(terms->depth() / 16, tile.down);
         tile.counts_downward = terms->weights_are_contiguous_in_k();
     } else {
-        tile.rows = covering(space.rows(), tile.rows / sets);
+        // Intel's compiler regroups an unrolled sum of integers, which takes as many registers again.
+        const bool is_regrouped = tile.form == Form::sub_groups && terms->problem().has_integer_sums();
+        tile.rows = covering(space.rows(), tile.rows / sets / (is_regrouped ? 2 : 1));
         tile.down =
             covering(ceil_div(space.rows(), tile.rows), shares_nothing ? items / tile.across : tile.down);
         if (tile.form == Form::staged) tile.depth = covering(terms->depth(), tile.depth);

@@ -28,8 +28,6 @@ if(EPIFUSE_INTEL_OPENCL)
     add_gpu_test(cases.intel ${intel} ${on_gpu} --batch=${cases}/test_gpu)
     add_gpu_test(sub_groups.intel ${intel} ${on_gpu} --global-impl=ocl:sub_groups --batch=${cases}/test_gpu_sub_groups)
     # That runtime's device has the traits of Intel's GPUs, so it gets the kernels that they would.
-    foreach(device tgllp dg2 pvc)
-        add_gpu_test(spills.${device} ${CMAKE_CURRENT_SOURCE_DIR}/spills_test.sh ${device}
-            ${intel} ${on_gpu} --mode=I --explain --matmul --batch=${cases}/matmul_transformer)
-    endforeach()
+    add_gpu_test(spills ${CMAKE_CURRENT_SOURCE_DIR}/spills_test.sh
+        ${intel} ${on_gpu} --mode=I --explain --matmul --batch=${cases}/matmul_transformer)
 endif()

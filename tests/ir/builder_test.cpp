@@ -64,6 +64,22 @@ TEST(Fold, DropsNeutralOperations) {
     EXPECT_EQ(fma(x, 1.f, 3.f).node().op, Op::add);
 }
 
+TEST(Fold, DropsOnlyTheBoundsThatAClampHasMet) {
+    Builder b(1, all_axes(1));
+    const auto bounded = [&](Op op, float bound, Value x) {
+        return b.apply(op, Type::f32, {b.constant(bound), x});
+    };
+    const Value x = b.accumulator(Type::f32);
+    const Value clamped = bounded(Op::min, 6, bounded(Op::max, 0, x));
+    EXPECT_EQ(bounded(Op::max, -1, clamped).id, clamped.id);
+    EXPECT_EQ(bounded(Op::min, 255, clamped).id, clamped.id);
+    EXPECT_NE(bounded(Op::max, 1, clamped).id, clamped.id);
+    EXPECT_NE(bounded(Op::min, 5, clamped).id, clamped.id);
+    // Where the bounds cross, the outer one wins.
+    const Value crossed = bounded(Op::min, -2, bounded(Op::max, 0, x));
+    EXPECT_NE(bounded(Op::max, -1, crossed).id, crossed.id);
+}
+
 TEST(Fold, ComputesConstants) {
     Builder b(1, all_axes(1));
     EXPECT_EQ(sqrt(fma(b.constant(2.f), 3.f, 10.f)).bits(), bits_of(4));

@@ -37,10 +37,16 @@ dnnl::primitive_attr with_binary(algorithm function, const memory::desc& operand
 Layer::Layer(const dnnl::primitive_desc& pd, Descs others) : primitive(pd) {
     std::vector keys{DNNL_ARG_SRC, DNNL_ARG_WEIGHTS, DNNL_ARG_BIAS, DNNL_ARG_DST, DNNL_ARG_SCRATCHPAD};
     const dnnl::post_ops ops = pd.get_primitive_attr().get_post_ops();
-    for (int index = 0; index < ops.len(); ++index)
-        for (const int operand : {DNNL_ARG_SRC_1, DNNL_ARG_SRC_2})
-            if (ops.kind(index) == dnnl::primitive::kind::binary)
-                keys.push_back(DNNL_ARG_ATTR_MULTIPLE_POST_OP(index) | operand);
+    for (int index = 0; index < ops.len(); ++index) {
+        if (ops.kind(index) != dnnl::primitive::kind::binary) continue;
+        algorithm function{};
+        memory::desc operand;
+        ops.get_params_binary(index, function, operand);
+        keys.push_back(DNNL_ARG_ATTR_MULTIPLE_POST_OP(index) | DNNL_ARG_SRC_1);
+        // Asked for the condition of any other, oneDNN returns memory that it never set.
+        if (function == algorithm::binary_select)
+            keys.push_back(DNNL_ARG_ATTR_MULTIPLE_POST_OP(index) | DNNL_ARG_SRC_2);
+    }
     for (const int key : keys) others.emplace(key, pd.query_md(dnnl::query::exec_arg_md, key));
     for (const auto& [key, desc] : others)
         if (!desc.is_zero()) args.emplace(key, filled(desc, key));

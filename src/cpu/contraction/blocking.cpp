@@ -52,10 +52,10 @@ Dim choose_depth(const x64::Caches& caches, const Contraction& p, const Arithmet
 void choose_rows(const x64::Caches& caches, const Contraction& p, const Arithmetic& arithmetic, Blocking& b) {
     Dim lines_read = 1;
     for (int axis = 0; axis + 1 < p.outer_rank(); ++axis) lines_read *= p.positions[axis].window.taps;
-    const Dim row_bytes = lines_read * p.rows().window.stride * p.lines().window.stride *
-                          arithmetic.operand.bytes(p.is_depthwise ? b.panel : b.block_depth);
+    const Dim pixel_bytes = arithmetic.operand.bytes(p.is_depthwise ? b.panel : b.block_depth);
     // Blocks in place take half of level 2. A slab takes a quarter, and its source as much.
-    const Dim rows_that_fit = caches.level2_bytes / (b.stages_src ? 4 : 2) / row_bytes;
+    const Dim rows_that_fit = caches.level2_bytes / (b.stages_src ? 4 : 2) / pixel_bytes / lines_read /
+                              p.rows().window.stride / p.lines().window.stride;
     // Neighbouring slabs repeat the lines that their windows share.
     const Dim tallest = b.stages_src && p.lines().window.taps > 1 ? 4 * tallest_block : tallest_block;
     const Dim rows = std::clamp(rows_that_fit, b.granule_rows, tallest);

@@ -176,13 +176,15 @@ void ContractionPlan::add_kernels(x64::Module& module) {
     if (weight_sums_) weight_sums_->add_kernels(module);
     if (!src_sums_tensor_) return;
 
-    // The same kernel, with one row of ones for weights.
-    x64::TileSpec spec = tile_spec(static_cast<int>(src_sums_lanes_));
-    spec.decode = &ones_decode_;
-    spec.weights_step = 0;
-    spec.prefetch = {};
-    spec.sums_row_stride = src_sums_lanes_ * 4;
-    src_sums_kernels_.add(module, spec, problem_, blocking_);
+    // The same kernel, with one row of ones for weights. A depthwise one must not read past its channels.
+    for (int variant = 0; variant < (problem_.is_depthwise ? widths_.variants() : 1); ++variant) {
+        x64::TileSpec spec = tile_spec(problem_.is_depthwise ? widths_.lanes(variant) : target().lanes());
+        spec.decode = &ones_decode_;
+        spec.weights_step = 0;
+        spec.prefetch = {};
+        spec.sums_row_stride = src_sums_lanes_ * 4;
+        src_sums_kernels_[variant].add(module, spec, problem_, blocking_);
+    }
 }
 
 void ContractionPlan::run(Buffers buffers) const {

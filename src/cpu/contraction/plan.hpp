@@ -82,7 +82,7 @@ private:
     /// By `PanelWidths::variant`.
     std::array<TileKernels, 2> tile_kernels_;
     std::array<x64::LoopKernel, 2> loop_kernels_{};
-    TileKernels src_sums_kernels_;
+    std::array<TileKernels, 2> src_sums_kernels_;
 };
 
 }  // namespace epifuse::cpu

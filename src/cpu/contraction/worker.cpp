@@ -130,9 +130,10 @@ void ContractionWorker::read_src(const PanelBlock& panel) {
     call.weights = operand_of_ones(plan_.arithmetic_);
     call.steps *= blocking_.stored_weights.depth / plan_.arithmetic_.operand.depth;
     call.sums = plan_.src_sums_.in(workspace_.scratch);
+    const int variant = problem_.is_depthwise ? plan_.widths_.variant(panel.columns.size()) : 0;
     for (Dim line = 0; line < block_.lines; ++line) {
         aim(call, line, block_.rows.begin);
-        plan_.src_sums_kernels_.run(call, block_.rows.size());
+        plan_.src_sums_kernels_[variant].run(call, block_.rows.size());
     }
 }
 

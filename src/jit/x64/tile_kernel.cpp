@@ -110,8 +110,8 @@ private:
 
     /// Each border has a loop of its own.
     void emit_tap() {
-        constexpr Range everything{0, INT64_MAX};
-        if (spec_.borders.empty()) return emit_runs(everything);
+        constexpr Range whole_row{0, INT64_MAX};
+        if (spec_.borders.empty()) return emit_runs(whole_row);
         std::deque<Label> loops;
         Label done;
         a_.mov(a_.scratch, field(offsetof(TileCall, pixel)));
@@ -120,7 +120,7 @@ private:
             a_.cmp(a_.scratch, static_cast<std::uint32_t>(border.pixel));
             a_.je(loops.emplace_back(), Assembler::T_NEAR);
         }
-        if (spec_.has_inner_runs) emit_runs(everything);
+        if (spec_.has_inner_runs) emit_runs(whole_row);
         for (std::size_t border = 0; border < loops.size(); ++border) {
             a_.jmp(done, Assembler::T_NEAR);
             a_.L(loops[border]);
