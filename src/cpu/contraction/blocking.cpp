@@ -46,6 +46,11 @@ Dim choose_depth(const x64::Caches& caches, const Contraction& p, const Arithmet
     // Weights that a single tile reads once need no room.
     if (!b.stages_weights && rows_sharing_weights(p) <= b.tile_rows)
         most = caches.level2_bytes / 4 / arithmetic.operand.bytes(b.tile_rows * p.taps());
+    // But a panel of plain ones has a piece of each row, and prefetchers follow only so many rows at once.
+    constexpr Dim most_streams = 64;
+    if (!b.stages_weights && !p.packed_sums_offset && rows_sharing_weights(p) <= b.tile_rows &&
+        p.n.size >= 16 * b.panel && all_weights_bytes(p, b) > 4 * caches.level2_bytes)
+        most = most_streams;
     return even_block(p.k.size, most, b.factor_run < p.k.size ? std::lcm(b.factor_run, 16) : 16);
 }
 

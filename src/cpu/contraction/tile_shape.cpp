@@ -53,11 +53,15 @@ bool is_contiguous(const Axis& axis) { return axis.blocks.empty() && (axis.strid
 bool takes_dots(const x64::Target& target, const Contraction& p, const Arithmetic& arithmetic,
                 const EpilogueNeeds& needs) {
     const Word operand = arithmetic.operand;
+    // Pairs of bytes are widened in whole vectors only.
+    const bool is_decodable =
+        operand.depth == 1 || operand.field_bits == bits_of(p.weights_type) ||
+        (arithmetic.product == x64::Product::s16_pairs && p.k.size % (Dim{2} * target.lanes()) == 0);
     const bool is_readable =
         !p.packed_sums_offset && !p.is_depthwise && p.taps() == 1 && !p.weights_factors.any() &&
         !needs.has_zero_point_sums && is_contiguous(p.k) && p.n.blocks.empty() &&
-        !is_nibble(p.weights_type) && (operand.depth == 1 || operand.field_bits == bits_of(p.weights_type)) &&
-        p.k.size % operand.depth == 0 && p.n.stride * 4 < largest_direct_stride &&
+        !is_nibble(p.weights_type) && is_decodable && p.k.size % operand.depth == 0 &&
+        p.n.stride * 4 < largest_direct_stride &&
         std::none_of(p.positions.begin(), p.positions.end(), std::mem_fn(&Position::has_borders));
     const Dim words = p.k.size / operand.depth;
     if (!is_readable || words < target.lanes() / 2 || words * 4 >= largest_direct_stride) return false;
@@ -67,7 +71,8 @@ bool takes_dots(const x64::Target& target, const Contraction& p, const Arithmeti
     const auto vectors = static_cast<double>(ceil_div(words, target.lanes()));
     const double idle_lanes =
         static_cast<double>(round_up(p.n.size, target.lanes())) / static_cast<double>(p.n.size);
-    return rows * (0.7 * vectors + 3) < vectors * (0.5 * rows * idle_lanes + 0.3 * target.lanes());
+    const double turning = (arithmetic.product == x64::Product::s16_pairs ? 1 : 0.3) * target.lanes();
+    return rows * (0.7 * vectors + 3) < vectors * (0.5 * rows * idle_lanes + turning);
 }
 
 /// Apart from its borders.

@@ -146,14 +146,14 @@ private:
                        first_total() + (spec_.scales_runs ? sums() : 0));
         };
         if (spec_.form == TileForm::lanewise) return steps(spec_.steps_per_turn);
-        const int second_sums = (sets_of_sums(a_.target(), spec_) - 1) * sums();
-        for (int sum = 0; sum < second_sums; ++sum) clear(a_.vector(sums() + sum));
+        const int further_sums = (sets_of_sums(a_.target(), spec_) - 1) * sums();
+        for (int sum = 0; sum < further_sums; ++sum) clear(a_.vector(sums() + sum));
         a_.mov(steps_, field(offsetof(TileCall, steps)));
         if (spec_.steps_per_turn > 1)
             a_.count_down(steps_, spec_.steps_per_turn, [&] { steps(spec_.steps_per_turn); });
         a_.count_down(steps_, 1, [&] { steps(1); });
-        for (int sum = 0; sum < second_sums; ++sum)
-            a_.vaddps(a_.vector(sum), a_.vector(sum), a_.vector(sums() + sum));
+        for (int sum = 0; sum < further_sums; ++sum)
+            a_.vaddps(a_.vector(sum % sums()), a_.vector(sum % sums()), a_.vector(sums() + sum));
     }
 
     /// The totals of the finished runs wait in spill slots.

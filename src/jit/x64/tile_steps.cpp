@@ -148,10 +148,10 @@ int sets_of_sums(const Target& target, const TileSpec& spec) {
     const auto products = std::count_if(spec.decode->nodes.begin(), spec.decode->nodes.end(),
                                         [](const ir::Node& node) { return node.op == ir::Op::store; });
     const Dim sums = spec.rows * ceil_div(spec.lanes, target.lanes());
-    return products >= 4 && !is_integer(spec.product) && sums <= target.registers() / 4 &&
-                   spec.form == TileForm::broadcast
-               ? 2
-               : 1;
+    if (is_integer(spec.product) || spec.form != TileForm::broadcast) return 1;
+    if (products >= 4) return sums <= target.registers() / 4 ? 2 : 1;
+    // Two units with a latency of four cycles need eight chains.
+    return sums <= 2 ? 4 : sums <= 6 ? 2 : 1;
 }
 
 void emit_steps(Assembler& a, const TileSpec& spec, const StepPointers& pointers, int count, Range inside,

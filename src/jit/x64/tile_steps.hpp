@@ -13,8 +13,8 @@ struct StepPointers {
     Xbyak::Reg64 prefetch_distance;
 };
 
-/// 2 if a word of weights feeds so many products to so few sums that they would wait for each other. Then
-/// every other product goes to a second set of sums, in the registers after the first.
+/// More than 1 if a tile has so few sums that its products would wait for each other. They then take turns
+/// among that many sets of sums, whose registers follow each other.
 int sets_of_sums(const Target& target, const TileSpec& spec);
 
 /// Emits `count` steps, and moves the pointers past them. Products whose pixel of src starts outside `inside`
