@@ -8,7 +8,8 @@
 namespace epifuse {
 
 /// dst = epilogue(src - src zero point), between any two layouts and types of the same sizes.
-/// It is also how weights get into the packed layout that a primitive chose for `format_tag::any`.
+/// It is also how weights get into the packed layout that a primitive chose for `format_tag::any`, and from
+/// one engine to another. The host does that, after the stream's earlier work and before `execute` returns.
 struct EPIFUSE_API reorder : primitive {
     /// A reorder request. With `allow_empty`, a refusal gives an empty descriptor in place of an error.
     struct EPIFUSE_API primitive_desc : epifuse::primitive_desc {

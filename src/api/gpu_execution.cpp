@@ -18,8 +18,7 @@ gpu::SharedBuffer buffer_for(const plan_state& plan, const Argument& argument, c
     if (given->owner != plan.owner)
         refuse_invalid("{} is on another engine than the primitive", argument.name);
     if (!given->buffer) refuse_invalid("{} has no buffer: its cl_mem is null", argument.name);
-    if (is_output && !given->buffer->is_writable)
-        refuse_invalid("{} is an output, but its cl_mem is CL_MEM_READ_ONLY", argument.name);
+    if (is_output) check_writable(argument, *given->buffer);
     return given->buffer;
 }
 
@@ -38,6 +37,11 @@ std::vector<std::byte*> stand_in_addresses(const std::vector<gpu::SharedBuffer>&
 }
 
 }  // namespace
+
+void check_writable(const Argument& output, const gpu::Buffer& buffer) {
+    if (!buffer.is_writable)
+        refuse_invalid("{} is an output, but its cl_mem is CL_MEM_READ_ONLY", output.name);
+}
 
 void run_on_gpu(const plan_state& plan, const stream& astream, const Arguments& args) {
     if (astream.get_engine() != plan.owner) refuse_foreign_stream();

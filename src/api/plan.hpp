@@ -34,6 +34,8 @@ struct Argument {
 struct plan_state {
     primitive::kind kind = primitive::kind::undef;
     engine owner;
+    /// A reorder whose src and dst are on two engines. Its owner is the CPU.
+    bool crosses_engines = false;
     attr_state attr;
     std::string name;
     std::vector<Argument> arguments;  ///< dst comes first.
@@ -65,6 +67,7 @@ void collect_buffers(const plan_state& plan, const Arguments& args, std::span<st
 /// Its parts. The memory is null if the argument has no elements; `addresses` follow the plan's arguments.
 const memory_state* find_memory(const Argument& argument, const Arguments& args);
 void check_outputs_apart(const plan_state& plan, std::byte* const* addresses);
+void check_writable(const Argument& output, const gpu::Buffer& buffer);
 /// Checks `args` likewise, and puts the work in the stream's queue.
 void run_on_gpu(const plan_state& plan, const stream& astream, const Arguments& args);
 [[noreturn]] void refuse_missing(const std::string& name, int key);

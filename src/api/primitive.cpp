@@ -3,6 +3,7 @@
 #include <epifuse/arguments.hpp>
 
 #include "api/kernel_cache.hpp"
+#include "api/mapped_arguments.hpp"
 #include "api/runtime_plans.hpp"
 #include "api/verbose.hpp"
 
@@ -65,6 +66,13 @@ void run_and_report(const detail::plan_state& plan, const stream& astream, const
     detail::print_execution(plan, time.count());
 }
 
+void run_across_engines(const detail::plan_state& plan, stream astream, const detail::Arguments& args) {
+    astream.wait();
+    if (astream.get_engine() != plan.owner) astream = stream(plan.owner);
+    with_mapped_arguments(plan, args,
+                          [&](const detail::Arguments& on_host) { run_and_report(plan, astream, on_host); });
+}
+
 int key_of(query what, int index) {
     if (what == query::exec_arg_md) return index;
     if (what == query::weights_md && index == 1) return EPIFUSE_ARG_BIAS;
@@ -119,8 +127,10 @@ void primitive::execute(const stream& astream, const std::unordered_map<int, mem
     if (!state_) refuse_invalid("the primitive is empty");
     if (!astream) refuse_invalid("the stream is empty");
     const detail::plan_state& plan = *state_->plan;
-    detail::guarded(
-        [&] { run_and_report(plan.runtime ? *plan.runtime->plan_for(args) : plan, astream, args); });
+    detail::guarded([&] {
+        if (plan.crosses_engines) return run_across_engines(plan, astream, args);
+        run_and_report(plan.runtime ? *plan.runtime->plan_for(args) : plan, astream, args);
+    });
 }
 
 }  // namespace epifuse

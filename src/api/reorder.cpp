@@ -18,11 +18,17 @@ reorder::primitive_desc::primitive_desc(const engine& src_engine, const memory::
             if (src.dims() != dst.dims())
                 refuse_invalid("a reorder keeps sizes, but src is {} and dst is {}", to_string(src.dims()),
                                to_string(dst.dims()));
-            if (src_engine != dst_engine)
-                refuse_invalid("a reorder's src and dst must be on the same engine");
-            detail::Request request(primitive::kind::reorder, dst_engine, detail::state_of(attr), dst);
+            const bool crosses = src_engine != dst_engine;
+            if (!src_engine || !dst_engine) refuse_invalid("a reorder needs two engines, and one is empty");
+            if (dst.packing && detail::gpu_of(dst_engine))
+                refuse_invalid("dst {} is packed for the CPU engine", to_string(dst));
+            detail::Request request(primitive::kind::reorder,
+                                    crosses ? engine(engine::kind::cpu, 0) : dst_engine,
+                                    detail::state_of(attr), dst);
             request.set_source(src);
-            return request.finish_elementwise();
+            auto plan = request.finish_elementwise();
+            plan->crosses_engines = crosses;
+            return plan;
         },
         allow_empty);
 }

@@ -48,7 +48,6 @@ Request::Request(primitive::kind kind, const engine& owner, const attr_state& at
 
     if (dst.packing && kind != primitive::kind::reorder)
         refuse_invalid("dst {} is packed, and only a reorder writes that", to_string(dst));
-    if (dst.packing && device()) refuse_invalid("dst {} is packed for the CPU engine", to_string(dst));
     check_distinct_elements("dst", dst);
     plan_->kind = kind;
     plan_->owner = owner;

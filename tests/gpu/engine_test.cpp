@@ -48,6 +48,24 @@ TEST(GpuEngine, QueueKeepsWhatItsCallerDrops) {
     EXPECT_EQ(on_cpu.results_in(args), on_cpu.results(3));
 }
 
+TEST(GpuEngine, ReorderCrossesEnginesAfterTheStreamsWork) {
+    const memory from = filled<float>(plain({5, 19}), {1, -2, 3, 0.5f, 7, 11, -13});
+    const memory blocked({{5, 19}, dt::bf16, tag::aB16b}, gpu());
+    const memory turned({{5, 19}, dt::f32, tag::ba}, gpu());
+    const memory back = poisoned(from.get_desc());
+    const stream queue(gpu());
+    reorder(from, blocked).execute(queue, from, blocked);
+    reorder(blocked, turned).execute(queue, blocked, turned);
+    reorder(turned, back).execute(queue, turned, back);
+    EXPECT_EQ(contents<float>(back), contents<float>(from));
+
+    const memory::desc packed =
+        matmul::primitive_desc(cpu(), plain({2, 5}), {{5, 19}, dt::f32, tag::any}, plain({2, 19}))
+            .weights_desc();
+    EXPECT_THAT([&] { reorder::primitive_desc(cpu(), from.get_desc(), gpu(), packed); },
+                is_refused("packed for the CPU engine"));
+}
+
 TEST(GpuEngine, BuildsEachSourceOnce) {
     const SummingLayer first(gpu());
     const primitive_cache_stats before = get_primitive_cache_stats();
