@@ -48,8 +48,8 @@ std::string offset_of(Kernel& kernel, const View& view, const Lanes& lanes, std:
         Dim inner = 1;
         const auto add = [&](const std::string& modulo, Dim stride) {
             if (stride == 0) return;
-            terms.push_back(x + (inner == 1 ? "" : fmt::format(" / {}", inner)) + modulo +
-                            (stride == 1 ? "" : fmt::format(" * {}", stride)));
+            terms.push_back(fmt::format("{}{}{}{}", x, inner == 1 ? "" : fmt::format(" / {}", inner), modulo,
+                                        stride == 1 ? "" : fmt::format(" * {}", stride)));
         };
         for (const Block& block : walk.axis.blocks) {
             add(fmt::format(" % {}", block.size), block.stride);

@@ -12,7 +12,11 @@ namespace epifuse::bench {
 
 inline constexpr double infinity = std::numeric_limits<double>::infinity();
 
-inline double to_f32(double value) { return static_cast<float>(value); }
+inline double to_f32(double value) {
+    // g++ 12 drops the rounding where it vectorises two of these side by side.
+    const volatile auto rounded = static_cast<float>(value);
+    return rounded;
+}
 
 /// The numbers from `low` to `high`, perhaps none, and perhaps NaN. It does not tell -0 from +0.
 struct Interval {
