@@ -39,6 +39,9 @@ public:
     std::shared_ptr<plan_state> finish_tiles(cpu::TileSize tile);
 
 private:
+    using Role = Argument::Role;
+
+    static AxisRoles same_axes(const Layout& tensor) { return {natural_order(tensor.rank())}; }
     Factors add_quantization(const std::string& name, int key, const Layout& tensor,
                              const Quantization& quantization, const AxisRoles& roles);
     void add_epilogue();

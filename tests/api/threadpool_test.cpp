@@ -1,7 +1,7 @@
 #include <omp.h>
 
 #include <filesystem>
-#include <set>
+#include <iostream>
 #include <thread>
 #include <utility>
 
@@ -66,28 +66,27 @@ TEST(Threadpool, GivesTheSameBitsAsOpenMp) {
 }
 
 TEST(Threadpool, StartsNoOpenMpThreads) {
-    const auto all_threads = [] {
-        return std::set<std::filesystem::path>(std::filesystem::directory_iterator("/proc/self/task"), {});
-    };
-    // Each thread has a team of its own, which lives as long as it does.
-    const auto threads_started_on = [&](const stream& queue) {
-        std::size_t started = 0;
-        std::thread([&] {
-            omp_set_num_threads(3);
-            const auto before = all_threads();
-            results_on(queue);
-            for (const auto& thread : all_threads()) started += 1 - before.count(thread);
-        }).join();
-        return started;
-    };
     struct SerialPool : Pool {
         void wait() override {
             for (const auto& call : std::exchange(queued, {})) call();
         }
-    } pool;
-    EXPECT_EQ(threads_started_on(make_stream(cpu(), &pool)), 0U);
-    EXPECT_EQ(pool.most_calls, 3);
-    EXPECT_GT(threads_started_on(stream(cpu())), 0U);
+    };
+    const auto count_threads = [] {
+        return std::distance(std::filesystem::directory_iterator("/proc/self/task"), {});
+    };
+    const auto report_threads = [&] {
+        omp_set_num_threads(3);
+        SerialPool pool;
+        const auto at_first = count_threads();
+        results_on(make_stream(cpu(), &pool));
+        std::cerr << pool.most_calls << " calls, " << count_threads() - at_first << " threads on the pool, ";
+        results_on(stream(cpu()));
+        std::cerr << (count_threads() > at_first ? "some" : "none") << " without";
+        std::_Exit(0);
+    };
+    // In a new process, since OpenMP would take the threads of earlier tests again.
+    GTEST_FLAG_SET(death_test_style, "threadsafe");
+    EXPECT_EXIT(report_threads(), testing::ExitedWithCode(0), "3 calls, 0 threads on the pool, some without");
 }
 
 }  // namespace
