@@ -1,5 +1,7 @@
 #include "cpu/scratch.hpp"
 
+#include <pthread.h>
+
 #include <cstdlib>
 #include <utility>
 
@@ -7,6 +9,16 @@
 #include "core/layout.hpp"
 
 namespace epifuse::cpu {
+namespace {
+
+pthread_key_t make_key() {
+    pthread_key_t key{};
+    if (pthread_key_create(&key, std::free) != 0)
+        throw error(epifuse_out_of_memory, "the process has no thread-specific key left for scratch memory");
+    return key;
+}
+
+}  // namespace
 
 Dim ScratchPlan::reserve_bytes(Dim count, Dim size) {
     if (count < 0 || count > (max_tensor_bytes - bytes_) / size)
@@ -17,32 +29,22 @@ Dim ScratchPlan::reserve_bytes(Dim count, Dim size) {
 }
 
 std::byte* thread_memory(Arena arena, Dim bytes) {
-    struct Held {
-        void* buffer = nullptr;
-        Dim capacity = 0;
+    // A key's destructor runs after those of thread-local objects, which may still run primitives.
+    static const std::array<pthread_key_t, 2> keys{make_key(), make_key()};
+    thread_local std::array<Dim, 2> capacities{};
+    const pthread_key_t key = keys[static_cast<std::size_t>(arena)];
+    Dim& capacity = capacities[static_cast<std::size_t>(arena)];
+    void* buffer = pthread_getspecific(key);
+    if (bytes <= (buffer ? capacity : 0)) return static_cast<std::byte*>(buffer);
 
-        void release() { std::free(std::exchange(*this, {}).buffer); }
-    };
-    // These have no destructors, so they are still sound when a static's destructor runs a primitive.
-    thread_local std::array<Held, 2> arenas;
-    struct Releaser {
-        ~Releaser() {
-            for (Held& each : arenas) each.release();
-        }
-    };
-
-    Held& held = arenas[static_cast<std::size_t>(arena)];
-    if (bytes > held.capacity) {
-        constexpr Dim page = 4096;
-        thread_local const Releaser at_thread_exit;
-        held.release();
-        held.buffer = std::aligned_alloc(page, round_up(bytes, page));
-        if (!held.buffer)
-            throw error(epifuse_out_of_memory,
-                        fmt::format("cannot allocate {} bytes of scratch memory", bytes));
-        held.capacity = round_up(bytes, page);
-    }
-    return static_cast<std::byte*>(held.buffer);
+    constexpr Dim page = 4096;
+    std::free(buffer);
+    capacity = round_up(bytes, page);
+    buffer = std::aligned_alloc(page, capacity);
+    if (pthread_setspecific(key, buffer) != 0) std::free(std::exchange(buffer, nullptr));
+    if (!buffer)
+        throw error(epifuse_out_of_memory, fmt::format("cannot allocate {} bytes of scratch memory", bytes));
+    return static_cast<std::byte*>(buffer);
 }
 
 }  // namespace epifuse::cpu
