@@ -24,7 +24,7 @@ def write_report(bench: Bench, docs: Path, seed: int) -> None:
     processor = f"{cpu_field('model name')} (family {cpu_field('cpu family')}, model {cpu_field('model')})"
     peaks = {threads: bench.peaks(threads) for threads in THREADS}
     results = suites.race_suites(bench)
-    avx2 = suites.race_f32_on_avx2(bench) if "avx512bw" in flags else {}
+    avx2 = suites.race_on_avx2(bench) if "avx512bw" in flags else {}
 
     page = Template((Path(__file__).parent / "page.md").read_text()).substitute(
         {suite: suites.each_case(cases, peaks[THREADS[-1]]) for suite, cases in results.items()},

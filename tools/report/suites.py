@@ -21,12 +21,9 @@ def race_suites(bench: Bench) -> dict[str, Results]:
     return {suite: [bench.race(suite, threads, *batch_of(suite)) for threads in THREADS] for suite in SUITES}
 
 
-def race_f32_on_avx2(bench: Bench) -> dict[str, Results]:
+def race_on_avx2(bench: Bench) -> dict[str, Results]:
     capped = replace(bench, environment={"EPIFUSE_MAX_CPU_ISA": "AVX2"})
-    return {
-        suite: [capped.race(f"{suite}.avx2", threads, "--match=--dt=f32 ", *batch_of(suite)) for threads in THREADS]
-        for suite in SUITES
-    }
+    return {suite: [capped.race(f"{suite}.avx2", threads, *batch_of(suite)) for threads in THREADS] for suite in SUITES}
 
 
 def title_of(case: Case) -> str:
