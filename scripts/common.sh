@@ -32,7 +32,7 @@ need_build_packages() {
 }
 need_test_packages() {
     need_build_packages libgtest-dev libgmock-dev libzydis-dev qemu-user git clang libomp-dev libopenblas-dev \
-        pocl-opencl-icd oclgrind libclblast-dev "$@"
+        pocl-opencl-icd oclgrind libclblast-dev python3 "$@"
 }
 
 has_onednn() { [[ -d $onednn/lib/cmake/dnnl ]]; }

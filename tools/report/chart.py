@@ -4,6 +4,7 @@ from pathlib import Path
 
 import matplotlib
 from matplotlib.figure import Figure
+
 from suites import KINDS, Results, title_of
 
 COLOURS = {"f32": "#0072b2", "bf16": "#009e73", "int8": "#e69f00"}

@@ -1,0 +1,43 @@
+"""The report reads what the driver prints, and the driver reads what the report generates."""
+
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+from markdown import mean_and_worst
+from measure import Bench, Case, median_case
+from random_shapes import batch_file
+
+BUILD = Path(sys.argv.pop())
+
+
+class ReportTest(unittest.TestCase):
+    def setUp(self):
+        self.bench = Bench(BUILD, Path(self.enterContext(tempfile.TemporaryDirectory())))
+
+    def test_reads_the_drivers_table(self):
+        wide, narrow = self.bench.race(
+            "pair", 1, "--matmul", "--wtag=ab", "--dt=f32,u8:s8:u8", '2x3:3x4n"tiny"', milliseconds=10
+        )
+        self.assertEqual((wide.name, wide.kind, wide.operations, wide.moved_bytes), ("tiny", "f32", 48, 104))
+        self.assertEqual((narrow.types, narrow.kind, narrow.tax), ("u8:s8:u8", "int8", None))
+        self.assertIsNotNone(wide.ratio)
+
+    def test_random_shapes_are_valid_and_seeded(self):
+        for driver in ("matmul", "conv"):
+            self.assertEqual(batch_file(driver, 50, 3), batch_file(driver, 50, 3))
+            self.assertNotEqual(batch_file(driver, 50, 3), batch_file(driver, 50, 4))
+            batch = self.bench.outputs / driver
+            batch.write_text(batch_file(driver, 50, 3))
+            arguments = ["--mode=I", f"--{driver}", f"--batch={batch}"]
+            (output,) = self.bench.run(driver, 1, "epifuse-bench", *arguments, processes=1)
+            self.assertIn("tests:50 passed:50", output)
+
+    def test_statistics(self):
+        runs = tuple(Case("", time, ratio, None, "", 0, 0) for time, ratio in [(9, 2), (1, 7), (3, 1)])
+        self.assertEqual(median_case(runs), Case("", 3, 2, None, "", 0, 0))
+        self.assertEqual(mean_and_worst([[2, None, 8], [1, None, 9]]), ["2", "4.00, 3.00", "2.00, 1.00"])
+
+
+unittest.main()
