@@ -47,7 +47,8 @@ opencl::Tile ideal_tile(Form form, int vector_width) {
     const int width = is_wide ? covering(vector_width, 16) : 4;
     switch (form) {
         case Form::few_rows: return {form, most_few_rows, width, is_wide ? 4 : 16, is_wide ? 4 : 8};
-        case Form::sub_groups: return {form, 8, 4, 8, opencl::sub_group_size, opencl::sub_group_size};
+        // Intel's compiler starts the loads of a whole step early, and would spill with 32 sums.
+        case Form::sub_groups: return {form, 8, 2, 8, opencl::sub_group_size, opencl::sub_group_size};
         case Form::staged:
             return is_wide ? opencl::Tile{form, width, width, 8, 8, 32}
                            : opencl::Tile{form, 8, width, 8, 16, 16};
@@ -99,9 +100,7 @@ opencl::Tile choose_tile(const opencl::Target& target, const opencl::Space& spac
         tile.down = covering(terms->depth() / 16, tile.down);
         tile.counts_downward = terms->weights_are_contiguous_in_k();
     } else {
-        // Intel's compiler regroups an unrolled sum of integers, which takes as many registers again.
-        const bool is_regrouped = tile.form == Form::sub_groups && terms->problem().has_integer_sums();
-        tile.rows = covering(space.rows(), tile.rows / sets / (is_regrouped ? 2 : 1));
+        tile.rows = covering(space.rows(), tile.rows / sets);
         tile.down =
             covering(ceil_div(space.rows(), tile.rows), shares_nothing ? items / tile.across : tile.down);
         if (tile.form == Form::staged) tile.depth = covering(terms->depth(), tile.depth);
