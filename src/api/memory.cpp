@@ -30,7 +30,7 @@ void allocate(detail::memory_state& state) {
     const auto bytes = static_cast<Dim>(state.desc.get_size());
     if (bytes == 0) return;
     if (is_on_gpu(state)) {
-        state.buffer = detail::guarded([&] { return detail::gpu_of(state.owner)->allocate(bytes, nullptr); });
+        state.buffer = detail::gpu_of(state.owner)->allocate(bytes, nullptr);
         return;
     }
     // Kernels stride through large tensors, which takes many entries of the TLB unless their pages are huge.

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <cstdlib>
+
+#include "core/environment.hpp"
 
 namespace epifuse::detail {
 namespace {
@@ -21,8 +22,7 @@ const char* name_of(primitive::kind kind) {
 }  // namespace
 
 bool is_verbose() {
-    static const char* const level = std::getenv("EPIFUSE_VERBOSE");  // NOLINT(concurrency-mt-unsafe)
-    static const bool is_on = level != nullptr && *level != 0 && *level != '0';
+    static const bool is_on = is_switched_on("EPIFUSE_VERBOSE");
     return is_on;
 }
 

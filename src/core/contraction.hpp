@@ -3,6 +3,8 @@
 //     k, n]
 #pragma once
 
+#include <algorithm>
+
 #include "core/epilogue.hpp"
 
 namespace epifuse {
@@ -88,6 +90,11 @@ struct Contraction {
 
     bool has_integer_sums() const {
         return is_integer(src_type) && !src_factors.scale && !weights_factors.scale;
+    }
+
+    bool has_batched_weights() const {
+        return std::any_of(positions.begin(), positions.end(),
+                           [](const Position& each) { return each.weights_vary; });
     }
 
     const Position& rows() const { return positions.back(); }

@@ -43,14 +43,15 @@ Dim choose_depth(const x64::Caches& caches, const Contraction& p, const Arithmet
     Dim most = caches.level2_bytes / 5 / panel_bytes_per_k(p, b);
     // A copy is quickest into level 1. Its shallow blocks are also tall, so each copy serves more rows.
     if (b.stages_weights && p.taps() == 1) most = caches.level1_bytes * 2 / 3 / panel_bytes_per_k(p, b);
-    // Weights that a single tile reads once need no room.
-    if (!b.stages_weights && rows_sharing_weights(p) <= b.tile_rows)
-        most = caches.level2_bytes / 4 / arithmetic.operand.bytes(b.tile_rows * p.taps());
-    // But a panel of plain ones has a piece of each row, and prefetchers follow only so many rows at once.
-    constexpr Dim most_streams = 64;
-    if (!b.stages_weights && !p.packed_sums_offset && rows_sharing_weights(p) <= b.tile_rows &&
-        p.n.size >= 16 * b.panel && all_weights_bytes(p, b) > 4 * caches.level2_bytes)
-        most = most_streams;
+    if (!b.stages_weights && rows_sharing_weights(p) <= b.tile_rows) {
+        // Weights that a single tile reads once need no room. But a panel of plain ones has a piece of each
+        // row, and prefetchers follow only so many rows at once.
+        constexpr Dim most_streams = 64;
+        const bool streams_rows = !p.packed_sums_offset && p.n.size >= 16 * b.panel &&
+                                  all_weights_bytes(p, b) > 4 * caches.level2_bytes;
+        most = streams_rows ? most_streams
+                            : caches.level2_bytes / 4 / arithmetic.operand.bytes(b.tile_rows * p.taps());
+    }
     return even_block(p.k.size, most, b.factor_run < p.k.size ? std::lcm(b.factor_run, 16) : 16);
 }
 
@@ -83,8 +84,7 @@ x64::Prefetch choose_prefetch(const x64::Caches& caches, const Contraction& p, c
 
     const Dim tiles = b.block_lines * ceil_div(b.block_rows, b.tile_rows);
     const bool weights_stay =
-        all_weights_bytes(p, b) <= caches.level2_bytes * 2 / 3 &&
-        std::none_of(p.positions.begin(), p.positions.end(), std::mem_fn(&Position::weights_vary));
+        all_weights_bytes(p, b) <= caches.level2_bytes * 2 / 3 && !p.has_batched_weights();
     if (!p.packed_sums_offset || weights_stay || (tiles < fewest_tiles && !b.stages_weights)) return prefetch;
     const Dim fields_per_turn = b.panel * b.steps_per_turn * b.stored_weights.depth;
     prefetch.lag = b.stored_weights.bytes(fields_per_turn) - arithmetic.packed.bytes(fields_per_turn);

@@ -41,11 +41,10 @@ Workload workload_of(const x64::Target& target, const Contraction& p, const Arit
         channels * real(p.rows().window.stride) * real(p.lines().window.stride) * bytes_of(p.src_type);
     workload.rows_cost =
         rows * (src_bytes * (b.stages_src ? 2 : 1) + shared_bytes_of_a_row) * cycles_per_byte;
-    const bool are_batched =
-        std::any_of(p.positions.begin(), p.positions.end(), std::mem_fn(&Position::weights_vary));
-    workload.columns_cost = are_batched && lines > 1 ? 0
-                                                     : words * vectors * target.vector_bytes() *
-                                                           (b.stages_weights ? 2 : 1) * cycles_per_byte;
+    workload.columns_cost =
+        p.has_batched_weights() && lines > 1
+            ? 0
+            : words * vectors * target.vector_bytes() * (b.stages_weights ? 2 : 1) * cycles_per_byte;
     return workload;
 }
 

@@ -3,9 +3,9 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <cstdlib>
 #include <system_error>
 
+#include "core/environment.hpp"
 #include "core/error.hpp"
 
 namespace epifuse::x64 {
@@ -26,8 +26,7 @@ std::string perf_name(const MoveSpec& move) {
 }  // namespace
 
 bool has_perf_map() {
-    static const char* const value = std::getenv("EPIFUSE_PERF_MAP");  // NOLINT(concurrency-mt-unsafe)
-    static const bool is_on = value != nullptr && *value != 0 && *value != '0';
+    static const bool is_on = is_switched_on("EPIFUSE_PERF_MAP");
     return is_on;
 }
 
