@@ -3,28 +3,20 @@
 function(add_cases driver file)
     string(REGEX REPLACE "^test_" "cases." name ${file})
     set(arguments --${driver} --batch=${CMAKE_CURRENT_SOURCE_DIR}/${file})
-    set(tests)
+    # Every case here is covered, and has outputs that prove something.
+    set(properties FAIL_REGULAR_EXPRESSION ":SKIPPED|:MISTRUSTED|tests:0 " LABELS cases)
     foreach(isa IN LISTS EPIFUSE_INSTRUCTION_SETS)
         # A case that runs on another kernel than the cap names is skipped, and a skip fails the test.
         string(TOLOWER jit:${isa} kernel)
-        add_test(NAME ${name}.${isa} COMMAND ${PROJECT_SOURCE_DIR}/tests/with_isa.sh ${isa}
-            $<TARGET_FILE:epifuse-bench> --global-impl=${kernel} ${arguments})
-        list(APPEND tests ${name}.${isa})
+        add_isa_tests(${name} ${isa} epifuse-bench ARGUMENTS --global-impl=${kernel} ${arguments} PROPERTIES ${properties})
     endforeach()
     if(NOT NO_ONEDNN IN_LIST ARGN)
         add_test(NAME ${name}.onednn COMMAND epifuse-bench --vs=onednn ${arguments})
-        list(APPEND tests ${name}.onednn)
+        set_tests_properties(${name}.onednn PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive ${properties})
         if(NOT dnnl_FOUND)
             set_tests_properties(${name}.onednn PROPERTIES SKIP_REGULAR_EXPRESSION "this build has no oneDNN")
         endif()
     endif()
-    # Every case here is covered, and has outputs that prove something. Threads that spin while they wait
-    # would slow the tests that CTest runs beside this one.
-    set_tests_properties(${tests} PROPERTIES
-        FAIL_REGULAR_EXPRESSION ":SKIPPED;:MISTRUSTED;tests:0 "
-        SKIP_RETURN_CODE 77
-        ENVIRONMENT OMP_WAIT_POLICY=passive
-        LABELS cases)
 endfunction()
 
 add_cases(matmul test_edge_cases)

@@ -5,8 +5,7 @@ target_compile_options(epifuse_fault_tests PRIVATE -O0)
 # The library must find the replacements.
 set_target_properties(epifuse_fault_tests PROPERTIES ENABLE_EXPORTS ON)
 foreach(isa IN LISTS EPIFUSE_INSTRUCTION_SETS)
-    add_test(NAME faults.${isa} COMMAND ${PROJECT_SOURCE_DIR}/tests/with_isa.sh ${isa} $<TARGET_FILE:epifuse_fault_tests>)
-    set_tests_properties(faults.${isa} PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT OMP_WAIT_POLICY=passive)
+    add_isa_tests(faults ${isa} epifuse_fault_tests NATIVE_ONLY)
 endforeach()
 
 add_test(NAME faults.perf_map COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/perf_map_test.sh $<TARGET_FILE:example_matmul>)

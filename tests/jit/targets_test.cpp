@@ -1,14 +1,9 @@
-// Every instruction set, also those that this processor lacks: by decoding, and by emulating the missing
-// products.
+// The choice of an instruction set, and what the code for each holds.
 #include <Zydis/Zydis.h>
 
 #include <set>
-#include <sstream>
 
 #include "api/plan.hpp"
-#include "bench/run.hpp"
-#include "random_cases.hpp"
-#include "support/dot_product_emulator.hpp"
 #include "support/tensors.hpp"
 
 namespace epifuse::test {
@@ -70,6 +65,13 @@ TEST_F(Targets, AvxVnniUsesTheVexEncoding) {
     EXPECT_THAT(found, Each(StartsWith("vex ")));
 }
 
+TEST_F(Targets, Avx512VnniStandsInForAvxVnniWithTheSameInstructions) {
+    auto expected = instructions({.vnni = Vnni::vex}, dt::s8, dt::s8, dt::u8);
+    expected.erase("vex vpdpbusd");
+    expected.insert("evex vpdpbusd");
+    EXPECT_EQ(instructions({.vnni = Vnni::evex}, dt::s8, dt::s8, dt::u8), expected);
+}
+
 TEST_F(Targets, Avx512UsesWhatItIsGivenAndNoMore) {
     const Target all{.avx512 = true, .vnni = Vnni::evex, .bf16 = true};
     EXPECT_THAT(instructions(all, dt::u8, dt::s8, dt::bf16),
@@ -95,30 +97,6 @@ TEST_F(Targets, CapTakesOneDnnsNames) {
                 is_refused("needs AVX2", epifuse_unimplemented));
     EXPECT_THAT([] { x64::choose_target({}, ""); }, is_refused("needs AVX2", epifuse_unimplemented));
 }
-
-class DotProductTargets : public Targets, public testing::WithParamInterface<Target> {};
-
-TEST_P(DotProductTargets, RandomProblemsAgreeWithTheReference) {
-    const Target target = GetParam();
-    if ((target.avx512 || target.vnni == Vnni::evex) && !x64::host_features().avx512)
-        GTEST_SKIP() << "this processor lacks AVX-512";
-    x64::active_target() = target;
-    const DotProductEmulator emulator;
-    for (const char* driver : {"matmul", "ip", "conv", "reorder"})
-        for (std::uint64_t seed = 1; seed <= 100; ++seed) {
-            std::ostringstream report;
-            ASSERT_EQ(bench::run(bench::random_case(driver, seed), report), 0) << report.str();
-            ASSERT_THAT(report.str(), testing::HasSubstr("skipped:0"));
-        }
-}
-
-INSTANTIATE_TEST_SUITE_P(All, DotProductTargets,
-                         testing::Values(Target{.vnni = Vnni::vex}, Target{.vnni = Vnni::evex},
-                                         Target{.avx512 = true, .vnni = Vnni::evex, .bf16 = true}),
-                         [](const auto& test) {
-                             return std::string(test.param.name()) +
-                                    (test.param.vnni == Vnni::vex ? "_vex" : "_evex");
-                         });
 
 }  // namespace
 }  // namespace epifuse::test

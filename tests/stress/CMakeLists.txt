@@ -10,9 +10,7 @@ set_target_properties(epifuse-stress PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJE
 # Each instruction set gets problems of its own.
 set(seed 0)
 foreach(isa IN LISTS EPIFUSE_INSTRUCTION_SETS)
-    add_test(NAME stress.${isa}
-        COMMAND ${PROJECT_SOURCE_DIR}/tests/with_isa.sh ${isa} $<TARGET_FILE:epifuse-stress> 1500 ${seed})
-    set_tests_properties(stress.${isa} PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT OMP_WAIT_POLICY=passive)
+    add_isa_tests(stress ${isa} epifuse-stress ARGUMENTS 1500 ${seed})
     math(EXPR seed "${seed} + 1500")
 endforeach()
 

@@ -5,5 +5,7 @@ set_target_properties(epifuse-sweep PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJEC
 # These let the compiler call glibc's vector functions. They change no result.
 set_source_files_properties(screen.cpp PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma;-fno-math-errno;-fno-trapping-math")
 
-add_test(NAME accuracy.sweep COMMAND epifuse-sweep 1009)
-set_tests_properties(accuracy.sweep PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive)
+# The others have the math of one of these.
+foreach(isa AVX2 AVX512_CORE AVX512_CORE_BF16)
+    add_isa_tests(accuracy.sweep ${isa} epifuse-sweep ARGUMENTS 1009)
+endforeach()

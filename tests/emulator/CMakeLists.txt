@@ -1,0 +1,19 @@
+add_library(epifuse_interpreter OBJECT
+    decode.cpp float_operations.cpp integer_operations.cpp interpreter.cpp lane_moves.cpp)
+target_include_directories(epifuse_interpreter PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(epifuse_interpreter PUBLIC Zydis::Zydis fmt::fmt PRIVATE epifuse_warnings)
+target_compile_options(epifuse_interpreter PRIVATE -O3 -mavx2 -mfma -mf16c -ffp-contract=off -fno-math-errno -fno-trapping-math)
+set_target_properties(epifuse_interpreter PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
+
+# A second libepifuse, of the same objects. A program that finds it first runs its kernels in the interpreter.
+add_library(epifuse_emulated SHARED hooks.cpp)
+target_link_libraries(epifuse_emulated PRIVATE epifuse_objects epifuse_interpreter epifuse_warnings)
+target_link_options(epifuse_emulated PRIVATE LINKER:-z,nodelete LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map
+    LINKER:--wrap=mprotect,--wrap=munmap
+    LINKER:--wrap=_ZN7epifuse3x6413active_targetEv,--wrap=_ZN7epifuse3x6411host_cachesEv)
+set_target_properties(epifuse_emulated PROPERTIES OUTPUT_NAME epifuse SOVERSION ${PROJECT_VERSION_MAJOR} CXX_VISIBILITY_PRESET hidden)
+
+add_executable(epifuse_emulator_tests interpreter_test.cpp)
+target_link_libraries(epifuse_emulator_tests PRIVATE epifuse_interpreter epifuse_objects epifuse_warnings GTest::gtest_main)
+target_compile_options(epifuse_emulator_tests PRIVATE -O0)
+add_test(NAME emulator COMMAND epifuse_emulator_tests)
