@@ -14,6 +14,7 @@ target_link_options(epifuse_emulated PRIVATE LINKER:-z,nodelete LINKER:--version
 set_target_properties(epifuse_emulated PROPERTIES OUTPUT_NAME epifuse SOVERSION ${PROJECT_VERSION_MAJOR} CXX_VISIBILITY_PRESET hidden)
 
 add_executable(epifuse_emulator_tests interpreter_test.cpp)
-target_link_libraries(epifuse_emulator_tests PRIVATE epifuse_interpreter epifuse_objects epifuse_warnings GTest::gtest_main)
+target_link_libraries(epifuse_emulator_tests PRIVATE
+    epifuse_interpreter epifuse_objects epifuse_bench_core epifuse_warnings GTest::gtest_main)
 target_compile_options(epifuse_emulator_tests PRIVATE -O0)
 add_test(NAME emulator COMMAND epifuse_emulator_tests)

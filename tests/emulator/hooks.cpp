@@ -4,7 +4,6 @@
 #include <xbyak/xbyak.h>
 
 #include <map>
-#include <memory>
 #include <mutex>
 
 #include "interpreter.hpp"
@@ -74,7 +73,6 @@ x64::Caches emulated_caches() {
 
 int divert_and_protect(void* pages, std::size_t bytes, int protection) {
     const std::scoped_lock lock(mappings_mutex);
-    mappings.erase(pages);
     mappings.try_emplace(pages, std::span(static_cast<std::byte*>(pages), bytes));
     return real_mprotect(pages, bytes, protection);
 }

@@ -2,11 +2,12 @@
 #include "interpreter.hpp"
 
 #include <gtest/gtest.h>
-#include <sys/mman.h>
 #include <xbyak/xbyak.h>
 
 #include <cmath>
 #include <csignal>
+
+#include "bench/data/buffer.hpp"
 
 namespace epifuse::emulator {
 namespace {
@@ -29,10 +30,7 @@ void emulate(const x64::Target& processor, void* data, Emit emit) {
 /// Three bytes lie before a guard page.
 class Guarded : public testing::Test {
 protected:
-    Guarded() { mprotect(pages_ + page, page, PROT_NONE); }
-    ~Guarded() override { munmap(pages_, 2 * page); }
-
-    std::uint8_t* bytes() const { return pages_ + page - 3; }
+    std::uint8_t* bytes() const { return reinterpret_cast<std::uint8_t*>(buffer_.data()); }
 
     void double_bytes(int loaded, int stored) const {
         emulate(core, bytes(), [&](CodeGenerator& a) {
@@ -47,9 +45,7 @@ protected:
     }
 
 private:
-    static constexpr std::size_t page = 4096;
-    std::uint8_t* pages_ = static_cast<std::uint8_t*>(
-        mmap(nullptr, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+    bench::Buffer buffer_{3, bench::Placement::ends_at_guard};
 };
 
 TEST_F(Guarded, OnlyTheLanesOfAMaskTouchMemory) {
