@@ -52,10 +52,12 @@ int threads_for(double cycles, int available) {
 void parallel_for(int parts, void (*run)(const void* body, int part), const void* body) {
     if (parts == 1) return run(body, 0);
     if (host_threads) return host_threads->run(parts, run, body);
-        // OpenMP may grant fewer threads than it is asked for.
-#pragma omp parallel num_threads(parts)
+        // The whole team meets, even for fewer parts. libgomp ends the workers that a smaller team leaves
+        // out, and their successors take long to start and lack the affinity that the host gave them.
+#pragma omp parallel
     {
         const DefaultFloatControl control;
+        // OpenMP may grant fewer threads than it offered.
         for (int part = omp_get_thread_num(); part < parts; part += omp_get_num_threads()) run(body, part);
     }
 }

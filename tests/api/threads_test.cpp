@@ -1,5 +1,7 @@
 // The same bits, whoever runs a primitive and however.
 #include <omp.h>
+#include <sched.h>
+#include <unistd.h>
 #include <xmmintrin.h>
 
 #include <random>
@@ -83,6 +85,37 @@ TEST(Threads, RunsInsideTheCallersParallelRegion) {
 #pragma omp parallel num_threads(3)
         EXPECT_EQ(layer.result(4), serial);
     }
+}
+
+TEST(Threads, SmallAndLargeCallsKeepTheTeamAndItsAffinity) {
+    constexpr int team = 32;
+    struct Worker {
+        pid_t id;
+        int processors;
+
+        bool operator==(const Worker&) const = default;
+    };
+    const auto workers = [](bool pins) {
+        std::vector<Worker> all(team);
+#pragma omp parallel num_threads(team)
+        {
+            cpu_set_t allowed{};
+            CPU_SET(sched_getcpu(), &allowed);
+            if (pins) sched_setaffinity(0, sizeof allowed, &allowed);
+            sched_getaffinity(0, sizeof allowed, &allowed);
+            all[omp_get_thread_num()] = {gettid(), CPU_COUNT(&allowed)};
+        }
+        return all;
+    };
+    // On a thread of its own, whose team ends with it.
+    std::thread([&] {
+        omp_set_num_threads(team);
+        const std::vector<Worker> before = workers(true);
+        const memory weights = filled(plain({256, 256}), {1.f});
+        for (const memory::dim rows : {1, 64, 4, 64})
+            multiply(filled(plain({rows, 256}), {1.f}), weights, poisoned(plain({rows, 256})));
+        EXPECT_EQ(workers(false), before);
+    }).join();
 }
 
 TEST(Threads, CallersFloatControlChangesNothingAndIsKept) {
