@@ -15,8 +15,8 @@ target_precompile_headers(epifuse_objects PRIVATE
     <unordered_map> <variant> <vector> <fmt/format.h>)
 set_target_properties(epifuse_objects PROPERTIES
     POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
-# OpenCL's bindings are configured by macros.
-set_source_files_properties(gpu/runtime/objects.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# OpenCL's bindings are configured by macros, and the tests' emulator leaves out the object of host.cpp.
+set_source_files_properties(gpu/runtime/objects.cpp jit/x64/host.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_library(epifuse SHARED)
 target_link_libraries(epifuse PRIVATE epifuse_objects)

@@ -13,7 +13,7 @@ bool takes_nibbles_as_bf16(const x64::Target& target, const Contraction& p) {
     // Scaling the sums of a shorter run would take back what the pairs gain.
     constexpr Dim shortest_run = 32;
     const std::optional<Factor>& zero_point = p.weights_factors.zero_point;
-    return target.bf16 && p.src_type == DataType::bf16 && is_nibble(p.weights_type) &&
+    return target.multiplies_bf16_pairs && p.src_type == DataType::bf16 && is_nibble(p.weights_type) &&
            is_integer(p.weights_type) && p.packed_sums_offset && !p.is_depthwise && !p.src_factors.any() &&
            p.k.size % 8 == 0 && (!zero_point || zero_point->operand.layout.type == p.weights_type) &&
            factor_run(p) % shortest_run == 0;
@@ -52,7 +52,7 @@ Word packed_word(const x64::Target& target, DataType weights, bool is_depthwise)
 
 Arithmetic choose_arithmetic(const x64::Target& target, DataType src, DataType weights, bool is_depthwise) {
     const Word packed = packed_word(target, weights, is_depthwise);
-    const bool is_bf16 = src == DataType::bf16 && weights == src && target.bf16;
+    const bool is_bf16 = src == DataType::bf16 && weights == src && target.multiplies_bf16_pairs;
     // A lane's src is one zero-extended 16-bit half, which saves the shift that would make it an f32.
     if (is_depthwise)
         return {is_integer(src) ? Product::s16_pairs

@@ -1,5 +1,4 @@
-// The linker's --wrap sends four of the library's calls here. They give it another processor, and put the
-// interpreter behind its kernels. The code that it generates is what it would be on that processor.
+// The linker's --wrap sends two of the library's calls here, which put the interpreter behind its kernels.
 #include <sys/mman.h>
 #include <xbyak/xbyak.h>
 
@@ -10,8 +9,6 @@
 
 namespace epifuse::emulator {
 
-x64::Target& emulated_target() asm("__wrap__ZN7epifuse3x6413active_targetEv");
-x64::Caches emulated_caches() asm("__wrap__ZN7epifuse3x6411host_cachesEv");
 int divert_and_protect(void* pages, std::size_t bytes, int protection) asm("__wrap_mprotect");
 int forget_and_unmap(void* pages, std::size_t bytes) asm("__wrap_munmap");
 int real_mprotect(void* pages, std::size_t bytes, int protection) asm("__real_mprotect");
@@ -27,7 +24,7 @@ struct Entry {
 };
 
 void enter(std::uint64_t first, std::uint64_t second, std::uint64_t third, Entry* entry) {
-    std::call_once(entry->is_decoded, [&] { entry->kernel = decode(entry->code, emulated_target()); });
+    std::call_once(entry->is_decoded, [&] { entry->kernel = decode(entry->code, x64::active_target()); });
     interpret(entry->kernel, {first, second, third});
 }
 
@@ -56,20 +53,6 @@ std::mutex mappings_mutex;
 auto& mappings = *new std::map<void*, DivertedCode>;
 
 }  // namespace
-
-x64::Target& emulated_target() {
-    static x64::Target target = [] {
-        const char* cap = std::getenv("EPIFUSE_MAX_CPU_ISA");
-        return x64::choose_target({true, true, true, true, true}, cap ? cap : "");
-    }();
-    return target;
-}
-
-/// The extremes of what the library plans for, which real runs seldom meet.
-x64::Caches emulated_caches() {
-    if (emulated_target().bf16) return {48 << 10, 2 << 20, true};
-    return {32 << 10, 256 << 10, true};
-}
 
 int divert_and_protect(void* pages, std::size_t bytes, int protection) {
     const std::scoped_lock lock(mappings_mutex);

@@ -73,7 +73,7 @@ TEST_F(Targets, Avx512VnniStandsInForAvxVnniWithTheSameInstructions) {
 }
 
 TEST_F(Targets, Avx512UsesWhatItIsGivenAndNoMore) {
-    const Target all{.avx512 = true, .vnni = Vnni::evex, .bf16 = true};
+    const Target all{.avx512 = true, .vnni = Vnni::evex, .bf16 = true, .multiplies_bf16_pairs = true};
     EXPECT_THAT(instructions(all, dt::u8, dt::s8, dt::bf16),
                 testing::IsSupersetOf({"evex vpdpbusd", "evex vcvtneps2bf16"}));
     EXPECT_THAT(instructions(all, dt::bf16, dt::bf16, dt::f32), Contains("evex vdpbf16ps"));

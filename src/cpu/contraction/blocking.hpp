@@ -3,6 +3,7 @@
 
 #include "core/contraction.hpp"
 #include "cpu/arithmetic.hpp"
+#include "jit/x64/caches.hpp"
 
 namespace epifuse::cpu {
 

@@ -6,6 +6,7 @@
 
 #include "cpu/contraction/worker.hpp"
 #include "cpu/views.hpp"
+#include "jit/x64/host.hpp"
 
 namespace epifuse::cpu {
 namespace {

@@ -27,8 +27,8 @@ private:
     }
 
     void put(const Target& target) {
-        const auto& [avx512, vnni, bf16] = target;
-        write(avx512, vnni, bf16);
+        const auto& [avx512, vnni, bf16, multiplies_bf16_pairs, amx] = target;
+        write(avx512, vnni, bf16, multiplies_bf16_pairs, amx);
     }
     void put(const ir::Node& node) {
         const auto& [op, type, rank, axes, args, imm] = node;

@@ -2,31 +2,27 @@
 
 #include <fmt/format.h>
 #include <strings.h>
-#include <xbyak/xbyak_util.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <cstdlib>
+#include <system_error>
 
 #include "core/error.hpp"
+#include "jit/x64/host.hpp"
 
 namespace epifuse::x64 {
 namespace {
-
-using Xbyak::util::Cpu;
-
-const Cpu& host_cpu() {
-    static const Cpu cpu;
-    return cpu;
-}
 
 struct Cap {
     std::string_view name;
     Features allowed;
 };
 
-constexpr Features everything{true, true, true, true, true};
+constexpr Features all_vectors{true, true, true, true, true};
+constexpr Features everything{true, true, true, true, true, true};
 
-/// Names of instruction sets beyond ours allow all of ours.
+/// Names of instruction sets beyond ours allow those of ours that they include.
 constexpr auto caps = std::to_array<Cap>({
     {"SSE41", {}},
     {"AVX", {}},
@@ -35,16 +31,16 @@ constexpr auto caps = std::to_array<Cap>({
     {"AVX2_VNNI_2", {.avx2 = true, .avx_vnni = true}},
     {"AVX512_CORE", {.avx2 = true, .avx512 = true}},
     {"AVX512_CORE_VNNI", {.avx2 = true, .avx512 = true, .avx512_vnni = true}},
-    {"AVX512_CORE_BF16", everything},
-    {"AVX512_CORE_FP16", everything},
+    {"AVX512_CORE_BF16", all_vectors},
+    {"AVX512_CORE_FP16", all_vectors},
     {"AVX512_CORE_AMX", everything},
     {"AVX512_CORE_AMX_FP16", everything},
-    {"AVX10_1_512", everything},
+    {"AVX10_1_512", all_vectors},
     {"AVX10_1_512_AMX", everything},
     {"AVX10_1_512_AMX_FP16", everything},
-    {"AVX10_2", everything},
+    {"AVX10_2", all_vectors},
     {"AVX10_2_AMX_2", everything},
-    {"AVX10_2_512", everything},
+    {"AVX10_2_512", all_vectors},
     {"AVX10_2_512_AMX_2", everything},
     {"DEFAULT", everything},
     {"ALL", everything},
@@ -65,20 +61,9 @@ Features allowed_by(std::string_view name) {
 
 std::string_view Target::name() const {
     if (!avx512) return vnni == Vnni::none ? "avx2" : "avx2_vnni";
+    if (amx) return "avx512_core_amx";
     if (bf16) return "avx512_core_bf16";
     return vnni == Vnni::none ? "avx512_core" : "avx512_core_vnni";
-}
-
-Features host_features() {
-    const Cpu& cpu = host_cpu();
-    return {
-        .avx2 = cpu.has(Cpu::tAVX2) && cpu.has(Cpu::tFMA) && cpu.has(Cpu::tF16C),
-        .avx_vnni = cpu.has(Cpu::tAVX_VNNI),
-        .avx512 = cpu.has(Cpu::tAVX512F) && cpu.has(Cpu::tAVX512BW) && cpu.has(Cpu::tAVX512DQ) &&
-                  cpu.has(Cpu::tAVX512VL),
-        .avx512_vnni = cpu.has(Cpu::tAVX512_VNNI),
-        .avx512_bf16 = cpu.has(Cpu::tAVX512_BF16),
-    };
 }
 
 Target choose_target(const Features& features, std::string_view cap) {
@@ -92,9 +77,12 @@ Target choose_target(const Features& features, std::string_view cap) {
         return {.vnni = allowed.avx_vnni ? best : Vnni::none};
     }
     const bool vnni = features.avx512_vnni && allowed.avx512_vnni;
+    const bool bf16 = vnni && features.avx512_bf16 && allowed.avx512_bf16;
     return {.avx512 = true,
             .vnni = vnni ? Vnni::evex : Vnni::none,
-            .bf16 = vnni && features.avx512_bf16 && allowed.avx512_bf16};
+            .bf16 = bf16,
+            .multiplies_bf16_pairs = bf16 && !features.is_intel,
+            .amx = bf16 && features.amx && allowed.amx};
 }
 
 Target& active_target() {
@@ -105,14 +93,16 @@ Target& active_target() {
     return target;
 }
 
-Caches host_caches() {
-    const Cpu& cpu = host_cpu();
-    const bool is_known = cpu.getDataCacheLevels() >= 2;
-    const Dim level1 = is_known ? cpu.getDataCacheSize(0) : 0;
-    const Dim level2 = is_known ? cpu.getDataCacheSize(1) / std::max(cpu.getCoresSharingDataCache(1), 1U) : 0;
-    // Some hypervisors report nothing, or the cache of a whole socket.
-    return {std::clamp<Dim>(level1, 32 << 10, 48 << 10), std::clamp<Dim>(level2, 256 << 10, 2 << 20),
-            !cpu.has(Cpu::tAMD)};
+const std::string& tiles_refusal() {
+    // Never destroyed: a primitive may be made while the process's statics are.
+    static const std::string* const refusal = [] {
+        const int cause = request_tile_permission();
+        if (cause == 0) return new std::string;
+        return new std::string("Linux refused this process the permission to use AMX: " +
+                               (cause == ENOSPC ? "a thread's sigaltstack is too small to hold the tiles"
+                                                : std::generic_category().message(cause)));
+    }();
+    return *refusal;
 }
 
 }  // namespace epifuse::x64

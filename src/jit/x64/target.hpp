@@ -1,6 +1,7 @@
 // The processor that code is generated for.
 #pragma once
 
+#include <string>
 #include <string_view>
 
 #include "core/dims.hpp"
@@ -14,7 +15,10 @@ enum class Vnni { none, evex, vex };
 struct Target {
     bool avx512 = false;
     Vnni vnni = Vnni::none;
-    bool bf16 = false;
+    bool bf16 = false;  ///< It converts to bf16 in one instruction.
+    /// `vdpbf16ps` beats widening to f32. On Intel's cores it does half the work of f32 FMA in the same time.
+    bool multiplies_bf16_pairs = false;
+    bool amx = false;  ///< The process may still be refused its tiles.
 
     int lanes() const { return avx512 ? 16 : 8; }
     int vector_bytes() const { return lanes() * 4; }
@@ -33,9 +37,9 @@ struct Features {
     bool avx512 = false;  ///< F, BW, DQ and VL.
     bool avx512_vnni = false;
     bool avx512_bf16 = false;
+    bool amx = false;  ///< For bf16 and int8.
+    bool is_intel = false;
 };
-
-Features host_features();
 
 /// The best that `features` allow under a cap named as in ONEDNN_MAX_CPU_ISA. An empty name is no cap.
 Target choose_target(const Features& features, std::string_view cap);
@@ -43,13 +47,8 @@ Target choose_target(const Features& features, std::string_view cap);
 /// For this processor, under EPIFUSE_MAX_CPU_ISA. Tests assign to it to reach the other paths.
 Target& active_target();
 
-struct Caches {
-    Dim level1_bytes;
-    Dim level2_bytes;  ///< That one hardware thread can count on.
-    /// AMD's cores fetch a stream from level 2 in time by themselves, and hints only take their load slots.
-    bool level1_needs_hints;
-};
-
-Caches host_caches();
+/// Empty if this process may use AMX tiles, and otherwise why not. The first call asks for the permission.
+/// Once granted, it keeps the program from setting a small signal stack, so call this only to use tiles.
+const std::string& tiles_refusal();
 
 }  // namespace epifuse::x64
