@@ -17,9 +17,17 @@ struct post_ops_state;
 struct attr_state;
 }  // namespace detail
 
-/// The narrowest type that f32 arithmetic may be done in. A permission that Epifuse does not use: what counts
-/// is `apply_to_int`, without which floating-point src cannot be multiplied by integer weights.
-enum class fpmath_mode { strict, bf16, f16, any, tf32 };
+/// How far the inputs of a floating-point product may be rounded. It matters on processors with AMX, whose
+/// tiles multiply bf16: each input is split into one to three bf16 terms, and more terms take longer.
+/// Without `apply_to_int`, floating-point src cannot be multiplied by integer weights.
+enum class fpmath_mode {
+    strict,  ///< Not at all.
+    bf16,    ///< To 8 bits: one term.
+    f16,     ///< To 11 bits or more: two terms.
+    any,     ///< Whatever is fastest, which is as `bf16`.
+    tf32,    ///< To 11 bits or more: two terms.
+    bf16x3,  ///< Three terms, which are as accurate as f32 but flush subnormals. oneDNN lacks this mode.
+};
 
 /// The type of the sum. Epifuse sums integers in s32 and all else in f32, and refuses a mode that
 /// demands another type.

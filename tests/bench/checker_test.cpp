@@ -19,7 +19,6 @@ public:
     std::string implementation() const override { return real_->implementation(); }
     std::string explain() const override { return real_->explain(); }
     CreationTimes creation_times() const override { return real_->creation_times(); }
-    bool next_implementation() override { return real_->next_implementation(); }
     Storage storage(int tensor) const override { return real_->storage(tensor); }
     void pack_weights(void* row_major, void* packed) override { real_->pack_weights(row_major, packed); }
     void bind(int tensor, void* data) override {

@@ -15,26 +15,25 @@ namespace epifuse::bench {
 template <class Api>
 class ApiOperation final : public Operation {
 public:
-    static std::unique_ptr<Operation> create(const Problem& problem) {
-        return translating_errors([&] { return std::make_unique<ApiOperation>(problem); });
+    /// `describe(engine)` makes the primitive descriptor. An empty one gives null.
+    template <class Describe>
+    static std::unique_ptr<Operation> create(const Problem& problem, const Describe& describe) {
+        return translating_errors([&]() -> std::unique_ptr<Operation> {
+            auto operation = std::make_unique<ApiOperation>(problem);
+            const Stopwatch stopwatch;
+            operation->descriptor_ = describe(operation->engine_);
+            operation->times_.descriptor_milliseconds = stopwatch.milliseconds();
+            if (!operation->descriptor_) return nullptr;
+            operation->instantiate();
+            return operation;
+        });
     }
 
-    explicit ApiOperation(Problem problem) : problem_(std::move(problem)) {
-        const Stopwatch stopwatch;
-        descriptor_ = Api::make_descriptor(problem_, engine_);
-        times_.descriptor_milliseconds = stopwatch.milliseconds();
-        instantiate();
-    }
+    explicit ApiOperation(Problem problem) : problem_(std::move(problem)) {}
 
     std::string implementation() const override { return descriptor_.impl_info_str(); }
     std::string explain() const override { return Api::explain(descriptor_); }
     CreationTimes creation_times() const override { return times_; }
-
-    bool next_implementation() override {
-        if (!Api::next_implementation(descriptor_)) return false;
-        translating_errors([&] { instantiate(); });
-        return true;
-    }
 
     Storage storage(int tensor) const override {
         const TensorSpec& spec = problem_.tensors.at(tensor);
@@ -139,7 +138,6 @@ private:
         primitive_ = Api::make_primitive(problem_, descriptor_);
         times_.primitive_milliseconds = stopwatch.milliseconds();
 
-        arguments_.clear();
         keys_ = Api::keys_of_named_tensors(problem_, descriptor_);
         for (const auto& [tensor, spec] : problem_.tensors) {
             const int id = keys_.try_emplace(tensor, tensor).first->second;

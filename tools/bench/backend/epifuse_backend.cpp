@@ -80,13 +80,13 @@ struct EpifuseApi {
         return {problem, descriptor};
     }
     static std::string explain(const Descriptor& descriptor) { return descriptor.explain(); }
-    static bool next_implementation(Descriptor& /*descriptor*/) { return false; }
 };
 
 }  // namespace
 
 std::unique_ptr<Operation> create_in_epifuse(const Problem& problem) {
-    return ApiOperation<EpifuseApi>::create(problem);
+    return ApiOperation<EpifuseApi>::create(
+        problem, [&](const engine& device) { return EpifuseApi::make_descriptor(problem, device); });
 }
 
 }  // namespace epifuse::bench

@@ -6,7 +6,7 @@ namespace epifuse::bench {
 
 bool has_onednn() { return false; }
 
-std::unique_ptr<Operation> create_in_onednn(const Problem& /*problem*/) {
+std::unique_ptr<Operation> create_in_onednn(const Problem& /*problem*/, int /*skipped*/) {
     throw NotCovered("this build has no oneDNN");
 }
 

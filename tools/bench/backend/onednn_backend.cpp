@@ -77,8 +77,14 @@ struct OnednnApi {
     }
     /// oneDNN offers no choice, which `onednn_accuracy` allows for.
     static void set_fp8_overflow(Attributes& /*attr*/, fp8_overflow /*overflow*/) {}
-    static Descriptor make_descriptor(const Problem& problem, const Engine& device) {
-        return make_common_descriptor<OnednnApi>(problem, device, make_attributes<OnednnApi>(problem));
+    static Descriptor make_descriptor(const Problem& problem, const Engine& device, int skipped) {
+        Descriptor descriptor =
+            make_common_descriptor<OnednnApi>(problem, device, make_attributes<OnednnApi>(problem));
+        for (; skipped > 0; --skipped)
+            if (descriptor.get_kind() == Primitive::kind::reorder ||
+                dnnl_primitive_desc_next_impl(descriptor.get()) != dnnl_success)
+                return {};
+        return descriptor;
     }
     static std::map<int, int> keys_of_named_tensors(const Problem& /*problem*/,
                                                     const Descriptor& /*descriptor*/) {
@@ -88,17 +94,13 @@ struct OnednnApi {
         return {descriptor.get()};
     }
     static std::string explain(const Descriptor& descriptor) { return descriptor.impl_info_str(); }
-    static bool next_implementation(Descriptor& descriptor) {
-        return descriptor.get_kind() != Primitive::kind::reorder &&
-               dnnl_primitive_desc_next_impl(descriptor.get()) == dnnl_success;
-    }
 };
 
 }  // namespace
 
 bool has_onednn() { return true; }
 
-std::unique_ptr<Operation> create_in_onednn(const Problem& problem) {
+std::unique_ptr<Operation> create_in_onednn(const Problem& problem, int skipped) {
     // The two variables take the same values. oneDNN reads its own once, when it first needs it.
     if (const char* cap = std::getenv("EPIFUSE_MAX_CPU_ISA"))
         setenv("ONEDNN_MAX_CPU_ISA", cap, /*replace=*/0);
@@ -122,7 +124,12 @@ std::unique_ptr<Operation> create_in_onednn(const Problem& problem) {
             throw NotCovered("it may write past a short block of dynamic scales");
     }
     try {
-        return ApiOperation<OnednnApi>::create(problem);
+        Problem request = problem;
+        // oneDNN lacks this mode, which promises what its strict one does.
+        if (request.modes.fpmath == fpmath_mode::bf16x3) request.modes.fpmath = fpmath_mode::strict;
+        return ApiOperation<OnednnApi>::create(request, [&](const dnnl::engine& device) {
+            return OnednnApi::make_descriptor(request, device, skipped);
+        });
     } catch (const std::exception&) {
         // Its messages never give the cause.
         throw NotCovered("it refuses the request");

@@ -30,8 +30,6 @@ public:
     virtual std::string implementation() const = 0;
     virtual std::string explain() const = 0;
     virtual CreationTimes creation_times() const = 0;
-    /// Moves to the library's next implementation, which may want other storage. False after the last.
-    virtual bool next_implementation() = 0;
 
     virtual Storage storage(int tensor) const = 0;
     virtual void pack_weights(void* row_major, void* packed) = 0;
@@ -47,6 +45,7 @@ std::unique_ptr<Operation> create_in_epifuse(const Problem& problem);
 
 /// Whether this build has oneDNN.
 bool has_onednn();
-std::unique_ptr<Operation> create_in_onednn(const Problem& problem);
+/// Passes over the first `skipped` of oneDNN's implementations, and gives null if that leaves none.
+std::unique_ptr<Operation> create_in_onednn(const Problem& problem, int skipped = 0);
 
 }  // namespace epifuse::bench

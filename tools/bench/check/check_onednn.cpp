@@ -1,5 +1,7 @@
 #include "bench/check/check_onednn.hpp"
 
+#include <cstdlib>
+
 #include <fmt/core.h>
 
 #include "bench/backend/arguments.hpp"
@@ -12,53 +14,74 @@
 namespace epifuse::bench {
 namespace {
 
-/// The first wrong elements, one a line; or nothing if the implementation crashed.
-std::optional<std::string> wrong_elements(Operation& operation, const Problem& problem, const Inputs& inputs,
-                                          const Values& sums) {
-    const auto run = [&] {
-        // oneDNN relies on zeros in the padding of its inputs, and may read past their ends.
-        const Arguments arguments(operation, problem, inputs, Placement::clear_of_guards, std::byte{0});
-        operation.execute();
-        const Comparison comparison = compare_outputs(problem, inputs, sums, onednn_accuracy, arguments);
-        std::string lines;
-        for (const std::string& fault : comparison.faults.first) {
-            lines += fmt::format("oneDNN {} {}\n", operation.implementation(), fault);
-        }
-        return lines;
-    };
-    // Tuned code crashes on some unusual requests that it accepts, and which ones depends on the processor.
-    return operation.implementation().starts_with("ref") ? run() : run_in_child_process(run);
+/// What came of one implementation. It passes between processes as text: the kind, then lines.
+struct Trial {
+    enum Kind : char { ran = 'r', refused = 'n', none_left = 'e', crashed = 'c' };
+
+    Kind kind;
+    /// The reason for a refusal. Otherwise the implementation's name, and then its first wrong elements.
+    std::vector<std::string> lines{};
+};
+
+std::string run_and_compare(Operation& operation, const Problem& problem, const Inputs& inputs,
+                            const Values& sums) {
+    // oneDNN relies on zeros in the padding of its inputs, and may read past their ends.
+    const Arguments arguments(operation, problem, inputs, Placement::clear_of_guards, std::byte{0});
+    operation.execute();
+    std::string text = operation.implementation();
+    for (const std::string& fault :
+         compare_outputs(problem, inputs, sums, onednn_accuracy, arguments).faults.first)
+        text += fmt::format("\noneDNN {} {}", operation.implementation(), fault);
+    return text;
 }
 
-Outcome try_implementations(const Problem& problem, const Inputs& inputs, const Values& sums) {
-    const std::unique_ptr<Operation> operation = create_in_onednn(problem);
+/// oneDNN crashes on some unusual requests, in creation or in execution, and which ones depends on the
+/// processor. So it runs in a child process.
+Trial try_implementation(int number, const Problem& problem, const Inputs& inputs, const Values& sums) {
+    const std::optional<std::string> text = run_in_child_process([&]() -> std::string {
+        // Its AMX code gets some valid requests wrong. The cap ends with the child, so no race sees it.
+        if (std::getenv("EPIFUSE_MAX_CPU_ISA") == nullptr)
+            setenv("ONEDNN_MAX_CPU_ISA", "AVX512_CORE_BF16", /*replace=*/0);
+        try {
+            const std::unique_ptr<Operation> operation = create_in_onednn(problem, number);
+            if (!operation) return {Trial::none_left};
+            return char{Trial::ran} + run_and_compare(*operation, problem, inputs, sums);
+        } catch (const NotCovered& refusal) {
+            return char{Trial::refused} + std::string(refusal.what());
+        }
+    });
+    if (!text) return {Trial::crashed};
+    const Words lines = split(std::string_view(*text).substr(1), '\n');
+    return {static_cast<Trial::Kind>(text->front()), {lines.begin(), lines.end()}};
+}
 
-    // Tuned code has faults of its own, so any one implementation may vouch for the reference.
-    std::string name;
-    std::string history;
-    std::optional<std::string> wrong;
-    do {
-        wrong = wrong_elements(*operation, problem, inputs, sums);
-        name = operation->implementation();
-        if (wrong == "") return {Status::passed, fmt::format("oneDNN agrees on {}{}", name, history)};
-        history += fmt::format(", {} on {}", wrong ? "not" : "crashes", name);
-    } while (operation->next_implementation());
-
-    if (!wrong) throw NotCovered(fmt::format("it crashes on {}", name));
-    if (const char* fault = known_onednn_fault(problem)) throw NotCovered(fault);
-    wrong->pop_back();
-    const Words lines = split(*wrong, '\n');
-    return {Status::failed, "oneDNN disagrees with the reference", {lines.begin(), lines.end()}};
+Outcome no_opinion(std::string_view reason) {
+    return {Status::skipped, fmt::format("not on oneDNN: {}", reason)};
 }
 
 }  // namespace
 
 Outcome check_onednn(const Problem& problem, const Inputs& inputs, const Values& sums) {
-    try {
-        return try_implementations(problem, inputs, sums);
-    } catch (const NotCovered& refusal) {
-        return {Status::skipped, fmt::format("not on oneDNN: {}", refusal.what())};
+    // A crash in the search for implementations hides where their list ends.
+    constexpr int most_crashes = 4;
+    std::string history;
+    Trial last{Trial::crashed};
+    // Tuned code has faults of its own, so any one implementation may vouch for the reference.
+    for (int number = 0, crashes = 0; crashes < most_crashes; ++number) {
+        Trial trial = try_implementation(number, problem, inputs, sums);
+        if (trial.kind == Trial::none_left) break;
+        if (trial.kind == Trial::refused) return no_opinion(trial.lines.at(0));
+        if (trial.lines.size() == 1)
+            return {Status::passed, fmt::format("oneDNN agrees on {}{}", trial.lines[0], history)};
+        crashes += trial.kind == Trial::crashed ? 1 : 0;
+        history += trial.kind == Trial::crashed ? fmt::format(", crashes on implementation {}", number)
+                                                : ", not on " + trial.lines.at(0);
+        last = std::move(trial);
     }
+    if (last.kind == Trial::crashed) return no_opinion("it crashes");
+    if (const char* fault = known_onednn_fault(problem)) return no_opinion(fault);
+    return {
+        Status::failed, "oneDNN disagrees with the reference", {last.lines.begin() + 1, last.lines.end()}};
 }
 
 }  // namespace epifuse::bench

@@ -39,7 +39,8 @@ void set_fpmath(Problem& problem, std::string_view text) {
                                                {"bf16", Mode::bf16},
                                                {"f16", Mode::f16},
                                                {"tf32", Mode::tf32},
-                                               {"any", Mode::any}});
+                                               {"any", Mode::any},
+                                               {"bf16x3", Mode::bf16x3}});
     problem.modes.fpmath_applies_to_integers = fields.size() > 1 && parse_bool(fields[1]);
 }
 
@@ -151,7 +152,7 @@ std::vector<CaseOption> make_options() {
         {"runtime_dims_masks", {standalone}, "", set_runtime_dims, "DST[:ONES]", "The same, by dst's axes."},
         {"attr-scratchpad", all, "library", set_scratchpad, "MODE", "library or user."},
         {"attr-fpmath", all, "strict", set_fpmath, "MODE[:BOOL]",
-         "strict, bf16, f16, tf32 or any. With true, floating-point src takes integer weights."},
+         "strict, bf16, f16, tf32, bf16x3 or any. With true, floating-point src takes integer weights."},
         {"attr-acc-mode", all, "strict", set_accumulation, "MODE", "strict, relaxed, any, s32, f32 or f16."},
         {"attr-deterministic", all, "false", set_deterministic, "BOOL", "Asks for deterministic results."},
         {"attr-rounding-mode", all, "", set_rounding, "dst:MODE[:SEED]", "environment or stochastic."},

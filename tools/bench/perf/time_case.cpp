@@ -4,6 +4,7 @@
 
 #include <list>
 
+#include "bench/check/child_process.hpp"
 #include "bench/parse/tags.hpp"
 #include "bench/perf/contender.hpp"
 #include "bench/perf/pinned_threads.hpp"
@@ -27,6 +28,20 @@ struct Entry {
 
 bool is_scalar_code(const Operation& operation) {
     return operation.implementation().find("ref") != std::string::npos;
+}
+
+/// A child process tries first, since oneDNN crashes while it creates some primitives.
+std::unique_ptr<Operation> create_peer(const Problem& problem) {
+    const auto create_and_drop = [&] {
+        try {
+            create_in_onednn(problem);
+        } catch (const NotCovered&) {
+            // The caller hears of it below.
+        }
+        return std::string();
+    };
+    if (!run_in_child_process(create_and_drop)) throw NotCovered("it crashes while creating the primitive");
+    return create_in_onednn(problem);
 }
 
 /// Gives each contender a burst in turn, until the time or the number of runs is used up.
@@ -99,7 +114,7 @@ Timing time_case(const Case& timed, Operation& operation, const RunOptions& opti
     const auto enter_onednn = [&](const Problem& request, const Inputs& inputs,
                                   const Contender* other) -> Entry* {
         try {
-            std::unique_ptr<Operation> peer = create_in_onednn(request);
+            std::unique_ptr<Operation> peer = create_peer(request);
             Contender contender(*peer, request, inputs, cold, other);
             return &entries.emplace_back(Entry{std::move(peer), std::move(contender)});
         } catch (const NotCovered& refusal) {
