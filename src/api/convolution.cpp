@@ -136,7 +136,7 @@ std::shared_ptr<const plan_state> plan_convolution(const engine& owner, const me
         .k = axes[in],
         .n = axes[is_depthwise ? 0 : out],
         .is_depthwise = is_depthwise,
-        .packed_sums_offset = weights.packed_sums_offset};
+        .packed = weights.packed};
     for (int axis = 2; axis < src.rank(); ++axis) {
         const Dim size = dst.axes[axis].size;
         const Window& window = windows[axis - 2];

@@ -79,9 +79,8 @@ std::shared_ptr<const plan_state> plan_inner_product(const engine& owner, const 
                         .src_channels = src.axes[1],
                         .k = weights.layout.axes[1],
                         .n = weights.layout.axes[0],
-                        .packed_sums_offset = weights.packed_sums_offset};
-    const bool needs_channels =
-        src.has_elements() && (weights.packed_sums_offset || request.varies_along_k());
+                        .packed = weights.packed};
+    const bool needs_channels = src.has_elements() && (weights.packed || request.varies_along_k());
     if (needs_channels || !flatten(problem, src, weights.layout))
         for (int axis = 2; axis < src.rank(); ++axis)
             problem.positions.push_back(

@@ -55,7 +55,7 @@ std::shared_ptr<plan_state> plan_matmul(const Description& d) {
                         .src_channels = src.axes[n],
                         .k = weights.layout.axes[m],
                         .n = weights.layout.axes[n],
-                        .packed_sums_offset = weights.packed_sums_offset,
+                        .packed = weights.packed,
                         .weight_sets = d.kind == primitive::kind::gated_matmul ? 2 : 1,
                         .rows_vary = d.rows_vary};
     for (int axis = 0; axis <= m; ++axis) {

@@ -5,7 +5,7 @@
 
 #include "api/state.hpp"
 #include "core/epilogue.hpp"
-#include "cpu/executable.hpp"
+#include "cpu/runtime/executable.hpp"
 #include "gpu/executable.hpp"
 
 namespace epifuse::detail {

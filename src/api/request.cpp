@@ -6,9 +6,9 @@
 
 #include "core/overlap.hpp"
 #include "core/views.hpp"
-#include "cpu/contraction/plan.hpp"
-#include "cpu/elementwise.hpp"
-#include "cpu/pack.hpp"
+#include "cpu/schedules/contraction.hpp"
+#include "cpu/schedules/elementwise.hpp"
+#include "cpu/schedules/pack.hpp"
 
 namespace epifuse::detail {
 
@@ -162,10 +162,11 @@ std::shared_ptr<plan_state> Request::finish(Contraction problem) {
     const cpu::DefaultFloatControl control;
     assign_factors(src_factors_, weights_factors_, !device(), problem, epilogue_);
     check_types(problem);
+    problem.fpmath = plan_->attr.fpmath;
     epilogue_.accumulators = problem.weight_sets;
     if (problem.weight_sets == 2) add_second_weights();
     add_epilogue();
-    if (problem.k.size == 0) problem.packed_sums_offset.reset();
+    if (problem.k.size == 0) problem.packed.reset();
     if (!epilogue_.dst.has_elements()) return plan_;
     if (device())
         plan_->gpu_executable = gpu::plan_contraction(*device(), problem, epilogue_);

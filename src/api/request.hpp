@@ -3,7 +3,7 @@
 
 #include "api/plan.hpp"
 #include "api/quantization.hpp"
-#include "cpu/sweep.hpp"
+#include "cpu/finish/sweep.hpp"
 
 namespace epifuse::detail {
 

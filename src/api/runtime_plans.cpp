@@ -9,7 +9,7 @@
 #include "api/kernel_cache.hpp"
 #include "api/tensor_slots.hpp"
 #include "core/runtime_layout.hpp"
-#include "cpu/contraction/blocking.hpp"
+#include "cpu/tiles/blocking.hpp"
 
 namespace epifuse::detail {
 namespace {

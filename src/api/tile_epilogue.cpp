@@ -3,7 +3,7 @@
 #include "api/epilogue.hpp"
 #include "api/kernel_cache.hpp"
 #include "api/runtime_plans.hpp"
-#include "cpu/elementwise.hpp"
+#include "cpu/schedules/elementwise.hpp"
 
 namespace epifuse {
 namespace detail {

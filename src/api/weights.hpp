@@ -1,14 +1,14 @@
 #pragma once
 
 #include "api/request.hpp"
-#include "cpu/packed_layout.hpp"
+#include "cpu/product/packed_layout.hpp"
 
 namespace epifuse::detail {
 
 /// Weights with `any` resolved, and whether the kernel can stream them as they are.
 struct ResolvedWeights {
     Layout layout;
-    std::optional<Dim> packed_sums_offset;
+    std::optional<PackedWeights> packed;
 
     ResolvedWeights(const Request& request, const Layout& given, const cpu::WeightsAxes& axes)
         : layout(given) {
@@ -22,9 +22,11 @@ struct ResolvedWeights {
             if (given.is_any) layout = row_major_layout(given.dims(), given.type);
             return;
         }
-        const Layout packed = cpu::packed_layout(request.target(), given, axes);
-        if (given.is_any) layout = packed;
-        if (layout == packed) packed_sums_offset = packed.column_sums_offset();
+        const Layout own = cpu::packed_layout(request.target(), given, axes);
+        if (given.is_any) layout = own;
+        if (layout == own)
+            packed = {own.axes[axes.n].block_size(), own.axes[axes.k].padded_size(),
+                      own.column_sums_offset()};
     }
 };
 

@@ -63,6 +63,13 @@ struct Factors {
     bool any() const { return scale || zero_point; }
 };
 
+/// Weights in the layout that the CPU gives `format_tag::any`: one panel of columns after the other.
+struct PackedWeights {
+    Dim panel;
+    Dim padded_k;     ///< The rows of each tap in a panel. Those past K are zero.
+    Dim sums_offset;  ///< The byte where the column sums of 8-bit integers start.
+};
+
 struct Contraction {
     DataType src_type;
     DataType weights_type;
@@ -76,8 +83,7 @@ struct Contraction {
     Axis n{};
     /// Each channel is its own group. Then `groups` and `k` have size 1, and `n` walks the channels.
     bool is_depthwise = false;
-    /// Set if the weights are packed for this machine: the byte where their column sums start.
-    std::optional<Dim> packed_sums_offset{};
+    std::optional<PackedWeights> packed{};
     /// Two in a gated matmul, which are alike in all but their buffers.
     int weight_sets = 1;
     /// The rows' size is one of many that the same primitive gets, so its code should serve others too.
@@ -87,6 +93,7 @@ struct Contraction {
     /// What cannot wait until after the sum. If there is any, all zero points are here.
     Factors src_factors{};
     Factors weights_factors{};
+    fpmath_mode fpmath = fpmath_mode::strict;
 
     bool has_integer_sums() const {
         return is_integer(src_type) && !src_factors.scale && !weights_factors.scale;
@@ -101,6 +108,14 @@ struct Contraction {
     /// The axis of the rows' neighbours: the height of an image.
     const Position& lines() const { return positions[positions.size() - 2]; }
     int outer_rank() const { return static_cast<int>(positions.size()) - 1; }
+
+    /// The rows that use the same weights before other weights come.
+    Dim rows_sharing_weights() const {
+        Dim count = 1;
+        for (auto each = positions.rbegin(); each != positions.rend() && !each->weights_vary; ++each)
+            count *= each->size;
+        return count;
+    }
 
     Dim taps() const {
         Dim count = 1;

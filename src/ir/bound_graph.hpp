@@ -21,6 +21,7 @@ enum class Provided {
     /// The f32 results that wait for their dynamic scales.
     unscaled_results,
 };
+inline constexpr int kinds_of_provided = static_cast<int>(Provided::unscaled_results) + 1;
 
 /// For `Op::load_index`: an element's offset in this layout is its value.
 struct Index {

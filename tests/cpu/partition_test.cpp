@@ -1,4 +1,4 @@
-#include "cpu/contraction/partition.hpp"
+#include "cpu/schedules/partition.hpp"
 
 #include <gmock/gmock.h>
 #include <omp.h>

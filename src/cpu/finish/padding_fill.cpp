@@ -1,0 +1,84 @@
+#include "cpu/finish/padding_fill.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "cpu/tiles/nibbles.hpp"
+
+namespace epifuse::cpu {
+
+PaddingFill::PaddingFill(Executable& owner, const ir::BoundGraph& epilogue, int lane_axis,
+                         Dim padding_lanes) {
+    if (epilogue.dst().layout.is_padded())
+        tensors_.emplace_back(owner, epilogue.dst(), lane_axis, padding_lanes);
+    for (const Operand& output : epilogue.extra_outputs)
+        if (output.layout.is_padded()) tensors_.emplace_back(owner, output, lane_axis, 0);
+}
+
+void PaddingFill::run(Buffers buffers, int part, int parts) const {
+    for (const Tensor& tensor : tensors_) tensor.fill(buffers[tensor.buffer], part, parts);
+}
+
+PaddingFill::Tensor::Tensor(Executable& owner, const Operand& output, int lane_axis, Dim padding_lanes)
+    : buffer(owner.buffer_of(output.argument)), type(output.layout.type) {
+    const Layout& dst = output.layout;
+    std::vector<std::pair<Axis, Dim>> written;
+    for (int axis = 0; axis < dst.rank(); ++axis)
+        if (dst.axes[axis].padded_size() > 1)
+            written.emplace_back(dst.axes[axis],
+                                 dst.axes[axis].size + (axis == lane_axis ? padding_lanes : 0));
+    std::sort(written.begin(), written.end(),
+              [](const auto& a, const auto& b) { return a.first.step() > b.first.step(); });
+    if (written.size() < 2) written.insert(written.begin(), {Axis{}, 1});
+
+    // Each axis in turn gives up its unwritten end, so the boxes do not overlap.
+    Box rest;
+    for (const auto& entry : written) {
+        axes.push_back(entry.first);
+        rest.push_back({0, entry.first.padded_size()});
+    }
+    for (std::size_t axis = 0; axis < rest.size(); ++axis) {
+        const Dim end = written[axis].second;
+        if (end == rest[axis].end) continue;
+        boxes.push_back(rest);
+        boxes.back()[axis].begin = rest[axis].end = end;
+    }
+}
+
+void PaddingFill::Tensor::fill(std::byte* data, int part, int parts) const {
+    for (const Box& box : boxes) {
+        const int row_axis = static_cast<int>(box.size()) - 2;
+        Dim planes = 1;
+        for (int axis = 0; axis < row_axis; ++axis) planes *= box[axis].size();
+        const Range mine = share(planes, parts, part);
+        for (Dim plane = mine.begin; plane < mine.end; ++plane) {
+            Dim offset = 0;
+            Dim rest = plane;
+            for (int axis = row_axis - 1; axis >= 0; --axis) {
+                offset += axes[axis].offset(box[axis].begin + rest % box[axis].size());
+                rest /= box[axis].size();
+            }
+            fill_plane(data, offset, box[row_axis], box.back());
+        }
+    }
+}
+
+void PaddingFill::Tensor::fill_plane(std::byte* data, Dim plane, Range rows, Range columns) const {
+    // Only dense layouts have padding, so a run along the innermost axis is contiguous.
+    const Axis& row_axis = axes[axes.size() - 2];
+    const Axis& column_axis = axes.back();
+    for (Dim column = columns.begin, width = 0; column < columns.end; column += width) {
+        width = column_axis.run_end(column, columns.end) - column;
+
+        for (Dim row = rows.begin, count = 0; row < rows.end; row += count) {
+            count = row_axis.step() == width ? row_axis.run_end(row, rows.end) - row : 1;
+            const Dim first = plane + column_axis.offset(column) + row_axis.offset(row);
+            if (is_nibble(type))
+                clear_nibbles(data, {first, first + count * width});
+            else
+                std::memset(data + bytes_of(type, first), 0, bytes_of(type, count * width));
+        }
+    }
+}
+
+}  // namespace epifuse::cpu

@@ -1,0 +1,171 @@
+#include "cpu/product/vectors/tile_shape.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "cpu/product/packed_layout.hpp"
+#include "cpu/product/vectors/borders.hpp"
+#include "cpu/tiles/tile_map.hpp"
+
+namespace epifuse::cpu {
+namespace {
+
+/// Keeps a tile's displacements within 32 bits.
+constexpr Dim largest_direct_stride = 1 << 26;
+/// Rows this far apart share a set of the level-1 cache.
+constexpr Dim aliasing_stride = 4096;
+/// A depthwise kernel takes a row of its window at once, up to this many taps.
+constexpr Dim longest_unrolled_window = 11;
+
+Dim src_row_stride(const Contraction& p) {
+    return p.rows().src.stride * p.rows().window.stride * bytes_of(p.src_type);
+}
+
+/// Whether decoding a vector of weights takes more than one instruction.
+bool is_slow_to_decode(const Contraction& p, const Arithmetic& arithmetic) {
+    return p.weights_factors.any() || is_nibble(p.weights_type) ||
+           (bits_of(p.weights_type) == 8 && arithmetic.operand.depth == 1 && !arithmetic.is_lanewise);
+}
+
+bool must_stage_weights(const Contraction& p, const Arithmetic& arithmetic, const VectorTiling& b) {
+    // Decoding in registers costs every tile its instructions. Decoding into memory costs a few more, once.
+    const Dim rows_that_repay_decoding = is_slow_to_decode(p, arithmetic) ? 13 : 48;
+    constexpr Dim rows_that_repay_copying = 256;
+    const Dim rows = p.rows_sharing_weights();
+    // Four instructions make an operand of two nibbles, which pipes that the products leave idle can run.
+    if (arithmetic.product == x64::Product::bf16_pairs && is_nibble(p.weights_type)) return false;
+    if (p.packed && p.weights_factors.any() &&
+        (p.is_depthwise || b.weights.factor_run % arithmetic.packed.depth != 0))
+        return true;
+    if (p.packed)
+        return (arithmetic.packed != arithmetic.operand || p.weights_factors.any()) && !p.is_depthwise &&
+               rows >= rows_that_repay_decoding;
+    const bool is_readable = p.weights_type == DataType::f32 && !p.weights_factors.any() && p.taps() == 1 &&
+                             p.k.blocks.empty() && p.n.blocks.empty() && (p.n.stride == 1 || p.n.size == 1) &&
+                             p.k.stride * 4 < largest_direct_stride;
+    return !is_readable || (rows >= rows_that_repay_copying && p.k.stride > b.panel);
+}
+
+bool is_contiguous(const Axis& axis) { return axis.blocks.empty() && (axis.stride == 1 || axis.size == 1); }
+
+/// Weights that are contiguous along K must otherwise be turned, which takes as long as many rows of
+/// products.
+bool takes_dots(const x64::Target& target, const Contraction& p, const Arithmetic& arithmetic,
+                const EpilogueNeeds& needs) {
+    const Word operand = arithmetic.operand;
+    // Pairs of bytes are widened in whole vectors only.
+    const bool is_decodable =
+        operand.depth == 1 || operand.field_bits == bits_of(p.weights_type) ||
+        (arithmetic.product == x64::Product::s16_pairs && p.k.size % (Dim{2} * target.lanes()) == 0);
+    const bool is_readable =
+        !p.packed && !p.is_depthwise && p.taps() == 1 && !p.weights_factors.any() &&
+        !needs.has_zero_point_sums && is_contiguous(p.k) && p.n.blocks.empty() &&
+        !is_nibble(p.weights_type) && is_decodable && p.k.size % operand.depth == 0 &&
+        p.n.stride * 4 < largest_direct_stride &&
+        std::none_of(p.positions.begin(), p.positions.end(), std::mem_fn(&Position::has_borders));
+    const Dim words = p.k.size / operand.depth;
+    if (!is_readable || words < target.lanes() / 2 || words * 4 >= largest_direct_stride) return false;
+
+    // In cycles for each column. Adding up the lanes of a sum takes as long as a few products.
+    const auto rows = static_cast<double>(p.rows_sharing_weights());
+    const auto vectors = static_cast<double>(ceil_div(words, target.lanes()));
+    const double idle_lanes =
+        static_cast<double>(round_up(p.n.size, target.lanes())) / static_cast<double>(p.n.size);
+    const double turning = (arithmetic.product == x64::Product::s16_pairs ? 1 : 0.3) * target.lanes();
+    return rows * (0.7 * vectors + 3) < vectors * (0.5 * rows * idle_lanes + turning);
+}
+
+/// Apart from its borders.
+bool can_read_src_in_place(const x64::Target& target, const Contraction& p, const Arithmetic& arithmetic,
+                           const VectorTiling& b) {
+    const Axis& channels = p.src_channels;
+    const Position& rows = p.rows();
+    const Dim farthest =
+        std::max(src_row_stride(p), bytes_of(p.src_type, rows.src.stride * rows.window.spacing));
+    if (p.src_factors.any() || !rows.src.blocks.empty() || farthest >= largest_direct_stride) return false;
+    // A border is told from the inside by its address.
+    if (rows.has_borders() && rows.src.stride == 0) return false;
+    if (!p.is_depthwise)
+        return bits_of(p.src_type) == arithmetic.operand.field_bits && arithmetic.src_shift == 0 &&
+               is_contiguous(channels) && p.k.size % b.weights.word.depth == 0;
+    // Each row of a window decodes its pixels again, so that must be quick.
+    const bool is_quick = bits_of(p.src_type) >= 16 || is_int8(p.src_type);
+    const Dim block = channels.block_size();
+    return is_quick && (is_contiguous(channels) ||
+                        (channels.blocks.size() == 1 && channels.step() == 1 && block % target.lanes() == 0 &&
+                         b.panel % block == 0 && channels.stride * 4 < largest_direct_stride));
+}
+
+/// Beside the sums: a row of weights, a broadcast, and a temporary if a product or a decoding takes one.
+/// Without that temporary, the last of four vectors of weights can be read from memory.
+Dim registers_beside_sums(const x64::Target& target, const Contraction& p, const Arithmetic& arithmetic,
+                          const VectorTiling& b) {
+    if (p.is_depthwise)
+        return std::min<Dim>(b.taps_in_a_run + (arithmetic.is_integer() ? 2 : 1), target.registers() / 3 + 1);
+    const Dim vectors = b.panel / target.lanes();
+    if (!b.weights.is_staged && is_slow_to_decode(p, arithmetic)) return vectors + 4;
+    const bool needs_temporary =
+        b.weights.word != arithmetic.operand || arithmetic.product == x64::Product::s32 ||
+        (arithmetic.product == x64::Product::s16_pairs && target.vnni == x64::Vnni::none);
+    return needs_temporary ? vectors + 2 : std::min<Dim>(vectors + 1, 4);
+}
+
+Dim choose_tile_rows(const x64::Target& target, const Contraction& p, const Arithmetic& arithmetic,
+                     const VectorTiling& b) {
+    if (b.form == x64::TileForm::dots) return std::min(p.rows().size, Dim{12});
+    const Dim vectors = b.panel / target.lanes();
+    const Dim others = registers_beside_sums(target, p, arithmetic, b);
+    const bool rows_alias = !b.stages_src && src_row_stride(p) % aliasing_stride == 0;
+    const Dim most = std::min<Dim>((target.registers() - others) / vectors, rows_alias ? 7 : tallest_tile);
+
+    // In products: each tile loads a row of weights, and a short one waits for it and for the latency of its
+    // sums.
+    const auto cost = [&](Dim rows) {
+        const bool is_crowded = rows * vectors + vectors + 1 > target.registers();
+        return rows == 0 ? 0
+                         : std::max({rows * vectors, 4 * vectors, Dim{9}}) + vectors + (is_crowded ? 1 : 0);
+    };
+    const Dim rows = p.rows().size;
+    Dim best = 1;
+    const auto total = [&](Dim tile) { return rows / tile * cost(tile) + cost(rows % tile); };
+    for (Dim tile = 2; tile <= std::min(most, rows); ++tile)
+        if (total(tile) <= total(best)) best = tile;
+    return best;
+}
+
+/// Whether the kernel can leave out the padding, and whether single taps are long enough for that to pay.
+bool can_skip_borders(const Contraction& p, const VectorTiling& b) {
+    constexpr Dim shortest_run = 8;
+    return p.rows().has_borders() && (p.is_depthwise || p.k.size >= shortest_run * b.weights.word.depth) &&
+           has_few_borders(p.rows(), b.tile_rows, b.taps_in_a_run);
+}
+
+}  // namespace
+
+VectorTiling choose_tile_shape(const x64::Target& target, const Contraction& p, const Arithmetic& arithmetic,
+                               const EpilogueNeeds& needs) {
+    VectorTiling b{};
+    b.form = p.is_depthwise                             ? x64::TileForm::lanewise
+             : takes_dots(target, p, arithmetic, needs) ? x64::TileForm::dots
+                                                        : x64::TileForm::broadcast;
+    const bool dots = b.form == x64::TileForm::dots;
+    b.panel = p.packed ? p.packed->panel : panel_width(target, p.n.size);
+    b.panels_together = std::lcm(b.panel, needs.scale_block) / b.panel;
+    b.weights.factor_run = factor_run(p);
+    b.weights.is_staged = !dots && must_stage_weights(p, arithmetic, b);
+    b.weights.word = dots ? Word{arithmetic.operand.depth, bits_of(p.weights_type)}
+                     : b.weights.is_staged || !p.packed ? arithmetic.operand
+                                                        : arithmetic.packed;
+    b.weights.depth_multiple = b.weights.word.depth;
+    b.taps_in_a_run =
+        p.is_depthwise && p.rows().window.taps <= longest_unrolled_window ? p.rows().window.taps : 1;
+    b.stages_src = !can_read_src_in_place(target, p, arithmetic, b);
+    b.tile_rows = choose_tile_rows(target, p, arithmetic, b);
+    b.skips_borders = can_skip_borders(p, b);
+    b.stages_src |= p.rows().has_borders() && !b.skips_borders;
+    b.granule_rows =
+        needs.reduces_rows ? round_down(level1_tile / TileMap::piece_width, b.tile_rows) : b.tile_rows;
+    return b;
+}
+
+}  // namespace epifuse::cpu

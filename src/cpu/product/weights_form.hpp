@@ -1,0 +1,19 @@
+#pragma once
+
+#include "cpu/product/arithmetic.hpp"
+
+namespace epifuse::cpu {
+
+/// How a kernel finds its weights.
+struct WeightsForm {
+    /// They are copied panel by panel into operands, and the slots keep that many panels.
+    bool is_staged;
+    Dim slots;
+    Word word;
+    /// The kernel reads a multiple of this many rows. Those past K must be zero.
+    Dim depth_multiple;
+    /// The rows that have the same scale and zero point. Blocks of K hold whole runs, or lie in one.
+    Dim factor_run;
+};
+
+}  // namespace epifuse::cpu

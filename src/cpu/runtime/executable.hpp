@@ -1,0 +1,82 @@
+// What the API layer sees of a planned request.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+
+#include "cpu/runtime/parallel.hpp"
+#include "cpu/runtime/scratch.hpp"
+#include "jit/x64/module.hpp"
+
+namespace epifuse::cpu {
+
+/// The buffers of one execution, in the order of `Executable::arguments`.
+using Buffers = std::span<std::byte* const>;
+
+/// What one thread works with.
+struct Workspace {
+    Buffers buffers;
+    std::byte* scratch;
+    std::byte* spills;
+};
+
+/// Construction plans, `generate` makes the code, and from then on the object is immutable.
+class Executable {
+public:
+    explicit Executable(const x64::Target& target) : target_(target) {}
+    virtual ~Executable() = default;
+    Executable(const Executable&) = delete;
+    Executable& operator=(const Executable&) = delete;
+
+    void generate(const CodeSource& source);
+    /// Fills in the temporaries among `buffers`, and runs.
+    void execute(std::span<std::byte*> buffers) const;
+    virtual std::string explain() const = 0;
+
+    const x64::Target& target() const { return target_; }
+    /// The key of each buffer. A negative one is a temporary, which the threads of an execution share.
+    const std::vector<int>& arguments() const { return arguments_; }
+    const x64::Code& code() const { return *code_; }
+    /// For each thread, without the kernels' spills.
+    Dim scratch_bytes() const { return scratch_.bytes(); }
+    Dim temporary_bytes() const { return temporary_plan_.bytes(); }
+    void place_temporaries(std::span<std::byte*> buffers, std::byte* memory) const;
+
+    /// @name For the parts of a plan, as they are constructed.
+    /// @{
+    int buffer_of(int argument);
+    template <class T = std::byte>
+    ScratchArea<T> reserve(Dim count) {
+        return scratch_.reserve<T>(count);
+    }
+    void reserve_temporary(int buffer, Dim bytes) {
+        temporaries_.emplace_back(buffer, temporary_plan_.reserve(bytes));
+    }
+    /// @}
+
+    /// Gets all scratch memory, and only then calls `body(part, workspace)` for each part.
+    template <class Body>
+    void run_parts(Buffers buffers, int parts, const Body& body) const {
+        const Dim stride = scratch_.bytes() + code_->spill_bytes();
+        std::byte* const all = thread_memory(Arena::scratch, stride * parts);
+        parallel_for(parts, [&](int part) {
+            std::byte* const scratch = all + part * stride;
+            body(part, Workspace{buffers, scratch, scratch + scratch_.bytes()});
+        });
+    }
+
+protected:
+    virtual void add_kernels(x64::Module& module) = 0;
+    virtual void run(Buffers buffers) const = 0;
+
+private:
+    x64::Target target_;
+    std::vector<int> arguments_;
+    ScratchPlan scratch_;
+    ScratchPlan temporary_plan_;
+    std::vector<std::pair<int, ScratchArea<>>> temporaries_;
+    std::shared_ptr<const x64::Code> code_;
+};
+
+}  // namespace epifuse::cpu

@@ -1,0 +1,131 @@
+#include "cpu/schedules/pack.hpp"
+
+#include <fmt/core.h>
+
+#include <cstring>
+
+#include "core/error.hpp"
+#include "cpu/product/column_sums.hpp"
+#include "cpu/runtime/lower.hpp"
+#include "cpu/tiles/tile_map.hpp"
+#include "cpu/tiles/views.hpp"
+
+namespace epifuse::cpu {
+namespace {
+
+/// Runs the reorder's epilogue into a tile, and writes the tile as part of a strip.
+class Pack : public Executable {
+public:
+    Pack(const x64::Target& target, const Layout& dst, const Packing& packing, const ir::BoundGraph& epilogue)
+        : Executable(target),
+          dst_(dst),
+          k_(dst.axes[packing.k_axis]),
+          n_(dst.axes[packing.n_axis]),
+          word_{static_cast<int>(k_.block_size()), bits_of(dst.type)},
+          widths_(n_.size, n_.block_size()),
+          epilogue_(epilogue.graph, target, false),
+          map_(*this, epilogue_.graph(), views(epilogue, packing),
+               {axis_bit(packing.k_axis),
+                axis_bit(packing.n_axis),
+                {{widths_.full, widths_.full}, {widths_.last, widths_.last}},
+                n_.block_size()}),
+          writer_(target, dst.type, word_, nullptr, n_.size, n_.block_size()),
+          tile_(reserve(tile_rows * tile_row_bytes())) {
+        if (!is_int8(dst.type)) return;
+        const Arithmetic arithmetic = choose_arithmetic(target, dst.type, dst.type, word_.depth == 1);
+        ensure(arithmetic.packed == word_, "weights were laid out for another instruction set");
+        sums_.emplace(target, arithmetic, dst.type, word_, n_.size, n_.block_size());
+    }
+
+    void run(Buffers buffers) const override {
+        const Dim panels = ceil_div(n_.size, n_.block_size());
+        const Dim strips = product(outer_.dims) * panels;
+        const double cycles = static_cast<double>(dst_.span_bytes()) / 8;
+        const int parts = static_cast<int>(std::min<Dim>(strips, threads_for(cycles, available_threads())));
+        run_parts(buffers, parts, [&](int part, const Workspace& workspace) {
+            const Range mine = share(strips, parts, part);
+            for (Dim strip = mine.begin; strip < mine.end; ++strip) {
+                const auto outer = unravel(strip / panels, outer_.dims);
+                pack_strip(buffers, std::span(outer).first(outer_.dims.size()),
+                           strip % panels * n_.block_size(), workspace);
+            }
+        });
+    }
+
+    std::string explain() const override {
+        return epilogue_.explain({}) +
+               fmt::format("kernel: {} packing into {}\n", target().name(), to_string(dst_)) +
+               explain_staging(map_.operands(), epilogue_.graph());
+    }
+
+private:
+    static constexpr Dim tile_rows = 48;
+
+    Dim tile_row_bytes() const { return n_.block_size() * bytes_of(dst_.type); }
+
+    std::vector<View> views(const ir::BoundGraph& epilogue, const Packing& packing) {
+        std::vector<int> order;
+        for (int axis = 0; axis < dst_.rank(); ++axis) {
+            if (axis == packing.k_axis || axis == packing.n_axis) continue;
+            order.push_back(axis);
+            outer_.dims.push_back(dst_.axes[axis].size);
+            outer_.layout.axes.push_back(dst_.axes[axis]);
+        }
+        order.insert(order.end(), {packing.k_axis, packing.n_axis});
+        std::vector<View> all = views_of(*this, epilogue, order);
+        all.front() = local_view(dst_.type);
+        return all;
+    }
+
+    void add_kernels(x64::Module& module) override {
+        map_.add_kernels(module);
+        writer_.add_kernels(module);
+        if (sums_) sums_->add_kernels(module);
+    }
+
+    void pack_strip(Buffers buffers, std::span<const Dim> outer, Dim column,
+                    const Workspace& workspace) const {
+        const Range columns{column, std::min(column + n_.block_size(), n_.size)};
+        const bool is_narrow = columns.size() < n_.block_size();
+        const Dim first = outer_.layout.offset(outer) + n_.offset(column);
+        std::byte* const strip = buffers[0] + word_.bytes(first);
+        const x64::Cursor tile{tile_.in(workspace.scratch), tile_row_bytes()};
+        for (Dim row = 0; row < k_.size; row += tile_rows) {
+            const Dim rows = std::min(tile_rows, k_.size - row);
+            std::byte* const words = strip + word_.bytes(row * n_.block_size());
+            map_.run(buffers, outer, {row, row + rows}, columns, workspace, tile);
+            if (is_narrow) std::memset(words, 0, word_.bytes(round_up(rows, word_.depth) * n_.block_size()));
+            writer_.write(tile, rows, columns.size(), words, workspace.spills);
+        }
+        if (!sums_) return;
+        auto* const sums = reinterpret_cast<std::int32_t*>(
+            buffers[0] + dst_.column_sums_offset() + first / k_.padded_size() * bytes_of(DataType::s32));
+        if (is_narrow) std::memset(sums, 0, n_.block_size() * sizeof *sums);
+        sums_->run(strip, k_.size, columns.size(), nullptr, sums, false, workspace.spills);
+    }
+
+    Layout dst_;
+    Axis k_;
+    Axis n_;
+    Word word_;
+    PanelWidths widths_;
+    /// The other axes of dst.
+    struct {
+        Dims dims;
+        Layout layout;
+    } outer_;
+    LoweredEpilogue epilogue_;
+    TileMap map_;
+    PanelWriter writer_;
+    ScratchArea<> tile_;
+    std::optional<ColumnSums> sums_;
+};
+
+}  // namespace
+
+std::unique_ptr<Executable> plan_packing(const x64::Target& target, const Epilogue& epilogue) {
+    return std::make_unique<Pack>(target, epilogue.dst, epilogue.dst.packing.value(),
+                                  ir::build_epilogue(epilogue, std::nullopt));
+}
+
+}  // namespace epifuse::cpu

@@ -1,0 +1,56 @@
+// Which thread computes which tiles. Any partition gives the same bits, since each sum has one owner.
+#pragma once
+
+#include <string>
+
+#include "cpu/product/product.hpp"
+
+namespace epifuse::cpu {
+
+/// Runs of the same length, such as the lines of an image, each cut into pieces of which the last may be
+/// short.
+struct Pieces {
+    Dim runs;
+    Dim length;
+    Dim piece;
+
+    Dim count() const { return runs * ceil_div(length, piece); }
+    Dim elements(Range pieces) const;
+};
+
+struct Workload {
+    Pieces rows;
+    Pieces columns;
+    Dim panels_in_a_piece = 1;
+    Dim panels = columns.count();
+    /// In cycles: a tile, and bringing a piece's src or weights into a thread's cache.
+    double tile_cost = 1;
+    double rows_cost = 0;
+    double columns_cost = 0;
+};
+
+Workload workload_of(const Contraction& problem, const Blocking& blocking, const ProductCosts& costs);
+
+/// Threads form a grid over granules of rows and panels of columns. It follows from the arguments alone.
+class Partition {
+public:
+    Partition(const Workload& workload, int available_threads);
+
+    int parts() const { return row_parts_ * column_parts_; }
+    Range granules(int part) const { return share(workload_.rows.count(), row_parts_, part / column_parts_); }
+    Range panels(int part) const;
+    /// The outputs of the busiest thread over the mean.
+    double imbalance() const;
+    std::string explain() const;
+
+private:
+    Range column_pieces(int part) const {
+        return share(workload_.columns.count(), column_parts_, part % column_parts_);
+    }
+
+    const Workload& workload_;
+    int row_parts_ = 1;
+    int column_parts_ = 1;
+};
+
+}  // namespace epifuse::cpu

@@ -1,0 +1,53 @@
+#include "cpu/schedules/share.hpp"
+
+namespace epifuse::cpu {
+
+RowBlock Share::take_block(Range& granules) const {
+    const Dim rows = problem_.rows().size;
+    const Dim granules_in_a_line = ceil_div(rows, blocking_.granule_rows);
+    const Dim first = granules.begin % granules_in_a_line;
+    Line line{{}, problem_.outer_rank()};
+    Dim rest = granules.begin / granules_in_a_line;
+    for (int axis = line.rank - 1; axis >= 0; --axis) {
+        line.at[axis] = rest % problem_.positions[axis].size;
+        rest /= problem_.positions[axis].size;
+    }
+
+    // Even shares: a short last block would read all the weights for little work.
+    const auto even_share = [](Dim left, Dim most) {
+        return left <= most ? left : ceil_div(left, ceil_div(left, most));
+    };
+    const Dim count = even_share(std::min(granules.size(), granules_in_a_line - first),
+                                 ceil_div(blocking_.block_rows, blocking_.granule_rows));
+    const Dim lines_left = problem_.lines().size - line.at[line.rank - 1];
+    const Dim lines = count < granules_in_a_line
+                          ? 1
+                          : even_share(std::min(lines_left, granules.size() / count), blocking_.block_lines);
+    granules.begin += lines * count;
+    return {line,
+            lines,
+            {first * blocking_.granule_rows, std::min((first + count) * blocking_.granule_rows, rows)}};
+}
+
+PanelBlock Share::panel_at(Dim index, Dim slot, Dim depth) const {
+    const Dim group = problem_.groups.size == 1 ? 0 : index / panels_in_a_group_;
+    const Dim column = (index - group * panels_in_a_group_) * blocking_.panel;
+    return {buffers_,
+            group,
+            index,
+            slot,
+            {column, std::min(column + blocking_.panel, problem_.n.size)},
+            {depth, std::min(depth + blocking_.block_depth, problem_.k.size)}};
+}
+
+std::optional<PanelBlock> Share::after(const PanelBlock& panel) const {
+    const bool is_last = panel.index + 1 == panels_.end;
+    // A pass stays within a group.
+    const bool ends_pass =
+        is_last || panel.slot + 1 == blocking_.pass_panels || panel.columns.end == problem_.n.size;
+    if (!ends_pass) return panel_at(panel.index + 1, panel.slot + 1, panel.depth.begin);
+    if (panel.depth.end < problem_.k.size) return panel_at(panel.index - panel.slot, 0, panel.depth.end);
+    return is_last ? std::nullopt : std::optional(panel_at(panel.index + 1, 0, 0));
+}
+
+}  // namespace epifuse::cpu
