@@ -1,17 +1,28 @@
-set(EPIFUSE_INSTRUCTION_SETS AVX2 AVX2_VNNI AVX512_CORE AVX512_CORE_VNNI AVX512_CORE_BF16)
+set(EPIFUSE_INSTRUCTION_SETS AVX2 AVX2_VNNI AVX512_CORE AVX512_CORE_VNNI AVX512_CORE_BF16 AVX512_CORE_AMX)
+
+# A command that starts with this runs in the emulator. Settings of further variables may come before the program.
+set(EPIFUSE_EMULATED ${CMAKE_COMMAND} -E env --modify LD_LIBRARY_PATH=path_list_prepend:$<TARGET_FILE_DIR:epifuse_emulated>)
 
 # Adds NAME.ISA, which runs a program capped to ISA if the processor has it, and unless NATIVE_ONLY also
-# NAME.ISA.emulated, which runs it anywhere.
+# NAME.ISA.emulated, which runs it anywhere. For AMX, the .forced ones also put on tiles what is too small to repay
+# them, and the emulated one cuts it into blocks for a tiny cache.
 function(add_isa_tests name isa program)
     cmake_parse_arguments(PARSE_ARGV 3 arg NATIVE_ONLY "" "ARGUMENTS;PROPERTIES")
-    set(command $<TARGET_FILE:${program}> ${arg_ARGUMENTS})
-    set(tests ${name}.${isa})
-    add_test(NAME ${name}.${isa} COMMAND ${PROJECT_SOURCE_DIR}/tests/with_isa.sh ${isa} ${command})
-    if(NOT arg_NATIVE_ONLY)
-        list(APPEND tests ${name}.${isa}.emulated)
-        add_test(NAME ${name}.${isa}.emulated COMMAND ${CMAKE_COMMAND} -E env EPIFUSE_MAX_CPU_ISA=${isa}
-            --modify LD_LIBRARY_PATH=path_list_prepend:$<TARGET_FILE_DIR:epifuse_emulated> ${command})
+    macro(add_variant suffix)
+        add_test(NAME ${name}.${isa}${suffix} COMMAND ${ARGN} $<TARGET_FILE:${program}> ${arg_ARGUMENTS})
+        # Threads that spin while they wait would slow the tests that CTest runs beside these.
+        set_tests_properties(${name}.${isa}${suffix} PROPERTIES
+            SKIP_RETURN_CODE 77 ENVIRONMENT OMP_WAIT_POLICY=passive ${arg_PROPERTIES})
+    endmacro()
+    set(native ${PROJECT_SOURCE_DIR}/tests/with_isa.sh ${isa})
+    set(emulated ${EPIFUSE_EMULATED} EPIFUSE_MAX_CPU_ISA=${isa})
+    add_variant("" ${native})
+    if(arg_NATIVE_ONLY)
+        return()
     endif()
-    # Threads that spin while they wait would slow the tests that CTest runs beside these.
-    set_tests_properties(${tests} PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT OMP_WAIT_POLICY=passive ${arg_PROPERTIES})
+    add_variant(.emulated ${emulated})
+    if(isa MATCHES AMX)
+        add_variant(.forced ${native} env EPIFUSE_FORCE_TILES=1)
+        add_variant(.forced.emulated ${emulated} EPIFUSE_FORCE_TILES=1 EPIFUSE_EMULATED_L2_KIB=16)
+    endif()
 endfunction()

@@ -11,6 +11,7 @@ case $isa in
     AVX512_CORE) flags=avx512bw ;;
     AVX512_CORE_VNNI) flags=avx512_vnni ;;
     AVX512_CORE_BF16) flags=avx512_bf16 ;;
+    AVX512_CORE_AMX) flags=amx_tile ;;
     *) echo "unknown instruction set $isa" >&2; exit 2 ;;
 esac
 

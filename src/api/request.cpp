@@ -203,7 +203,7 @@ std::shared_ptr<plan_state> Request::finish_tiles(cpu::TileSize tile) {
 std::shared_ptr<plan_state> Request::seal() {
     const auto& on_gpu = plan_->gpu_executable;
     if (!plan_->executable && !on_gpu) return plan_;
-    if (on_gpu) plan_->name = on_gpu->name();
+    plan_->name = on_gpu ? on_gpu->name() : plan_->executable->name();
     const std::vector<Argument>& arguments = plan_->arguments;
     for (const int key : on_gpu ? on_gpu->arguments() : plan_->executable->arguments()) {
         const auto source = std::find_if(arguments.begin(), arguments.end(),

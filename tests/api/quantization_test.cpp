@@ -84,6 +84,7 @@ TEST(PackedWeights, Int4TakeLittleMoreThanTheirPlainSize) {
             const matmul::primitive_desc pd(cpu(), plain({1, sizes[0]}, src), {sizes, dt::u4, tag::any},
                                             plain({1, sizes[1]}), attr);
             EXPECT_LE(pd.weights_desc().get_size() * 100, plain(sizes, dt::u4).get_size() * 105);
+            if (std::getenv("EPIFUSE_FORCE_TILES") != nullptr) continue;
             EXPECT_THAT(pd.explain(), testing::HasSubstr("weights: decoded in registers"));
         }
 }

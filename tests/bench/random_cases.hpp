@@ -15,8 +15,9 @@ enum class Variety {
 };
 
 enum class Size {
-    small,  ///< A few tiles, with every kind of tail.
-    large,  ///< Along one or two axes, past the blocks that suit the caches. It takes tens of milliseconds.
+    small,   ///< A few tiles, with every kind of tail.
+    medium,  ///< The same for AMX, whose tiles are larger.
+    large,   ///< Along one or two axes, past the blocks that suit the caches. It takes tens of milliseconds.
 };
 
 /// The arguments of one case that Epifuse covers, with a random shape, layouts, types, attributes and

@@ -76,9 +76,10 @@ std::vector<std::string> random_quantization(RandomChoices& random, std::string_
     if (has_sum && driver != "reorder") maybe_add_scales(scales, random, weights, {"0.5", "0.37"});
     if (is_integer(types.weights)) {
         maybe_add_zero_points(zero_points, random, weights, {"2", types.weights.ends_with('8') ? "17" : "6"});
-        if (!is_integer(types.src))
-            args.push_back("--attr-fpmath=" + random.pick({"strict:true", "bf16:true"}));
     }
+    if (!is_integer(types.src) && !types.weights.empty())
+        args.push_back("--attr-fpmath=" + random.pick({"strict", "strict", "bf16", "tf32", "bf16x3"}) +
+                       (is_integer(types.weights) ? ":true" : ""));
     if (!scales.empty()) args.push_back("--attr-scales=" + scales);
     if (!zero_points.empty()) args.push_back("--attr-zero-points=" + zero_points);
 

@@ -32,9 +32,16 @@ Product large_product(RandomChoices& random, double matrices) {
     return p;
 }
 
+/// Several units of AMX tiles along each axis.
+Product medium_product(RandomChoices& random) {
+    return {random.size(110), random.size(100),
+            random.one_in(2) ? 16 * random.between(1, 40) : random.size(300)};
+}
+
 Shape matmul_shape(RandomChoices& random, Size extent) {
     Shape shape;
-    for (int batch_axes = random.one_in(2) ? 0 : random.between(1, 3); batch_axes > 0; --batch_axes) {
+    for (int batch_axes = random.one_in(2) ? 0 : random.between(1, extent == Size::medium ? 1 : 3);
+         batch_axes > 0; --batch_axes) {
         const int size = random.between(1, 3);
         const int broadcast = random.between(0, 3);
         shape.src.push_back(broadcast == 0 ? 1 : size);
@@ -44,8 +51,10 @@ Shape matmul_shape(RandomChoices& random, Size extent) {
     const bool is_batched = !shape.dst.empty();
     const auto [m, n, k] =
         extent == Size::large ? large_product(random, static_cast<double>(element_count(shape.dst)))
-                              : Product{random.size(is_batched ? 18 : 50), random.size(is_batched ? 40 : 140),
-                                        random.size(random.one_in(10) && !is_batched ? 600 : 40)};
+        : extent == Size::medium
+            ? medium_product(random)
+            : Product{random.size(is_batched ? 18 : 50), random.size(is_batched ? 40 : 140),
+                      random.size(random.one_in(10) && !is_batched ? 600 : 40)};
     shape.src.insert(shape.src.end(), {m, k});
     shape.weights.insert(shape.weights.end(), {k, n});
     shape.dst.insert(shape.dst.end(), {m, n});
@@ -121,7 +130,10 @@ Shape ip_shape(RandomChoices& random, Size size) {
     const bool is_large = size == Size::large;
     const int inputs = is_large ? random.magnitude(10000) : random.size(40);
     const int outputs = is_large ? random.magnitude(5000) : random.size(70);
-    Shape shape = layer_shape(is_large ? random.magnitude(600) : random.between(1, 3), 1, inputs, outputs);
+    Shape shape = layer_shape(is_large               ? random.magnitude(600)
+                              : size == Size::medium ? random.size(70)
+                                                     : random.between(1, 3),
+                              1, inputs, outputs);
     for (const char axis : random.pick({"", "", "w", "hw", "dhw"})) {
         shape.src.push_back(random.between(1, is_large ? 7 : 3));
         shape.weights.push_back(shape.src.back());
@@ -164,6 +176,20 @@ Shape small_conv_shape(RandomChoices& random) {
     return shape;
 }
 
+/// Lines and channels of more than one unit and step of AMX tiles.
+Shape medium_conv_shape(RandomChoices& random) {
+    const int groups = random.one_in(5) ? 2 : 1;
+    const int inputs = random.one_in(3) ? 16 * random.between(1, 8) : random.size(random.one_in(2) ? 8 : 100);
+    Shape shape = layer_shape(random.between(1, 2), groups, inputs, random.size(50 / groups));
+    const std::string axes = random.pick({"w", "hw", "hw", "dhw"});
+    for (const char axis : axes) {
+        const int kernel = random.between(1, axis == 'w' && inputs <= 8 ? 7 : 3);
+        const int most = axis != 'w' ? 12 / static_cast<int>(axes.size()) : axes.size() == 1 ? 150 : 45;
+        add_window(shape, random, axis, kernel, random.between(1, axis == 'd' ? 2 : most));
+    }
+    return shape;
+}
+
 Shape large_conv_shape(RandomChoices& random) {
     const bool depthwise = random.one_in(4);
     const bool is_grouped = random.one_in(5);
@@ -189,6 +215,7 @@ Shape random_shape(std::string_view driver, Size size, RandomChoices& random) {
     if (driver == "matmul" || driver == "gated") return matmul_shape(random, size);
     if (driver == "standalone") return standalone_shape(random, size);
     if (driver == "reorder") return reorder_shape(random, size);
+    if (driver == "conv" && size == Size::medium) return medium_conv_shape(random);
     if (driver == "conv") return is_large ? large_conv_shape(random) : small_conv_shape(random);
     if (driver != "ip") throw std::invalid_argument("no driver is named " + std::string(driver));
     return is_large ? large_layer([&] { return ip_shape(random, size); }) : ip_shape(random, size);

@@ -129,6 +129,16 @@ TEST(Performance, TheTaxBaselineIsPlain) {
     EXPECT_EQ(tax_baseline(problem_of("--matmul --dt=f8_e4m3 2x3:3x4")).weights().type, DataType::f32);
 }
 
+TEST(Performance, TableHasOneLineForEachCaseAndNothingElse) {
+    const Result result =
+        run_line("--mode=CP --table --fix-times-per-prb=2 --matmul --dt=f32,bf16 4x8:8x16n\"tiny\"");
+    EXPECT_EQ(result.status, 0);
+    EXPECT_TRUE(result.output.starts_with("result "));
+    EXPECT_TRUE(result.says("\nPASSED "));
+    EXPECT_TRUE(result.output.ends_with(" tiny bf16:bf16:bf16 4x8:8x16\n")) << result.output;
+    EXPECT_EQ(std::count(result.output.begin(), result.output.end(), '\n'), 3);
+}
+
 TEST(Performance, ComparesWithOnednnOrSaysThatItIsMissing) {
     const Result result =
         run_line("--mode=P --tax --fix-times-per-prb=2 --matmul --attr-post-ops=mul:f32:1 4x8:8x16");

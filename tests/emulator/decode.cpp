@@ -14,6 +14,7 @@ bool is_available(const ZydisDecodedInstruction& raw, const x64::Target& process
     if (set == "AVX_VNNI") return processor.vnni == x64::Vnni::vex;
     if (set.starts_with("AVX512_VNNI_")) return processor.vnni == x64::Vnni::evex;
     if (set.starts_with("AVX512_BF16_")) return processor.bf16;
+    if (set.starts_with("AMX_")) return processor.amx;
     return processor.avx512 || !set.starts_with("AVX512");
 }
 
@@ -51,6 +52,7 @@ Kind kind_of(ZydisRegister name) {
         case ZYDIS_REGCLASS_YMM:
         case ZYDIS_REGCLASS_ZMM: return Kind::vector;
         case ZYDIS_REGCLASS_MASK: return Kind::mask;
+        case ZYDIS_REGCLASS_TMM: return Kind::tile;
         default: return Kind::general;
     }
 }
@@ -79,6 +81,7 @@ Instruction simplify(const ZydisDecodedInstruction& raw, std::span<const ZydisDe
     Instruction instruction{
         .mnemonic = raw.mnemonic,
         .operation = find_operation(raw.mnemonic),
+        .is_for_tiles = std::string_view(ZydisISASetGetString(raw.meta.isa_set)).starts_with("AMX_"),
         .bytes = static_cast<std::uint8_t>(raw.avx.vector_length / 8),
         .zeroes = raw.avx.mask.mode == ZYDIS_MASK_MODE_ZEROING ||
                   raw.avx.mask.mode == ZYDIS_MASK_MODE_CONTROL_ZEROING,

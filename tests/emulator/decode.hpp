@@ -13,7 +13,7 @@ namespace epifuse::emulator {
 constexpr std::uint8_t no_register = 16;
 
 struct Operand {
-    enum class Kind : std::uint8_t { none, general, vector, mask, memory, constant };
+    enum class Kind : std::uint8_t { none, general, vector, mask, tile, memory, constant };
     Kind kind = Kind::none;
     std::uint8_t bytes = 0;
     std::uint8_t element_bytes = 0;
@@ -26,7 +26,8 @@ struct Operand {
 struct Instruction {
     ZydisMnemonic mnemonic = ZYDIS_MNEMONIC_INVALID;
     Operation operation = nullptr;  ///< Of a vector instruction.
-    std::uint8_t bytes = 0;         ///< Its width.
+    bool is_for_tiles = false;
+    std::uint8_t bytes = 0;  ///< Of a vector instruction: its width.
     std::uint8_t imm = 0;
     std::uint8_t mask = 0;              ///< k0 masks nothing.
     bool zeroes = false;                ///< The elements that the mask leaves out.

@@ -120,6 +120,14 @@ unsigned to_bf16(float x) {
     return (normal + 0x7fff + (normal >> 16 & 1)) >> 16;
 }
 
+/// The lower half comes from b.
+Vector two_to_bf16(const Inputs& in) {
+    const Lanes<float> a = as<float>(in.a), b = as<float>(in.b);
+    const unsigned count = in.bytes / 4;
+    return from_lanes<std::uint16_t>(
+        [&](unsigned i) { return to_bf16(i < count ? b[i] : a[(i - count) % count]); });
+}
+
 Vector dot_bf16(const Inputs& in) {
     const Lanes<float> sums = as<float>(in.old);
     const Lanes<std::uint32_t> a = as<std::uint32_t>(in.a), b = as<std::uint32_t>(in.b);
@@ -169,6 +177,7 @@ Operation float_operation(ZydisMnemonic mnemonic) {
         case ZYDIS_MNEMONIC_VCVTPH2PS: return from_halves;
         case ZYDIS_MNEMONIC_VCVTPS2PH: return only_with<0, to_halves<to_f16>>;
         case ZYDIS_MNEMONIC_VCVTNEPS2BF16: return to_halves<to_bf16>;
+        case ZYDIS_MNEMONIC_VCVTNE2PS2BF16: return two_to_bf16;
         default: return nullptr;
     }
 }

@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <cstring>
 #include <optional>
+#include <utility>
 
+#include "counts.hpp"
 #include "stop.hpp"
+#include "tile_unit.hpp"
 
 namespace epifuse::emulator {
 namespace {
@@ -39,11 +42,15 @@ public:
             const Instruction& instruction = kernel[next++];
             if (instruction.operation)
                 run_vector(instruction);
+            else if (instruction.is_for_tiles)
+                run_on_tiles(instruction);
             else if (run_scalar(instruction))
                 next = instruction.operands[0].value;
         }
         for (const Register saved : {rbx, rsp, rbp, r12, r13, r14, r15})
             if (general_[saved] != at_entry[saved]) stop("a kernel changed a callee-saved register");
+        ++own_counts.kernel_calls;
+        publish_own_counts();
     }
 
 private:
@@ -148,7 +155,18 @@ private:
         return loaded;
     }
 
+    /// The index register of a tile's address is the stride between its rows.
+    void run_on_tiles(const Instruction& instruction) {
+        Operand x = instruction.operands[instruction.operands[0].kind == memory ? 0 : 1];
+        const bool has_stride = instruction.mnemonic != ZYDIS_MNEMONIC_LDTILECFG;
+        const uint64_t stride = has_stride ? general_[std::exchange(x.index, no_register)] * x.scale : 0;
+        run_tile_instruction(instruction, x.kind == memory ? pointer(x) : nullptr,
+                             static_cast<std::int64_t>(stride));
+        has_open_sums_ = has_open_sums();
+    }
+
     void run_vector(const Instruction& instruction) {
+        ++(has_open_sums_ ? counts_.vectors_inside : counts_.vectors_outside);
         const Operand& to = instruction.operands[0];
         std::array<Vector, 3> loaded;
         const Inputs in{to.kind == vector ? vectors_[to.number] : rubbish,
@@ -183,6 +201,8 @@ private:
     std::array<uint64_t, no_register + 1> general_{};
     std::array<uint64_t, 8> masks_;
     std::array<uint64_t, 16> stack_;
+    Counts& counts_ = own_counts;
+    bool has_open_sums_ = has_open_sums();
     std::optional<std::strong_ordering> order_;  ///< The flags, as a signed comparison.
 };
 

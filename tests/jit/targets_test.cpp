@@ -24,16 +24,9 @@ private:
     Target saved_ = x64::active_target();
 };
 
-/// Such as "vex vpdpbusd", for all the code of a matmul with tails, staging and a heavy epilogue.
-std::set<std::string> instructions(const Target& target, dt src, dt weights, dt dst) {
-    x64::active_target() = target;
-    Chain chain;
-    chain.binary(algorithm::binary_max, poisoned({{50, 75}, dt::s8, tag::ba}))
-        .eltwise(algorithm::eltwise_log)
-        .eltwise(algorithm::eltwise_gelu_erf);
-    const matmul::primitive_desc pd(cpu(), plain({50, 33}, src), plain({33, 75}, weights),
-                                    plain({50, 75}, dst), chain.attr);
-    const matmul generated(pd);
+/// Such as "vex vpdpbusd".
+std::set<std::string> instructions(const primitive_desc& pd) {
+    const primitive generated(pd);
 
     ZydisDecoder decoder;
     ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
@@ -50,6 +43,18 @@ std::set<std::string> instructions(const Target& target, dt src, dt weights, dt 
         found.insert((needs_avx512 ? "evex " : "vex ") + name);
     }
     return found;
+}
+
+/// For all the code of a matmul with tails, staging and a heavy epilogue.
+std::set<std::string> instructions(const Target& target, dt src, dt weights, dt dst) {
+    x64::active_target() = target;
+    Chain chain;
+    chain.binary(algorithm::binary_max, poisoned({{50, 75}, dt::s8, tag::ba}))
+        .eltwise(algorithm::eltwise_log)
+        .eltwise(algorithm::eltwise_gelu_erf);
+    const matmul::primitive_desc pd(cpu(), plain({50, 33}, src), plain({33, 75}, weights),
+                                    plain({50, 75}, dst), chain.attr);
+    return instructions(pd);
 }
 
 TEST_F(Targets, Avx2CodeHoldsNoAvx512) {
@@ -80,6 +85,38 @@ TEST_F(Targets, Avx512UsesWhatItIsGivenAndNoMore) {
     for (const dt type : {dt::bf16, dt::s8})
         EXPECT_THAT(instructions({.avx512 = true}, type, type, dt::bf16),
                     Each(Not(testing::ContainsRegex("vpdp|bf16"))));
+}
+
+TEST_F(Targets, OnlyAmdMultipliesPairsOfBf16) {
+    x64::Features features{.avx2 = true, .avx512 = true, .avx512_vnni = true, .avx512_bf16 = true};
+    const auto uses_pairs = [&](const Target& target) {
+        x64::active_target() = target;
+        primitive_attr takes_integers;
+        takes_integers.set_fpmath_mode(fpmath_mode::bf16, true);
+        const auto times = [&](dt weights) {
+            return matmul::primitive_desc(cpu(), plain({8, 64}, dt::bf16), {{64, 64}, weights, tag::any},
+                                          plain({8, 64}), takes_integers);
+        };
+        const memory::desc image({1, 32, 8, 8}, dt::bf16, tag::nhwc);
+        std::vector<bool> uses;
+        for (const primitive_desc& pd : std::initializer_list<primitive_desc>{
+                 times(dt::bf16), times(dt::u4),
+                 convolution_of(image, {{32, 1, 1, 3, 3}, dt::bf16, tag::any}, image, 1)})
+            uses.push_back(instructions(pd).contains("evex vdpbf16ps"));
+        return uses;
+    };
+    EXPECT_THAT(uses_pairs(x64::choose_target(features, "")), Each(true));
+    features.is_intel = true;
+    EXPECT_THAT(uses_pairs(x64::choose_target(features, "")), Each(false));
+}
+
+TEST_F(Targets, OnlyTheNamesThatIncludeAmxAllowIt) {
+    const x64::Features xeon{true, true, true, true, true, true, true};
+    for (const char* cap : {"", "ALL", "DEFAULT", "avx512_core_amx", "AVX512_CORE_AMX_FP16",
+                            "AVX10_1_512_AMX", "AVX10_1_512_AMX_FP16", "AVX10_2_AMX_2", "AVX10_2_512_AMX_2"})
+        EXPECT_EQ(x64::choose_target(xeon, cap).name(), "avx512_core_amx") << cap;
+    for (const char* cap : {"AVX512_CORE_BF16", "AVX512_CORE_FP16", "AVX10_1_512", "AVX10_2", "AVX10_2_512"})
+        EXPECT_EQ(x64::choose_target(xeon, cap).name(), "avx512_core_bf16") << cap;
 }
 
 TEST_F(Targets, CapTakesOneDnnsNames) {

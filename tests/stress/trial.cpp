@@ -13,8 +13,9 @@
 namespace epifuse::stress {
 
 std::string Trial::command() const {
-    const char* cap = std::getenv("EPIFUSE_MAX_CPU_ISA");
-    std::string line = cap == nullptr ? "" : std::string("EPIFUSE_MAX_CPU_ISA=") + cap + ' ';
+    std::string line;
+    for (const char* name : {"EPIFUSE_MAX_CPU_ISA", "EPIFUSE_FORCE_TILES", "EPIFUSE_EMULATED_L2_KIB"})
+        if (const char* value = std::getenv(name)) line += std::string(name) + '=' + value + ' ';
     line += "OMP_NUM_THREADS=" + std::to_string(threads) + " epifuse-bench";
     for (const std::string& word : args) line += ' ' + bench::shell_word(word);
     return line;
@@ -31,7 +32,9 @@ Trial random_trial(std::uint64_t seed) {
     bench::RandomChoices random(~seed);
     const std::string driver = random.pick({"matmul", "matmul", "matmul", "matmul", "conv", "conv", "conv",
                                             "ip", "reorder", "gated", "standalone"});
-    const bench::Size size = random.one_in(10) ? bench::Size::large : bench::Size::small;
+    const bench::Size size = random.one_in(10)  ? bench::Size::large
+                             : random.one_in(3) ? bench::Size::medium
+                                                : bench::Size::small;
     // The usual requests have the most special paths, and those show at large sizes.
     const bench::Variety variety = driver == "gated" || driver == "standalone" || random.one_in(5) ? programs
                                    : random.one_in(size == bench::Size::large ? 2 : 4)             ? everyday

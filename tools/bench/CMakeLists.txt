@@ -49,7 +49,8 @@ add_library(epifuse_bench_core STATIC
     report/crash_note.cpp
     report/help.cpp
     report/perf_template.cpp
-    report/reporter.cpp)
+    report/reporter.cpp
+    report/summary_table.cpp)
 target_compile_features(epifuse_bench_core PUBLIC cxx_std_20)
 target_include_directories(epifuse_bench_core PUBLIC ${PROJECT_SOURCE_DIR}/tools ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(epifuse_bench_core PRIVATE epifuse_openmp epifuse_warnings fmt::fmt)

@@ -49,11 +49,11 @@ Finisher::Finisher(Executable& owner, CanonicalContraction& canonical, const Blo
         skipper_.emplace(owner, std::move(*graphs), canonical.epilogue_views, epilogue_padding() > 0);
 }
 
-x64::TileGraph Finisher::tile_graph(int variant) const {
+x64::TileGraph Finisher::tile_graph(int variant, bool prefetches) const {
     const int lanes = widths_.lanes(variant);
     const int stored = lanes + (lanes == widths_.last ? static_cast<int>(epilogue_padding()) : 0);
-    return {&graph(), problem_.rows().dst_axes, axis_bit(problem_.dst_channel_axis), lanes,
-            stored,   operands_.lane_maps()};
+    return {&graph(), problem_.rows().dst_axes,       axis_bit(problem_.dst_channel_axis), lanes,
+            stored,   operands_.lane_maps(prefetches)};
 }
 
 void Finisher::add_kernels(x64::Module& module) {

@@ -23,8 +23,8 @@ public:
     /// @name For a product as it is planned.
     /// @{
     const ir::Graph& graph() const { return epilogue_.graph(); }
-    /// The graph over a panel of that width, with its accumulators in memory.
-    x64::TileGraph tile_graph(int variant) const;
+    /// The graph over a panel of that width, with its accumulators in memory. It may prefetch the next panel.
+    x64::TileGraph tile_graph(int variant, bool prefetches = false) const;
     const PanelWidths& widths() const { return widths_; }
     bool needs(ir::Provided what) const { return provided_[static_cast<int>(what)].has_value(); }
     bool reduces() const { return !partials_.empty(); }

@@ -2,9 +2,10 @@
 
 #include <numeric>
 
+#include "cpu/product/loaded_factors.hpp"
 #include "cpu/runtime/lower.hpp"
+#include "cpu/tiles/blocking.hpp"
 #include "ir/convert.hpp"
-#include "ir/operators.hpp"
 
 namespace epifuse::cpu {
 namespace {
@@ -13,11 +14,6 @@ using ir::Op;
 using ir::Value;
 using x64::Product;
 
-constexpr AxisSet staging_axes = staging_rows | staging_lanes;
-
-/// A value in the type that the sum has.
-Value as_term(Value x, const Arithmetic& arithmetic) { return arithmetic.is_integer() ? x : to_float(x); }
-
 /// An element as a field of an operand, with nothing above it.
 Value load_field(ir::Builder& b, DataType type, const Arithmetic& arithmetic) {
     const int tensor = b.declare("element", type);
@@ -25,36 +21,9 @@ Value load_field(ir::Builder& b, DataType type, const Arithmetic& arithmetic) {
         arithmetic.product == Product::s16_pairs || arithmetic.product == Product::bf16_pairs;
     const int bits = is_half ? 16 : arithmetic.operand.field_bits;
     if (bits == bits_of(type)) return b.load(tensor, Op::load_bits);
-    const Value x = as_int(as_term(b.load(tensor), arithmetic));
+    const Value x = as_int(as_summand(b.load(tensor), arithmetic.is_integer()));
     return is_signed_integer(type) && bits < 32 ? x & ((1 << bits) - 1) : x;
 }
-
-struct LoadedFactors {
-    std::optional<Value> scale;
-    std::optional<Value> zero_point;
-
-    LoadedFactors(ir::Builder& b, const Factors& factors, const Arithmetic& arithmetic) {
-        const auto load = [&](const Factor& factor) {
-            return as_term(b.load(b.declare(factor.operand.name, factor.operand.layout.type)), arithmetic);
-        };
-        if (factors.scale) scale = load(*factors.scale);
-        if (factors.zero_point) zero_point = load(*factors.zero_point);
-    }
-
-    LoadedFactors(ir::Builder& b, FactorRows rows, const Arithmetic& arithmetic) {
-        const auto load = [&] {
-            return b.load(b.declare("factor", arithmetic.is_integer() ? DataType::s32 : DataType::f32));
-        };
-        if (rows.has_scale) scale = load();
-        if (rows.has_zero_point) zero_point = load();
-    }
-
-    Value dequantize(Value x, bool are_fused) const {
-        if (are_fused) return fms(x, scale.value(), zero_point.value());
-        if (zero_point) x = x - *zero_point;
-        return scale ? x * *scale : x;
-    }
-};
 
 /// Operand number `index` of a word of 4-bit integers, whose fields are `bits` wide.
 Value spread_nibbles(Value word, int index, int bits, bool is_signed) {
@@ -100,7 +69,7 @@ Value decode_operand(const x64::Target& target, const Arithmetic& arithmetic, Va
         return spread_nibbles(word, index, arithmetic.operand.field_bits, is_signed_integer(type));
     if (is_nibble(type) && target.avx512 && !arithmetic.is_integer())
         return lookup(ir::nibble_values(type), word >> (4 * index));
-    return as_term(decode_field(word, index, type), arithmetic);
+    return as_summand(decode_field(word, index, type), arithmetic.is_integer());
 }
 
 }  // namespace
@@ -115,11 +84,20 @@ ir::Graph src_graph(const x64::Target& target, const Arithmetic& arithmetic, Dat
     const int field = b.declare("field", raw_type(arithmetic.operand.bytes(1)));
     Value x = load_field(b, src, arithmetic);
     if (factors.any())
-        x = as_int(LoadedFactors(b, factors, arithmetic)
+        x = as_int(LoadedFactors(b, factors, arithmetic.is_integer())
                        .dequantize(arithmetic.is_integer() ? x : as_float(x), false));
     if (arithmetic.src_shift != 0) x = x ^ 0x80;
     b.store(field, b.apply(Op::zero_padding, ir::Type::i32, {x}));
     return lower(b.finish(), target);
+}
+
+TileMap::Shape src_staging_shape(const Contraction& problem, Dim total, Dim piece, int word_depth) {
+    const PanelWidths widths(total, piece);
+    return {
+        staging_rows,
+        staging_lanes,
+        {{widths.full, round_up(widths.full, word_depth)}, {widths.last, round_up(widths.last, word_depth)}},
+        std::gcd(total > piece ? piece : 0, problem.groups.size > 1 ? total : 0)};
 }
 
 ir::Graph lanewise_src_graph(const x64::Target& target, const Arithmetic& arithmetic,
@@ -143,7 +121,7 @@ ir::Graph factor_graph(const x64::Target& target, const Arithmetic& arithmetic, 
                        int row) {
     ir::Builder b(2, staging_axes);
     const int table = b.declare("factor", DataType::s32);
-    const LoadedFactors loaded(b, factors, arithmetic);
+    const LoadedFactors loaded(b, factors, arithmetic.is_integer());
     Value x = row == 0 && loaded.scale ? *loaded.scale : loaded.zero_point.value();
     if (arithmetic.product == Product::bf16_pairs && (row == 1 || !loaded.scale))
         x = difference_offsets(to_int(x), factors.zero_point.value().operand.layout.type);
@@ -163,14 +141,14 @@ ir::Graph decode_graph(const x64::Target& target, const Arithmetic& arithmetic, 
     const bool is_element = !is_operand && stored.depth == 1;
     const int tensor = b.declare("word", is_pair || is_element ? weights : raw_type(stored.bytes()));
     const Value word = b.load(tensor, is_pair ? Op::load_pairs : is_element ? Op::load : Op::load_bits);
-    const LoadedFactors loaded(b, factors, arithmetic);
+    const LoadedFactors loaded(b, factors, arithmetic.is_integer());
     for (int index = 0; index < stored.depth / arithmetic.operand.depth; ++index) {
         if (arithmetic.product == Product::bf16_pairs && !is_operand) {
             b.store(b.declare("operand", DataType::s32),
                     nibbles_as_bf16(word, index, weights, loaded.zero_point));
             continue;
         }
-        Value x = is_element              ? as_term(word, arithmetic)
+        Value x = is_element              ? as_summand(word, arithmetic.is_integer())
                   : is_operand || is_pair ? word
                                           : decode_operand(target, arithmetic, word, index, weights);
         if (factors.count() > 0)

@@ -3,11 +3,13 @@
 #pragma once
 
 #include "cpu/product/arithmetic.hpp"
+#include "cpu/tiles/tile_map.hpp"
 
 namespace epifuse::cpu {
 
 inline constexpr AxisSet staging_rows = axis_bit(0);
 inline constexpr AxisSet staging_lanes = axis_bit(1);
+inline constexpr AxisSet staging_axes = staging_rows | staging_lanes;
 
 /// A type for moving that many bytes without looking at them.
 DataType raw_type(Dim bytes);
@@ -16,6 +18,10 @@ DataType raw_type(Dim bytes);
 /// The scale and the zero point, those that there are, are the next tensors.
 ir::Graph src_graph(const x64::Target& target, const Arithmetic& arithmetic, DataType src,
                     const Factors& factors);
+
+/// For running such a graph over `total` channels of each group, `piece` at a time. It fills up the last
+/// word.
+TileMap::Shape src_staging_shape(const Contraction& problem, Dim total, Dim piece, int word_depth);
 
 /// Tensor 0, a depthwise convolution's src in place or else in its slab, to an operand in tensor 1.
 ir::Graph lanewise_src_graph(const x64::Target& target, const Arithmetic& arithmetic,

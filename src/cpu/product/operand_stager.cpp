@@ -1,11 +1,20 @@
 #include "cpu/product/operand_stager.hpp"
 
+#include "cpu/product/packed_layout.hpp"
 #include "cpu/tiles/move.hpp"
 
 namespace epifuse::cpu {
 namespace {
 
 constexpr Dim tile_rows = 64;
+
+/// An axis of weights that hold words, counted in those. Along K, each word takes the place of its block.
+Axis in_words(Axis axis, int depth, bool is_k) {
+    if (is_k) axis = {axis.size / depth, axis.stride, {axis.blocks.begin() + 1, axis.blocks.end()}};
+    axis.stride /= depth;
+    for (Block& block : axis.blocks) block.stride /= depth;
+    return axis;
+}
 
 }  // namespace
 
@@ -21,6 +30,8 @@ OperandStager::OperandStager(Executable& owner, const Contraction& problem, cons
                          decoder_dequantizes ? factors : FactorRows{});
     } else {
         writer_.emplace(target, type, word_, &arithmetic, problem.n.size, panel);
+        if (holds_words(problem, word_))
+            word_axes_ = {in_words(problem.k, word_.depth, true), in_words(problem.n, word_.depth, false)};
         tile_ = owner.reserve(tile_rows * panel * bytes_of(type));
     }
     if (factors.count() > 0 && !decoder_dequantizes)
@@ -54,7 +65,14 @@ void OperandStager::write(const PanelWriter& writer, const PanelBlock& panel, Di
                             workspace.spills);
 
     Dim row = panel.depth.begin;
-    if (is_even && k.stride == 1 && word_.field_bits == bits_of(type) && width == panel_) {
+    if (word_axes_) {
+        const Range words{row / word_.depth, panel.depth.end / word_.depth};
+        read_patch(source_.tensor(panel),
+                   {DataType::s32, offset / word_.depth, word_axes_->first, word_axes_->second, words,
+                    panel.columns},
+                   to, row_bytes());
+        row = words.end * word_.depth;
+    } else if (is_even && k.stride == 1 && word_.field_bits == bits_of(type) && width == panel_) {
         // Transposed weights hold their words already.
         const Dim words = panel.depth.size() / word_.depth;
         const Dim to_next_panel = width * n.step() * bytes;

@@ -29,6 +29,8 @@ private:
     std::optional<PanelDecoder> decoder_;
     std::optional<PanelWriter> writer_;
     std::optional<PanelDecoder> dequantizer_;
+    /// K and N, for weights that another library blocked into the same words.
+    std::optional<std::pair<Axis, Axis>> word_axes_;
     ScratchArea<> tile_;
 };
 

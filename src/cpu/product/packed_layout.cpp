@@ -1,5 +1,7 @@
 #include "cpu/product/packed_layout.hpp"
 
+#include "jit/x64/amx.hpp"
+
 namespace epifuse::cpu {
 
 Dim panel_width(const x64::Target& target, Dim columns) {
@@ -11,6 +13,19 @@ Dim panel_width(const x64::Target& target, Dim columns) {
     return (threes_fit_better ? 3 : std::min(vectors, most)) * target.lanes();
 }
 
+Dim amx_panel_width(Dim columns) {
+    return columns > x64::amx_tile_side ? x64::amx_unit_side : x64::amx_tile_side;
+}
+
+Dim amx_step_words(Dim words) {
+    return words == 0 ? 1 : ceil_div(words, ceil_div(words, x64::amx_tile_side));
+}
+
+bool holds_words(const Contraction& p, Word word) {
+    return word.depth > 1 && word.field_bits == bits_of(p.weights_type) && !p.k.blocks.empty() &&
+           p.k.blocks.front() == Block{word.depth, 1} && p.n.step() == word.depth;
+}
+
 Layout packed_layout(const x64::Target& target, const Layout& weights, const WeightsAxes& axes) {
     std::vector<int> order;
     for (int axis = 0; axis < axes.first_tap; ++axis)
@@ -20,8 +35,14 @@ Layout packed_layout(const x64::Target& target, const Layout& weights, const Wei
     order.push_back(axes.k);
 
     const int depth = packed_word(target, weights.type, axes.is_depthwise).depth;
-    const std::array<AxisBlock, 2> blocks{
-        {{axes.n, panel_width(target, weights.axes[axes.n].size)}, {axes.k, depth}}};
+    const Dim columns = weights.axes[axes.n].size;
+    // Vector kernels read AMX's panels too, so that few rows and a refused permission need no other packing.
+    const bool suits_tiles = target.amx && depth > 1 && !axes.is_depthwise;
+    std::vector<AxisBlock> blocks{
+        {axes.n, suits_tiles ? amx_panel_width(columns) : panel_width(target, columns)}, {axes.k, depth}};
+    // Tiles read these in place, and so need K padded to whole steps.
+    if (suits_tiles && !is_nibble(weights.type))
+        blocks.insert(blocks.begin(), {axes.k, amx_step_words(ceil_div(weights.axes[axes.k].size, depth))});
     Layout packed = dense_layout(weights.dims(), weights.type, order, blocks);
     packed.packing = {axes.k, axes.n};
     return packed;

@@ -14,17 +14,16 @@ struct Sums {
     const std::int32_t* of_weights = nullptr;  ///< Each tap's column sums, if zero points need them.
 };
 
-/// One thread's use of a product. Between `begin` and `end`, each panel comes with its blocks of K in order.
+/// One thread's use of a product. After `begin`, each panel comes with its blocks of K in order.
 /// `next` is the panel to prefetch.
 class ProductWorker {
 public:
     virtual void begin(const RowBlock& block) = 0;
     /// Adds a block of K to the panel's sums, and leaves them waiting.
     virtual Sums keep(const PanelBlock& panel, const PanelBlock& next) = 0;
-    /// As `keep`, but after the last block of K the sums go to the finisher, by `end` at the latest. A gated
+    /// As `keep`, but after the last block of K the sums go to the finisher, by `stop` at the latest. A gated
     /// epilogue gets `gate` beside them.
     virtual void finish(const PanelBlock& panel, const PanelBlock& next, const Sums& gate) = 0;
-    virtual void end() {}
     /// After the last block.
     virtual void stop() {}
 

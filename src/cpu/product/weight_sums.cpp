@@ -122,7 +122,8 @@ void WeightSums::provide(const Piece& piece, const std::int32_t* tap_sums, const
         if (finisher_.needs(what))
             finisher_.provided(what, workspace) = of_weights(sums, piece, line, workspace);
     if (finisher_.needs(sum_of_ones))
-        finisher_.provided(sum_of_ones, workspace) = of_ones(piece.panel.group, line, piece.rows, workspace);
+        finisher_.provided(sum_of_ones, workspace) =
+            of_ones(piece.panel.group, line, {piece.rows.begin, piece.block.rows.end}, workspace);
 }
 
 x64::Cursor WeightSums::of_weights(const std::int32_t* tap_sums, const Piece& piece,

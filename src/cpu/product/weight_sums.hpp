@@ -16,13 +16,15 @@ public:
 
     void add_kernels(x64::Module& module);
     void start(const Workspace& workspace) const;
+    /// Into scratch memory, and not ahead by the packing.
+    bool are_computed() const { return column_sums_.has_value(); }
 
     /// Takes in one block of a panel's depth, and returns each tap's sums so far.
     const std::int32_t* add(const RowBlock& block, const PanelBlock& panel, const std::byte* weights,
                             const Workspace& workspace) const;
 
-    /// Gives the finisher the sums of weights and of ones for a piece, from what `add` returned at the end of
-    /// K.
+    /// Gives the finisher the sums of weights and of ones, from the start of a piece to the end of its line.
+    /// `add` returned the sums of the taps at the end of K.
     void provide(const Piece& piece, const std::int32_t* tap_sums, const std::int32_t* gate_tap_sums,
                  const Workspace& workspace) const;
 

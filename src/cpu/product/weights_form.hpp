@@ -8,7 +8,7 @@ namespace epifuse::cpu {
 struct WeightsForm {
     /// They are copied panel by panel into operands, and the slots keep that many panels.
     bool is_staged;
-    Dim slots;
+    Dim slots = 1;
     Word word;
     /// The kernel reads a multiple of this many rows. Those past K must be zero.
     Dim depth_multiple;

@@ -32,6 +32,8 @@ public:
     void generate(const CodeSource& source);
     /// Fills in the temporaries among `buffers`, and runs.
     void execute(std::span<std::byte*> buffers) const;
+    /// Such as "jit:avx2".
+    virtual std::string name() const { return "jit:" + std::string(target_.name()); }
     virtual std::string explain() const = 0;
 
     const x64::Target& target() const { return target_; }

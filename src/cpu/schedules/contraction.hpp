@@ -2,7 +2,7 @@
 // threads.
 #pragma once
 
-#include "cpu/finish/finisher.hpp"
+#include "cpu/product/planned_product.hpp"
 #include "cpu/schedules/partition.hpp"
 #include "cpu/schedules/schedule.hpp"
 
@@ -13,18 +13,16 @@ public:
     /// dst must have elements.
     ContractionPlan(const x64::Target& target, const Contraction& problem, const Epilogue& epilogue);
 
+    std::string name() const override;
     std::string explain() const override;
 
 private:
     void add_kernels(x64::Module& module) override;
     void run(Buffers buffers) const override;
 
-    std::unique_ptr<CanonicalContraction> canonical_;
-    Blocking blocking_{};
-    std::unique_ptr<Finisher> finisher_;
-    std::unique_ptr<Product> product_;
+    PlannedProduct planned_;
     std::unique_ptr<Schedule> schedule_;
-    Workload workload_{};
+    Workload workload_;
 };
 
 }  // namespace epifuse::cpu

@@ -21,7 +21,7 @@ public:
           dst_(dst),
           k_(dst.axes[packing.k_axis]),
           n_(dst.axes[packing.n_axis]),
-          word_{static_cast<int>(k_.block_size()), bits_of(dst.type)},
+          word_{static_cast<int>(k_.blocks.front().size), bits_of(dst.type)},
           widths_(n_.size, n_.block_size()),
           epilogue_(epilogue.graph, target, false),
           map_(*this, epilogue_.graph(), views(epilogue, packing),
@@ -97,6 +97,9 @@ private:
             if (is_narrow) std::memset(words, 0, word_.bytes(round_up(rows, word_.depth) * n_.block_size()));
             writer_.write(tile, rows, columns.size(), words, workspace.spills);
         }
+        const Dim written = round_up(k_.size, word_.depth);
+        std::memset(strip + word_.bytes(written * n_.block_size()), 0,
+                    word_.bytes((k_.padded_size() - written) * n_.block_size()));
         if (!sums_) return;
         auto* const sums = reinterpret_cast<std::int32_t*>(
             buffers[0] + dst_.column_sums_offset() + first / k_.padded_size() * bytes_of(DataType::s32));

@@ -9,7 +9,7 @@ namespace epifuse::cpu {
 class Schedule {
 public:
     virtual ~Schedule() = default;
-    /// Between the product's `begin` and `end`.
+    /// After the product's `begin`.
     virtual void run(const Share& share, ProductWorker& product, const Workspace& workspace) const = 0;
 };
 

@@ -48,7 +48,7 @@ bool TileOperands::is_direct(const Entry& entry, Dim alignment) const {
            lanes.offset(width_) * entry.bytes <= INT32_MAX;
 }
 
-std::vector<x64::LaneMap> TileOperands::lane_maps() const {
+std::vector<x64::LaneMap> TileOperands::lane_maps(bool prefetches) const {
     std::vector<x64::LaneMap> maps;
     for (const Entry& entry : entries_) {
         const Axis staged{.stride = entry.varies_by_lane ? 1 : 0};
@@ -56,6 +56,9 @@ std::vector<x64::LaneMap> TileOperands::lane_maps() const {
         x64::LaneMap& map = maps.emplace_back(x64::LaneMap{{}, static_cast<std::int32_t>(lanes.step())});
         for (Dim lane = 0; lane < width_; lane += vector_lanes_)
             map.vector_offsets.push_back(static_cast<std::int32_t>(lanes.offset(lane) * entry.bytes));
+        if (prefetches && entry.view.buffer >= 0 && !entry.staging && entry.varies_by_lane)
+            map.prefetch = static_cast<std::int32_t>(std::clamp<Dim>(
+                lanes.offset(width_) * entry.bytes, cache_line, INT32_MAX - map.vector_offsets.back()));
     }
     return maps;
 }

@@ -63,7 +63,8 @@ public:
 
     bool is_staged(int tensor) const { return entries_[tensor].staging.has_value(); }
     bool has_staged() const { return has_staged_; }
-    std::vector<x64::LaneMap> lane_maps() const;
+    /// A kernel may prefetch the tile to the right, of the tensors that it reads or writes in place.
+    std::vector<x64::LaneMap> lane_maps(bool prefetches = false) const;
 
     x64::Cursor* cursors(const Workspace& workspace) const { return cursors_.in(workspace.scratch); }
     /// Sets the cursors and stages the inputs.

@@ -48,8 +48,8 @@ private:
         write(rank, axes, nodes, tensors, tables);
     }
     void put(const LaneMap& map) {
-        const auto& [vector_offsets, step] = map;
-        write(vector_offsets, step);
+        const auto& [vector_offsets, step, prefetch] = map;
+        write(vector_offsets, step, prefetch);
     }
     void put(const TileGraph& spec) {
         const auto& [graph, row_axes, lane_axes, lanes, stored_lanes, lane_maps] = spec;
@@ -78,6 +78,15 @@ private:
         const auto& [kind, bytes, side] = spec;
         write(kind, bytes, side);
     }
+    void put(const TermPair& pair) {
+        const auto& [src, weights] = pair;
+        write(src, weights);
+    }
+    void put(const AmxSpec& spec) {
+        const auto& [product, terms, streams_src, epilogue, most_rows_at_once] = spec;
+        write(product, terms, streams_src, epilogue, most_rows_at_once);
+    }
+    void put(const AmxControlSpec& /*spec*/) {}
 
     std::vector<const ir::Graph*> graphs_;
 };

@@ -44,7 +44,10 @@ GraphEmitter::GraphEmitter(Assembler& a, const TileGraph& tile, const Xbyak::Reg
         }
         for (const Id renamed : node.arguments()) {
             const Id arg = original(graph_, renamed);
-            if (varies_by_row(arg) || graph_[arg].op == Op::constant || invariant_slots_[arg] >= 0) continue;
+            if (varies_by_row(arg) || std::count(used_by_rows_.begin(), used_by_rows_.end(), arg) > 0)
+                continue;
+            used_by_rows_.push_back(arg);
+            if (graph_[arg].op == Op::constant) continue;
             invariant_slots_[arg] = invariant_slot_count_;
             invariant_slot_count_ += vectors_of(arg);
         }
@@ -111,6 +114,15 @@ void GraphEmitter::advance(int tensor, int row) {
     }
 }
 
+bool GraphEmitter::stores_pair(const ir::Node& node, int vector) const {
+    if (node.op != Op::store || graph_.tensors[node.imm].type != DataType::bf16 ||
+        graph_[node.args[0]].type != ir::Type::f32 || vector % 2 != 0 ||
+        (vector + 2) * a_.target().lanes() > tile_.lanes)
+        return false;
+    const std::vector<std::int32_t>& offsets = tile_.lane_maps[node.imm].vector_offsets;
+    return offsets[vector + 1] - offsets[vector] == a_.target().vector_bytes() / 2;
+}
+
 void GraphEmitter::emit_access(VectorBlock& block, const ir::Node& node, Place place) {
     const int tensor = tensor_of(node);
     advance(tensor, place.row);
@@ -121,6 +133,8 @@ void GraphEmitter::emit_access(VectorBlock& block, const ir::Node& node, Place p
     const LaneMap& map = tile_.lane_maps[tensor];
     const std::int32_t offset = map.vector_offsets[place.vector];
     const DataType type = node.op == Op::accumulator ? DataType::f32 : graph_.tensors[tensor].type;
+    if (map.prefetch != 0 && offset % cache_line == 0) a_.prefetcht1(a_.ptr[base + (offset + map.prefetch)]);
+    if (stores_pair(node, place.vector)) return emit_store_bf16_pair(block, base + offset);
     if (node.op == Op::load_index) return emit_index(a_, block.result_vector(), base, offset, map.step);
     if (ir::is_write(node.op) && map.step == 0) return emit_store_first_lane(block, base + offset, type);
     if (ir::is_write(node.op))
@@ -149,7 +163,11 @@ void GraphEmitter::add_node(VectorBlock& block, TileValues& values, Id id, Place
     const ir::Node& node = graph_[id];
     if (is_renaming(node) || values.at(id, place) != no_slot) return;
     const Slot arg = node.args[0] == ir::no_id ? no_slot : values.at(node.args[0], place);
-    if (is_access(node)) {
+    if (stores_pair(node, place.vector)) return;
+    if (const Place left{place.row, place.vector - 1}; place.vector > 0 && stores_pair(node, left.vector)) {
+        block.add_step(Result::none, {values.at(node.args[0], left), arg, no_slot},
+                       [this, &node, left](VectorBlock& b) { emit_access(b, node, left); });
+    } else if (is_access(node)) {
         values.at(id, place) =
             block.add_step(node.op == Op::store ? Result::none : Result::vector, {arg, no_slot, no_slot},
                            [this, &node, place](VectorBlock& b) { emit_access(b, node, place); });
@@ -164,7 +182,24 @@ void GraphEmitter::add_node(VectorBlock& block, TileValues& values, Id id, Place
     }
 }
 
-void GraphEmitter::emit_invariants() {
+void GraphEmitter::keep_in_registers(VectorBlock& block, TileValues& values) {
+    // The first round brings each into a register, and the second keeps it there until all have one.
+    for (const bool is_settled : {false, true})
+        for (const Id id : used_by_rows_)
+            for (int vector = 0; vector < vectors_of(id); ++vector)
+                block.add_step(Result::none, {values.at(id, {0, vector}), no_slot, no_slot},
+                               [=, this](VectorBlock& b) {
+                                   const int reg = b.in_vector(0).getIdx();
+                                   if (is_settled) kept_.push_back({id, vector, reg});
+                               });
+}
+
+void GraphEmitter::emit_invariants(bool has_all_registers) {
+    constexpr int most_kept = 8;
+    int wanted = 0;
+    for (const Id id : used_by_rows_)
+        wanted += graph_[id].type == ir::Type::mask ? most_kept + 1 : vectors_of(id);
+    const bool stays = has_all_registers && wanted <= most_kept;
     emit_tail_masks(a_, tile_.lanes, tile_.stored_lanes);
     clear_totals();
     VectorBlock block(a_, 0, invariant_slot_count_);
@@ -173,7 +208,7 @@ void GraphEmitter::emit_invariants() {
         if (varies_by_row(id)) continue;
         for (int vector = 0; vector < vectors_of(id); ++vector) {
             add_node(block, values, id, {0, vector});
-            if (invariant_slots_[id] < 0) continue;
+            if (invariant_slots_[id] < 0 || stays) continue;
             const Xbyak::Address slot = a_.ptr[a_.spill_slot(invariant_slots_[id] + vector).address];
             const bool is_mask = graph_[id].type == ir::Type::mask && a_.target().avx512;
             block.add_step(Result::none, {values.at(id, {0, vector}), no_slot, no_slot},
@@ -182,6 +217,7 @@ void GraphEmitter::emit_invariants() {
                            });
         }
     }
+    if (stays) keep_in_registers(block, values);
     block.emit();
 }
 
@@ -198,6 +234,12 @@ void GraphEmitter::emit_rows(int rows, bool accumulators_in_registers) {
         if (graph_[id].op == Op::accumulator && accumulators_in_registers)
             for (int index = 0; index < places; ++index)
                 values.at(id, place_at(index)) = block.in_register(index);
+    }
+    // Values that are alike may share a register.
+    std::array<std::optional<Slot>, 32> in_register{};
+    for (const auto& [id, vector, reg] : kept_) {
+        if (!in_register[reg]) in_register[reg] = block.in_kept_register(reg);
+        values.at(id, {0, vector}) = in_register[reg].value();
     }
 
     // Each store frees a register, so accumulators in registers start with few at a time.

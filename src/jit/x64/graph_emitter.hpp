@@ -11,14 +11,14 @@ public:
     GraphEmitter(Assembler& a, const TileGraph& tile, const Xbyak::Reg64& table,
                  std::vector<Xbyak::Reg64> cursor_registers);
 
-    int vectors() const { return vectors_; }
     /// The spill slots that hold invariants and totals throughout a call.
     int spill_slots() const { return invariant_slot_count_; }
-    /// How many vectors to take through the graph side by side: enough to hide latency, too few to spill.
-    int interleave() const;
+    /// For a loop over rows in memory.
+    int rows_at_once() const { return static_cast<int>(ceil_div(interleave() - 1, vectors_)); }
 
-    /// Once per call: computes what is the same in every row, into spill slots.
-    void emit_invariants();
+    /// Once per call: computes what is the same in every row, into spill slots. If nothing else uses vector
+    /// registers between the rows, a few such values and constants stay in those instead.
+    void emit_invariants(bool has_all_registers = false);
     void load_cursors();
     void save_cursors();
     /// The next `rows` rows. Accumulators in registers are numbered row by row from 0, and are used up.
@@ -27,13 +27,18 @@ public:
     void emit_totals();
 
 private:
+    /// How many vectors to take through the graph side by side: enough to hide latency, too few to spill.
+    int interleave() const;
     bool varies_by_row(ir::Id id) const { return varies(graph_, id, tile_.row_axes); }
     int vectors_of(ir::Id id) const { return varies(graph_, id, tile_.lane_axes) ? vectors_ : 1; }
     int lanes_in(int vector, int row_lanes) const;
     int tensor_of(const ir::Node& node) const;
 
+    void keep_in_registers(VectorBlock& block, TileValues& values);
     void add_node(VectorBlock& block, TileValues& values, ir::Id id, Place place);
     void add_block_max(VectorBlock& block, TileValues& values, ir::Id id, Place place);
+    /// Whether the node stores that vector, an even one, and the next as one vector of bf16.
+    bool stores_pair(const ir::Node& node, int vector) const;
     void emit_access(VectorBlock& block, const ir::Node& node, Place place);
     Xbyak::Address cursor_field(int tensor, std::size_t offset) const;
     void advance(int tensor, int row);
@@ -52,6 +57,12 @@ private:
         Slot value = no_slot;
     };
 
+    struct KeptValue {
+        ir::Id id;
+        int vector;
+        int reg;
+    };
+
     struct Walker {
         int tensor;
         std::optional<Xbyak::Reg64> reg;
@@ -66,6 +77,8 @@ private:
     int vectors_;
     std::vector<Total> totals_;
     std::vector<Walker> walkers_;
+    std::vector<ir::Id> used_by_rows_;  ///< Invariants and constants.
+    std::vector<KeptValue> kept_;
     /// For each invariant that a row needs, its first spill slot; otherwise -1.
     std::vector<int> invariant_slots_;
     int invariant_slot_count_ = 0;

@@ -19,6 +19,8 @@ struct LaneMap {
     std::vector<std::int32_t> vector_offsets;
     /// 1 if lanes are contiguous, and 0 if a vector has one element for all. An index may have any step.
     std::int32_t step = 1;
+    /// Unless 0, from each cache line that is accessed to one that is prefetched into level 2.
+    std::int32_t prefetch = 0;
 };
 
 /// An expanded and hoisted graph laid over a tile, whose rows are split into vectors.

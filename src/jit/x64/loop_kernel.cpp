@@ -14,7 +14,7 @@ void emit_kernel(Assembler& a, const TileGraph& spec) {
                        {a.rcx, a.rdx, a.rbx, a.rbp, a.r8, a.r9, a.r10, a.r11, a.r12, a.r13});
     graph.emit_invariants();
     graph.load_cursors();
-    const int rows_per_turn = static_cast<int>(ceil_div(graph.interleave() - 1, graph.vectors()));
+    const int rows_per_turn = graph.rows_at_once();
     if (rows_per_turn > 1) a.count_down(rows, rows_per_turn, [&] { graph.emit_rows(rows_per_turn, false); });
     a.count_down(rows, 1, [&] { graph.emit_rows(1, false); });
     graph.save_cursors();

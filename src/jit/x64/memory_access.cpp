@@ -152,6 +152,14 @@ void emit_store_bytes(Assembler& a, const RegExp& address, const Vector& from, i
     });
 }
 
+void emit_store_bf16_pair(VectorBlock& block, const RegExp& address) {
+    const Vector low = block.in_vector(0);
+    const Vector high = block.in_vector(1);
+    const Vector both = block.temporary();
+    block.assembler().vcvtne2ps2bf16(both, high, low);
+    block.assembler().vmovups(block.assembler().ptr[address], both);
+}
+
 void emit_store_first_lane(VectorBlock& block, const RegExp& address, DataType type) {
     Assembler& a = block.assembler();
     const Xmm low = low_half(block.in_vector(0));

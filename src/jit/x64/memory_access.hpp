@@ -23,6 +23,8 @@ void emit_index(Assembler& a, const Vector& to, const Xbyak::Reg64& base, std::i
 /// With `has_padding`, a tail has the stored lanes, and otherwise the loaded ones.
 void emit_store(VectorBlock& block, const Xbyak::RegExp& address, DataType type, ir::Type value_type,
                 int lanes, bool has_padding);
+/// Stores its two arguments side by side, converted to bf16.
+void emit_store_bf16_pair(VectorBlock& block, const Xbyak::RegExp& address);
 /// Stores only its first lane, as an element of 1 or 4 bytes.
 void emit_store_first_lane(VectorBlock& block, const Xbyak::RegExp& address, DataType type);
 

@@ -5,12 +5,12 @@
 #include <variant>
 
 #include "core/code_source.hpp"
-#include "jit/x64/kernels.hpp"
+#include "jit/x64/amx.hpp"
 #include "jit/x64/target.hpp"
 
 namespace epifuse::x64 {
 
-using KernelSpec = std::variant<TileSpec, TileGraph, MoveSpec>;
+using KernelSpec = std::variant<TileSpec, TileGraph, MoveSpec, AmxSpec, AmxControlSpec>;
 
 /// The mapping. Its pages are never writable and executable at once.
 class Code {
@@ -44,6 +44,8 @@ public:
     void add(TileSpec spec, TileKernel& entry) { add_any(std::move(spec), &entry); }
     void add(TileGraph spec, LoopKernel& entry) { add_any(std::move(spec), &entry); }
     void add(MoveSpec spec, MoveKernel& entry) { add_any(spec, &entry); }
+    void add(AmxSpec spec, AmxKernel& entry) { add_any(std::move(spec), &entry); }
+    void add(AmxControlSpec spec, AmxControlKernel& entry) { add_any(spec, &entry); }
     std::shared_ptr<const Code> seal(const CodeSource& source);
 
     const Target& target() const { return target_; }

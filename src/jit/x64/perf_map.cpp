@@ -23,6 +23,11 @@ std::string perf_name(const MoveSpec& move) {
     return fmt::format("{}_{}_bytes", move.side > 0 ? "transpose" : "move", move.bytes);
 }
 
+std::string perf_name(const AmxSpec& amx) {
+    return fmt::format("tiles_with_epilogue_{}", amx.epilogue.lanes);
+}
+std::string perf_name(const AmxControlSpec& /*control*/) { return "tile_configuration"; }
+
 }  // namespace
 
 bool has_perf_map() {

@@ -38,6 +38,14 @@ Slot VectorBlock::in_register(int index) {
     return slot;
 }
 
+Slot VectorBlock::in_kept_register(int index) {
+    const Slot slot = in_register(index);
+    usable_ &= ~bit(index);
+    values_[slot].next_use = never - 1;
+    values_[slot].uses_left = 1;
+    return slot;
+}
+
 Slot VectorBlock::in_memory(const Location& location, Result kind) {
     const Slot slot = add_value(kind);
     values_[slot].home = location;
@@ -106,7 +114,7 @@ int VectorBlock::take_register(bool is_mask) {
 void VectorBlock::evict(bool is_mask) {
     Value* victim = nullptr;
     const auto merit = [](const Value& v) { return std::pair(v.home.has_value(), v.next_use); };
-    for (std::uint64_t rest = occupied_ & ~locked_; rest != 0; rest &= rest - 1) {
+    for (std::uint64_t rest = usable_ & occupied_ & ~locked_; rest != 0; rest &= rest - 1) {
         Value& candidate = values_[owner_[std::countr_zero(rest)]];
         if (candidate.is_mask == is_mask && (!victim || merit(candidate) > merit(*victim)))
             victim = &candidate;

@@ -25,6 +25,8 @@ public:
 
     /// A value that the block finds in a register, and may then use up.
     Slot in_register(int index);
+    /// A value that must still be in that register after the block.
+    Slot in_kept_register(int index);
     /// A value that stays at `location` throughout the block.
     Slot in_memory(const Location& location, Result kind = Result::vector);
     Slot add_step(Result result, std::array<Slot, 3> args, Emit emit);

@@ -35,6 +35,18 @@ int product_bits(const Problem& problem) {
     return f32_precision - static_cast<int>(std::ceil(std::log2(length))) - scale_bits;
 }
 
+/// The bits of src or of the weights that the fpmath mode is sure to keep.
+int bits_kept(const Problem& problem, int tensor, std::uint64_t seed) {
+    constexpr int tf32_precision = 11;
+    const fpmath_mode mode = problem.modes.fpmath;
+    if (mode == fpmath_mode::strict || mode == fpmath_mode::bf16x3 || info(problem.src().type).is_integer)
+        return f32_precision;
+    // Two terms of bf16 on each side leave out the product of the second ones, so only one side may have any.
+    const bool has_two_terms = mode == fpmath_mode::tf32 && (seed % 2 == 0) == (tensor == key::src);
+    return (has_two_terms ? tf32_precision : info(DataType::bf16).precision) -
+           (problem.scales_vary_along_k(tensor) ? inner_scale_bits : 0);
+}
+
 }  // namespace
 
 void choose_widest_spreads(FillPlan& plan, const Problem& problem, const FillOptions& options) {
@@ -48,9 +60,11 @@ void choose_widest_spreads(FillPlan& plan, const Problem& problem, const FillOpt
     const int bits = product_bits(problem);
     // Each gets half, and what the other has no use for.
     const int weights_bits = std::min(useful_bits(weights), std::max(bits / 2, bits - useful_bits(src)));
-    const int most_bits = problem.modes.fpmath == fpmath_mode::strict ? bits : info(DataType::bf16).precision;
-    plan.src = widest_spread(src, std::min(bits - weights_bits, most_bits), plan.positive);
-    plan.weights = widest_spread(weights, std::min(weights_bits, most_bits), plan.positive);
+    const auto most_bits = [&](int tensor) {
+        return std::min(bits, bits_kept(problem, tensor, options.seed));
+    };
+    plan.src = widest_spread(src, std::min(bits - weights_bits, most_bits(key::src)), plan.positive);
+    plan.weights = widest_spread(weights, std::min(weights_bits, most_bits(key::weights)), plan.positive);
 
     if (options.suits_onednn && weights.is_integer && weights.bits == 8) {
         plan.weights.lowest = std::max(plan.weights.lowest, -64.0);

@@ -132,6 +132,7 @@ const std::vector<RunOption>& run_options() {
          "As --vs=onednn, with the fusion tax; --tax=only leaves out the ratio. On in batch files named "
          "*cliffs*."},
         {"explain", set_flag<&RunOptions::explain>, "", "Prints each case's IR and kernel."},
+        {"table", set_flag<&RunOptions::table>, "", "Prints one table in the place of benchdnn's lines."},
         {"match", set_match, "REGEX", "Runs only the cases whose line matches (POSIX basic syntax)."},
         {"start", set_count<&RunOptions::start, 0>, "N", "Skips the cases before number N."},
         {"repeats-per-prb", set_count<&RunOptions::repeats, 1>, "N", "Runs each case N times."},

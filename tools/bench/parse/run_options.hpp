@@ -32,6 +32,7 @@ struct RunOptions {
     bool only_tax = false;  ///< oneDNN's own time for a case, which may be minutes, is not taken.
     bool tax = false;
     bool explain = false;
+    bool table = false;
     bool canonical = false;
     bool list_failures = true;
     bool check_memory = true;

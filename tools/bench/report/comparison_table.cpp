@@ -28,8 +28,9 @@ std::string best_time(const std::optional<RunTimes>& times) {
     return times ? fmt::format("{:.4g}", times->best) : "-";
 }
 
-/// Enough to tell the cases of a suite apart.
-std::string label(const Case& timed) {
+}  // namespace
+
+std::string label_of(const Case& timed) {
     const Problem& problem = timed.problem;
     std::string text = timed.descriptor.name.empty() ? "" : timed.descriptor.name + " ";
     for (const int tensor : {key::src, key::weights}) {
@@ -41,10 +42,8 @@ std::string label(const Case& timed) {
     return text;
 }
 
-}  // namespace
-
 std::string ComparisonTable::add(std::int64_t number, const Case& timed, const Timing& timing) {
-    rows_.push_back({number, label(timed), timing});
+    rows_.push_back({number, label_of(timed), timing});
     std::string line = fmt::format("Epifuse {} ms", best_time(timing.epifuse));
     if (timing.onednn) {
         line += fmt::format(", oneDNN {} ms on {}, ratio {}", best_time(timing.onednn),

@@ -10,6 +10,9 @@
 
 namespace epifuse::bench {
 
+/// Enough to tell the cases of a suite apart.
+std::string label_of(const Case& timed);
+
 class ComparisonTable {
 public:
     /// Returns the case's figures as one line, to be shown at once.

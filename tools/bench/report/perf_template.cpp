@@ -59,28 +59,6 @@ std::string name_as_text(const std::string& name) {
     return in_quotes(name.find_first_of("=+-@") == 0 ? "'" + name : name);
 }
 
-/// Multiplications and additions. Those on a convolution's padding do not count.
-double operation_count(const Problem& problem) {
-    if (!problem.has(key::weights)) return 0;
-    double count = (problem.driver == Driver::gated ? 4 : 2) *
-                   static_cast<double>(element_count(problem.dst().dims)) *
-                   static_cast<double>(problem.reduction_length());
-    const Window& window = problem.window;
-    for (std::size_t back = 1; back <= window.strides.size(); ++back) {
-        const auto at = [&](const Dims& dims) { return dims[dims.size() - back]; };
-        const std::int64_t taps = at(problem.weights().dims);
-        const std::int64_t products = at(problem.dst().dims) * taps;
-        std::int64_t inside = 0;
-        for (std::int64_t i = 0; i < products; ++i) {
-            const std::int64_t input = i / taps * at(window.strides) + i % taps * (at(window.dilations) + 1) -
-                                       at(window.padding_before);
-            if (input >= 0 && input < at(problem.src().dims)) ++inside;
-        }
-        count *= static_cast<double>(inside) / static_cast<double>(products);
-    }
-    return count;
-}
-
 std::map<std::string_view, double> numbers(const Problem& problem, const Timing& timing, char statistic) {
     const RunTimes& times = timing.epifuse;
     const double time = statistic == '0' ? times.mean() : statistic == '+' ? times.worst : times.best;
@@ -133,6 +111,27 @@ std::map<std::string_view, std::string> texts(std::int64_t number, const Case& t
 }
 
 }  // namespace
+
+double operation_count(const Problem& problem) {
+    if (!problem.has(key::weights)) return 0;
+    double count = (problem.driver == Driver::gated ? 4 : 2) *
+                   static_cast<double>(element_count(problem.dst().dims)) *
+                   static_cast<double>(problem.reduction_length());
+    const Window& window = problem.window;
+    for (std::size_t back = 1; back <= window.strides.size(); ++back) {
+        const auto at = [&](const Dims& dims) { return dims[dims.size() - back]; };
+        const std::int64_t taps = at(problem.weights().dims);
+        const std::int64_t products = at(problem.dst().dims) * taps;
+        std::int64_t inside = 0;
+        for (std::int64_t i = 0; i < products; ++i) {
+            const std::int64_t input = i / taps * at(window.strides) + i % taps * (at(window.dilations) + 1) -
+                                       at(window.padding_before);
+            if (input >= 0 && input < at(problem.src().dims)) ++inside;
+        }
+        count *= static_cast<double>(inside) / static_cast<double>(products);
+    }
+    return count;
+}
 
 void check_perf_template(std::string_view text) { perf_header(text); }
 

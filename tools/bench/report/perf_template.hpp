@@ -9,6 +9,9 @@
 
 namespace epifuse::bench {
 
+/// Multiplications and additions. Those on a convolution's padding do not count.
+double operation_count(const Problem& problem);
+
 /// Throws a `UsageError` for an unknown field.
 void check_perf_template(std::string_view text);
 

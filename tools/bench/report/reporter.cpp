@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "bench/report/perf_template.hpp"
+#include "bench/report/summary_table.hpp"
 
 namespace epifuse::bench {
 namespace {
@@ -32,8 +33,14 @@ void Reporter::report(std::int64_t number, const Case& done, const Outcome& outc
     const std::string verdict =
         fmt::format("{}:{}{} ({:.0f} ms) __REPRO: {}\n", number, status_name(outcome.status),
                     outcome.reason.empty() ? "" : " (" + outcome.reason + ")", milliseconds, done.repro);
-    if (!outcome.timing || options.checks()) out_ << verdict;
-    if (outcome.timing) report_timing(number, done, *outcome.timing, options);
+    if (options.table) {
+        if (table_rows_++ == 0) print_summary_header(out_);
+        const bool is_unchecked = outcome.timing && !options.checks();
+        print_summary_row(out_, done, is_unchecked ? "TIMED" : status_name(outcome.status), outcome);
+    } else {
+        if (!outcome.timing || options.checks()) out_ << verdict;
+        if (outcome.timing) report_timing(number, done, *outcome.timing, options);
+    }
     if (outcome.is_failure() && options.list_failures && first_failures_.size() < failures_listed) {
         first_failures_.push_back(verdict);
     }
@@ -57,11 +64,12 @@ void Reporter::report_timing(std::int64_t number, const Case& done, const Timing
 int Reporter::finish() {
     if (tests_ == 0) out_ << "No case ran: --match or --start left none.\n";
     comparisons_.print(out_);
-    if (!first_failures_.empty() && tests_ > 1) {
+    if (!first_failures_.empty() && (tests_ > 1 || table_rows_ > 0)) {
         out_ << "The first failures again:\n";
         for (const std::string& failure : first_failures_) out_ << failure;
     }
     const std::int64_t failed = counts_[Status::failed] + counts_[Status::invalid_arguments];
+    if (table_rows_ > 0 && table_rows_ == tests_) return failed == 0 ? 0 : 1;
     // What Epifuse does not implement is skipped. The field stays for programs that read benchdnn's line.
     out_ << fmt::format(
         "tests:{} passed:{} skipped:{} mistrusted:{} unimplemented:0 invalid_arguments:{} failed:{} "

@@ -29,6 +29,7 @@ private:
     std::ostream& out_;
     Stopwatch stopwatch_;
     std::int64_t tests_ = 0;
+    std::int64_t table_rows_ = 0;
     std::map<Status, std::int64_t> counts_;
     std::vector<std::string> first_failures_;
     std::string perf_template_;  ///< The one whose header was printed last.

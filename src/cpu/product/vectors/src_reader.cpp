@@ -2,10 +2,9 @@
 
 #include <algorithm>
 #include <cstring>
-#include <numeric>
 
 #include "core/error.hpp"
-#include "cpu/product/panel_writer.hpp"
+#include "cpu/product/operand_graphs.hpp"
 #include "cpu/product/taps.hpp"
 #include "cpu/tiles/move.hpp"
 
@@ -69,16 +68,9 @@ void SrcReader::plan_slab(Executable& owner, const Arithmetic& arithmetic, const
     slab_ = owner.reserve(bytes);
     if (is_plain_copy(p, arithmetic, tiling)) return;
 
-    const PanelWidths widths(total, channels);
-    const Dim alignment = std::gcd(total > channels ? channels : 0, p.groups.size > 1 ? total : 0);
     views.insert(views.begin(), local_view(raw_type(arithmetic.operand.bytes(1))));
-    staging_.emplace(
-        owner, src_graph(owner.target(), arithmetic, p.src_type, p.src_factors), std::move(views),
-        TileMap::Shape{
-            staging_rows,
-            staging_lanes,
-            {{widths.full, round_up(widths.full, depth)}, {widths.last, round_up(widths.last, depth)}},
-            alignment});
+    staging_.emplace(owner, src_graph(owner.target(), arithmetic, p.src_type, p.src_factors),
+                     std::move(views), src_staging_shape(p, total, channels, depth));
 }
 
 void SrcReader::add_kernels(x64::Module& module) {

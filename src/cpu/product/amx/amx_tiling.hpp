@@ -1,0 +1,58 @@
+// How the AMX kernel cuts up a contraction, and whether that beats the vector kernels.
+#pragma once
+
+#include "cpu/product/amx/amx_arithmetic.hpp"
+#include "cpu/product/weights_form.hpp"
+#include "cpu/tiles/blocking.hpp"
+#include "jit/x64/caches.hpp"
+
+namespace epifuse::cpu {
+
+/// Measured on Emerald Rapids, in cycles.
+namespace amx_cycles {
+inline constexpr double product = 16;
+inline constexpr double weights_from_level2 = 28;  ///< A tile of them, where few rows wait for it.
+inline constexpr double store = 15;
+inline constexpr double configuration = 190;
+inline constexpr double vector_instruction = 7. / 16;
+}  // namespace amx_cycles
+
+struct AmxTiling : Blocking {
+    AmxArithmetic arithmetic;
+    WeightsForm weights;
+    Dim step_words;  ///< Along K.
+    /// The channels of a pixel that lie side by side in the slab: those of one step, or all with
+    /// `joins_taps`.
+    Dim chunk;
+    /// With few channels, the steps run on from tap to tap along a row of the window.
+    bool joins_taps;
+    /// Units run on from line to line of a block. The sums that fall between the lines are dropped.
+    bool joins_lines;
+    bool may_read_src_in_place;
+    /// Each panel meets several units whose src no other tap reads, so it is the panel that deserves level 1.
+    bool streams_src;
+
+    Dim chunk_words() const { return chunk / arithmetic.words.operand.depth; }
+    /// For a row of the window, and one chunk.
+    Dim steps_along(const Window& row) const {
+        return joins_taps ? row.taps * chunk_words() / step_words : row.taps;
+    }
+    Dim steps(const Contraction& p, Dim depth) const {
+        return p.taps() / p.rows().window.taps * steps_along(p.rows().window) * ceil_div(depth, chunk);
+    }
+};
+
+/// Nothing if the windows reach so far that their slab would not fit any cache.
+std::optional<AmxTiling> choose_amx_tiling(const x64::Caches& caches, const Contraction& problem,
+                                           const AmxArithmetic& arithmetic, const EpilogueNeeds& needs);
+
+/// Whether the weights need more than pairing up, or grouping in fours.
+bool needs_terms(const Contraction& problem, const AmxArithmetic& arithmetic);
+
+/// Whether tiles can take its elements as they are.
+bool is_src_an_operand(const Contraction& problem, const AmxArithmetic& arithmetic);
+
+/// By an estimate of both.
+bool beats_vectors(const Contraction& problem, const AmxTiling& tiling);
+
+}  // namespace epifuse::cpu

@@ -1,0 +1,102 @@
+// The kernels that multiply on AMX tiles, and how they are called. Strides here count bytes.
+//
+// A *unit* is up to 32 rows by 32 columns of sums, in up to four tiles. A *step* loads two tiles of src and
+// two of weights, and adds their products to the unit. Between the steps, the kernel runs the epilogue on
+// rows of the unit before.
+#pragma once
+
+#include "jit/x64/kernels.hpp"
+
+namespace epifuse::x64 {
+
+inline constexpr Dim amx_tile_side = 16;  ///< The most rows in a tile, and the 4-byte words in a row.
+inline constexpr Dim amx_unit_side = 2 * amx_tile_side;
+/// A unit's sums in memory.
+inline constexpr Dim amx_sums_row_bytes = amx_unit_side * 4;
+inline constexpr Dim amx_unit_bytes = amx_unit_side * amx_sums_row_bytes;
+
+/// The operand of `ldtilecfg`.
+struct AmxConfig {
+    /// A unit has `rows` rows, and a step takes `words` words along K.
+    AmxConfig(Dim rows, Dim words);
+
+    std::uint8_t palette = 1;
+    std::array<std::uint8_t, 15> reserved{};
+    std::array<std::uint16_t, 16> bytes{};
+    std::array<std::uint8_t, 16> heights{};
+};
+
+/// Configures the calling thread's tiles, or with null releases them.
+struct AmxControlSpec {};
+using AmxControlKernel = void (*)(const AmxConfig* config);
+
+enum class AmxProduct { bf16, s8_by_s8, s8_by_u8, u8_by_s8, u8_by_u8 };
+
+/// Which term of src meets which term of the weights.
+struct TermPair {
+    int src;
+    int weights;
+};
+
+struct AmxSpec {
+    AmxProduct product;
+    /// Each step multiplies all of these. Tiles are loaded again only where the term changes.
+    std::vector<TermPair> terms;
+    /// That side passes by the level-1 cache, and leaves it to the other.
+    bool streams_src;
+    TileGraph epilogue;
+    /// Of the epilogue. More at once hide its latencies, and fewer leave the tiles no gap.
+    int most_rows_at_once;
+};
+
+/// Offsets from the pointers of a call.
+struct AmxStep {
+    Dim src;
+    Dim weights;
+    Dim next_weights;
+    Dim next_sums;
+};
+
+struct AmxCall {
+    /// For the upper and the lower tile. The kernel moves these, `resume`, `sums` and the pointers to
+    /// prefetch from unit to unit.
+    std::array<const std::byte*, 2> src{};
+    Dim src_row_stride = 0;
+    Dim src_term_stride = 0;
+    Dim src_unit_stride = 0;
+    /// For the left and the right tile.
+    std::array<const std::byte*, 2> weights{};
+    Dim weights_row_stride = 0;
+    Dim weights_term_stride = 0;
+
+    const AmxStep* steps = nullptr;
+    const AmxStep* steps_end = nullptr;
+    Dim units = 1;         ///< One below the other.
+    bool is_tall = false;  ///< A unit has its lower tiles.
+    bool is_wide = false;  ///< It has its right ones.
+
+    /// A unit's steps may be spread over several calls, of which the first starts it and the last stores it.
+    bool starts = false;
+    bool stores = false;
+    const std::byte* resume = nullptr;  ///< The sums to start from, unless null.
+    std::byte* sums = nullptr;
+    Dim sums_unit_stride = 0;
+
+    /// Each step prefetches that many pairs of cache lines, a stride apart.
+    const std::byte* next_weights = nullptr;
+    Dim prefetched_pairs = 0;
+    Dim prefetch_stride = 0;
+    const std::byte* next_sums = nullptr;  ///< Unless null, each step prefetches a pair of these too.
+
+    /// The epilogue takes that many rows during each unit, evenly spread over the steps. Its accumulators
+    /// start where their cursor points in the first unit, and at `sums` in the others.
+    Dim epilogue_rows = 0;
+    Dim steps_in_a_unit = 1;  ///< From `steps` to `steps_end`, or 1 if there are none.
+    Cursor* cursors = nullptr;
+    std::byte* spills = nullptr;
+    Dim lacks_invariants = 0;  ///< The kernel's own.
+};
+
+using AmxKernel = void (*)(AmxCall* call);
+
+}  // namespace epifuse::x64

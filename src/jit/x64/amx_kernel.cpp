@@ -1,0 +1,291 @@
+// Steps on AMX tiles, with an epilogue between them. All sizes come with the call, so one kernel serves any
+// shape.
+#include <utility>
+
+#include "jit/x64/generators.hpp"
+#include "jit/x64/graph_emitter.hpp"
+
+namespace epifuse::x64 {
+namespace {
+
+using Xbyak::Label;
+using Xbyak::Reg64;
+using Xbyak::Tmm;
+
+int sums_tile(int row, int column) { return 2 * row + column; }
+int src_tile(int row) { return 4 + row; }
+int weights_tile(int column) { return 6 + column; }
+
+/// How many tiles a unit has.
+struct Shape {
+    int rows;
+    int columns;
+};
+
+class AmxGenerator {
+public:
+    AmxGenerator(Assembler& a, const AmxSpec& spec)
+        : a_(a),
+          spec_(spec),
+          epilogue_(a, spec.epilogue, cursors_, {a.rsi, a.rcx, a.r10, a.r11}),
+          rows_at_once_(std::min(epilogue_.rows_at_once(), spec.most_rows_at_once)) {}
+
+    void emit() {
+        a_.begin_function();
+        a_.mov(a_.spills, field(offsetof(AmxCall, spills)));
+        a_.mov(cursors_, field(offsetof(AmxCall, cursors)));
+        a_.mov(src_stride_, field(offsetof(AmxCall, src_row_stride)));
+        a_.mov(weights_stride_, field(offsetof(AmxCall, weights_row_stride)));
+        a_.mov(price_, rows_at_once_);
+        a_.imul(price_, field(offsetof(AmxCall, steps_in_a_unit)));
+        a_.mov(a_.scratch, field(offsetof(AmxCall, epilogue_rows)));
+        a_.mov(field(offsetof(AmxCall, lacks_invariants)), a_.scratch);
+
+        Label next_unit;
+        Label done;
+        a_.L(next_unit);
+        emit_unit();
+        a_.sub(field(offsetof(AmxCall, units)), 1);
+        a_.jle(done, Assembler::T_NEAR);
+        emit_move_down();
+        a_.jmp(next_unit, Assembler::T_NEAR);
+        a_.L(done);
+
+        if (spec_.epilogue.graph->has(ir::Op::reduce))
+            unless_zero(field(offsetof(AmxCall, epilogue_rows)), [&] { epilogue_.emit_totals(); });
+        a_.end_function();
+    }
+
+private:
+    Xbyak::Address field(std::size_t offset) const { return a_.qword[call_ + offset]; }
+    Xbyak::Address flag(std::size_t offset) const { return a_.byte[call_ + offset]; }
+
+    template <class Body>
+    void unless_zero(const Xbyak::Address& value, Body body) {
+        Label skip;
+        a_.cmp(value, 0);
+        a_.je(skip, Assembler::T_NEAR);
+        body();
+        a_.L(skip);
+    }
+
+    template <class IfSet, class IfZero>
+    void branch(const Xbyak::Address& value, IfSet if_set, IfZero if_zero) {
+        Label done;
+        unless_zero(value, [&] {
+            if_set();
+            a_.jmp(done, Assembler::T_NEAR);
+        });
+        if_zero();
+        a_.L(done);
+    }
+
+    /// Emits `body(shape)` for all four, and runs the call's. The branches cost nothing beside a step.
+    template <class Body>
+    void for_the_shape(Body body) {
+        const auto by_width = [&](int rows) {
+            branch(
+                flag(offsetof(AmxCall, is_wide)),
+                [&] {
+                    body(Shape{rows, 2});
+                },
+                [&] {
+                    body(Shape{rows, 1});
+                });
+        };
+        branch(
+            flag(offsetof(AmxCall, is_tall)), [&] { by_width(2); }, [&] { by_width(1); });
+    }
+
+    /// Calls `visit(tile, address)` for each tile of the sums at the pointer in that field.
+    template <class Visit>
+    void for_each_sum(std::size_t pointer, Visit visit) {
+        a_.mov(a_.scratch, field(pointer));
+        a_.mov(count_, amx_sums_row_bytes);
+        for_the_shape([&](Shape shape) {
+            for (int row = 0; row < shape.rows; ++row)
+                for (int column = 0; column < shape.columns; ++column)
+                    visit(Tmm(sums_tile(row, column)),
+                          a_.ptr[a_.scratch + count_ +
+                                 (row * amx_sums_row_bytes + column * Dim{4}) * amx_tile_side]);
+        });
+    }
+
+    void emit_unit() {
+        constexpr std::size_t resume = offsetof(AmxCall, resume);
+        unless_zero(flag(offsetof(AmxCall, starts)), [&] {
+            branch(
+                field(resume),
+                [&] {
+                    for_each_sum(resume, [&](const Tmm& sum, const auto& at) { a_.tileloaddt1(sum, at); });
+                },
+                [&] { for_each_sum(resume, [&](const Tmm& sum, const auto&) { a_.tilezero(sum); }); });
+        });
+        epilogue_.load_cursors();
+        emit_steps();
+        epilogue_.save_cursors();
+        unless_zero(flag(offsetof(AmxCall, stores)), [&] {
+            for_each_sum(offsetof(AmxCall, sums),
+                         [&](const Tmm& sum, const auto& at) { a_.tilestored(at, sum); });
+        });
+    }
+
+    /// Each step earns a credit for every row that the epilogue has to do, and a row costs one for every
+    /// step.
+    void emit_steps() {
+        Label next_step;
+        Label epilogue;
+        a_.xor_(credit_, credit_);
+        a_.mov(step_, field(offsetof(AmxCall, steps)));
+        a_.cmp(step_, field(offsetof(AmxCall, steps_end)));
+        a_.je(epilogue, Assembler::T_NEAR);
+        a_.pad_to(16);
+        a_.L(next_step);
+        for_the_shape([&](Shape shape) { emit_products(shape); });
+        emit_prefetches();
+        a_.add(step_, sizeof(AmxStep));
+        a_.L(epilogue);
+        // After the first step, so that the tiles are busy meanwhile.
+        unless_zero(field(offsetof(AmxCall, lacks_invariants)), [&] {
+            a_.mov(field(offsetof(AmxCall, lacks_invariants)), 0);
+            epilogue_.emit_invariants(true);
+        });
+        a_.add(credit_, field(offsetof(AmxCall, epilogue_rows)));
+        spend_credit(price_, rows_at_once_);
+        a_.cmp(step_, field(offsetof(AmxCall, steps_end)));
+        a_.jne(next_step, Assembler::T_NEAR);
+        if (rows_at_once_ > 1) spend_credit(field(offsetof(AmxCall, steps_in_a_unit)), 1);
+    }
+
+    void spend_credit(const Xbyak::Operand& price, int rows) {
+        Label top;
+        Label done;
+        a_.cmp(credit_, price);
+        a_.jl(done, Assembler::T_NEAR);
+        a_.L(top);
+        epilogue_.emit_rows(rows, false);
+        a_.sub(credit_, price);
+        a_.cmp(credit_, price);
+        a_.jge(top, Assembler::T_NEAR);
+        a_.L(done);
+    }
+
+    /// Each load comes just before its first product, so that it overlaps the product before.
+    void emit_products(Shape shape) {
+        std::array<int, 8> term_in;
+        term_in.fill(-1);
+        const auto load = [&](int tile, int term, bool is_src) {
+            if (std::exchange(term_in[tile], term) == term) return;
+            a_.mov(a_.scratch, field((is_src ? offsetof(AmxCall, src) : offsetof(AmxCall, weights)) +
+                                     tile % 2 * sizeof(void*)));
+            a_.add(a_.scratch,
+                   a_.ptr[step_ + (is_src ? offsetof(AmxStep, src) : offsetof(AmxStep, weights))]);
+            for (int skipped = 0; skipped < term; ++skipped)
+                a_.add(a_.scratch, field(is_src ? offsetof(AmxCall, src_term_stride)
+                                                : offsetof(AmxCall, weights_term_stride)));
+            const Xbyak::Address rows = a_.ptr[a_.scratch + (is_src ? src_stride_ : weights_stride_)];
+            is_src == spec_.streams_src ? a_.tileloaddt1(Tmm(tile), rows) : a_.tileloadd(Tmm(tile), rows);
+        };
+        for (const TermPair& terms : spec_.terms) {
+            const bool keeps_src = term_in[src_tile(0)] == terms.src;
+            for (int index = 0; index < shape.rows * shape.columns; ++index) {
+                const int row = keeps_src ? index % shape.rows : index / shape.columns;
+                const int column = keeps_src ? index / shape.rows : index % shape.columns;
+                load(src_tile(row), terms.src, true);
+                load(weights_tile(column), terms.weights, false);
+                multiply(Tmm(sums_tile(row, column)), Tmm(src_tile(row)), Tmm(weights_tile(column)));
+            }
+        }
+    }
+
+    void multiply(const Tmm& sums, const Tmm& src, const Tmm& weights) {
+        switch (spec_.product) {
+            case AmxProduct::bf16: return a_.tdpbf16ps(sums, src, weights);
+            case AmxProduct::s8_by_s8: return a_.tdpbssd(sums, src, weights);
+            case AmxProduct::s8_by_u8: return a_.tdpbsud(sums, src, weights);
+            case AmxProduct::u8_by_s8: return a_.tdpbusd(sums, src, weights);
+            case AmxProduct::u8_by_u8: return a_.tdpbuud(sums, src, weights);
+        }
+    }
+
+    void emit_prefetches() {
+        const auto aim = [&](std::size_t pointer, std::size_t offset) {
+            a_.mov(a_.scratch, field(pointer));
+            a_.add(a_.scratch, a_.ptr[step_ + offset]);
+        };
+        const auto prefetch_pair = [&] {
+            a_.prefetcht1(a_.ptr[a_.scratch]);
+            a_.prefetcht1(a_.ptr[a_.scratch + cache_line]);
+        };
+        aim(offsetof(AmxCall, next_weights), offsetof(AmxStep, next_weights));
+        a_.mov(count_, field(offsetof(AmxCall, prefetched_pairs)));
+        a_.count_down(count_, 1, [&] {
+            prefetch_pair();
+            a_.add(a_.scratch, field(offsetof(AmxCall, prefetch_stride)));
+        });
+        unless_zero(field(offsetof(AmxCall, next_sums)), [&] {
+            aim(offsetof(AmxCall, next_sums), offsetof(AmxStep, next_sums));
+            prefetch_pair();
+        });
+    }
+
+    void emit_move_down() {
+        a_.mov(a_.scratch, field(offsetof(AmxCall, sums)));
+        a_.mov(a_.qword[cursors_ + spec_.epilogue.graph->tensors.size() * sizeof(Cursor)], a_.scratch);
+        a_.add(a_.scratch, field(offsetof(AmxCall, sums_unit_stride)));
+        a_.mov(field(offsetof(AmxCall, sums)), a_.scratch);
+        a_.mov(a_.scratch, field(offsetof(AmxCall, src_unit_stride)));
+        for (const std::size_t tile : {0, 1})
+            a_.add(field(offsetof(AmxCall, src) + tile * sizeof(void*)), a_.scratch);
+        a_.mov(a_.scratch, field(offsetof(AmxCall, prefetched_pairs)));
+        a_.imul(a_.scratch, field(offsetof(AmxCall, prefetch_stride)));
+        a_.add(field(offsetof(AmxCall, next_weights)), a_.scratch);
+        for (const std::size_t pointer : {offsetof(AmxCall, resume), offsetof(AmxCall, next_sums)})
+            unless_zero(field(pointer), [&] { a_.add(field(pointer), amx_unit_bytes); });
+    }
+
+    Assembler& a_;
+    const AmxSpec& spec_;
+    const Reg64 call_ = a_.rdi;
+    const Reg64 cursors_ = a_.r13;
+    const Reg64 step_ = a_.rbx;
+    const Reg64 src_stride_ = a_.r8;
+    const Reg64 weights_stride_ = a_.r9;
+    const Reg64 count_ = a_.rdx;
+    const Reg64 credit_ = a_.rbp;
+    const Reg64 price_ = a_.r12;  ///< Of `rows_at_once_` rows.
+    GraphEmitter epilogue_;
+    int rows_at_once_;
+};
+
+}  // namespace
+
+AmxConfig::AmxConfig(Dim rows, Dim words) {
+    const auto set = [&](int tile, Dim height, Dim row_words) {
+        heights[tile] = static_cast<std::uint8_t>(height);
+        bytes[tile] = static_cast<std::uint16_t>(row_words * 4);
+    };
+    for (int half = 0; half < 2; ++half) {
+        const Dim height = std::clamp<Dim>(rows - half * amx_tile_side, 1, amx_tile_side);
+        for (int column = 0; column < 2; ++column) set(sums_tile(half, column), height, amx_tile_side);
+        set(src_tile(half), height, words);
+        set(weights_tile(half), words, amx_tile_side);
+    }
+}
+
+void emit_kernel(Assembler& a, const AmxSpec& spec) { AmxGenerator(a, spec).emit(); }
+
+void emit_kernel(Assembler& a, const AmxControlSpec& /*spec*/) {
+    Label release;
+    Label done;
+    a.cmp(a.rdi, 0);
+    a.je(release);
+    a.ldtilecfg(a.ptr[a.rdi]);
+    a.jmp(done);
+    a.L(release);
+    a.tilerelease();
+    a.L(done);
+    a.ret();
+}
+
+}  // namespace epifuse::x64
