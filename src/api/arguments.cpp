@@ -64,36 +64,18 @@ void check_descriptor(const Argument& argument, const memory::desc& given) {
     }
 }
 
-std::byte* find_buffer(const Argument& argument, const Arguments& args) {
-    const memory_state* const found = find_memory(argument, args);
-    if (!found) return nullptr;
-    const memory_state& given = *found;
-    if (!given.data) {
-        if (gpu_of(given.owner)) refuse_invalid("{} is on another engine than the primitive", argument.name);
-        refuse_invalid("{} has no buffer: its data handle is null", argument.name);
-    }
-    const desc_state& wanted = *access::state(argument.desc);
-    // Packed weights end in 32-bit sums.
-    const int alignment = wanted.layout.packing ? 4 : bytes_of(wanted.layout.type);
-    if ((reinterpret_cast<std::uintptr_t>(given.data) & (alignment - 1)) != 0)
-        refuse_invalid("{} at {} is not aligned to {} bytes", argument.name, given.data, alignment);
-    return static_cast<std::byte*>(given.data);
-}
-
-void check_apart(const Argument& input, const std::byte* input_data, const Argument& dst,
-                 const std::byte* dst_data) {
+/// `distance` goes from dst to the input, in one allocation.
+void check_apart(const Argument& input, const Argument& dst, Dim distance) {
     const desc_state& in = *access::state(input.desc);
     const desc_state& out = *access::state(dst.desc);
-    const auto end = [](const std::byte* data, const desc_state& desc) {
-        return data + (desc.layout.packing ? desc.layout.buffer_bytes() : desc.span_bytes);
+    const auto bytes = [](const desc_state& desc) {
+        return desc.layout.packing ? desc.layout.buffer_bytes() : desc.span_bytes;
     };
-    if (std::less_equal<>()(end(input_data, in), dst_data) ||
-        std::less_equal<>()(end(dst_data, out), input_data))
+    if (distance >= bytes(out) || -distance >= bytes(in)) return;
+    if (input.role == Argument::Role::epilogue_input && dst.key == EPIFUSE_ARG_DST && distance == 0 &&
+        same_elements(in.layout, out.layout))
         return;
-    if (input.role == Argument::Role::epilogue_input && dst.key == EPIFUSE_ARG_DST &&
-        input_data == dst_data && same_elements(in.layout, out.layout))
-        return;
-    if (in.layout.packing || out.layout.packing || may_overlap(input_data, in.layout, dst_data, out.layout))
+    if (in.layout.packing || out.layout.packing || may_overlap(in.layout, out.layout, -distance))
         refuse_invalid(
             "{} overlaps {}; only an input of the epilogue may, and only with dst's own address, type and "
             "layout",
@@ -105,8 +87,6 @@ void check_apart(const Argument& input, const std::byte* input_data, const Argum
 void refuse_missing(const std::string& name, int key) {
     refuse_invalid("{} is missing: the arguments have no memory under key {}", name, key);
 }
-
-void refuse_foreign_stream() { refuse_invalid("the stream is on another engine than the primitive"); }
 
 const memory_state* find_memory(const Argument& argument, const Arguments& args) {
     const bool has_elements = access::state(argument.desc)->span_bytes != 0;
@@ -120,24 +100,24 @@ const memory_state* find_memory(const Argument& argument, const Arguments& args)
     return has_elements ? &given : nullptr;
 }
 
-void check_outputs_apart(const plan_state& plan, std::byte* const* addresses) {
+backend::Storages collect_storages(const plan_state& plan, const Arguments& args, StorageList& room) {
     const std::vector<Argument>& arguments = plan.arguments;
+    const backend::Backend& backend = backend_of(plan.owner);
+    StorageList given;
+    std::array<backend::Place, backend::max_arguments> places;
+    for (std::size_t index = 0; index < arguments.size(); ++index)
+        if ((given[index] = find_memory(arguments[index], args)))
+            places[index] = backend.locate(arguments[index], *given[index]);
     for (std::size_t output = 0; output < arguments.size(); ++output)
         for (std::size_t other = 0;
-             arguments[output].role == Argument::Role::output && other < arguments.size(); ++other)
-            if (other != output && addresses[other])
-                check_apart(arguments[other], addresses[other], arguments[output], addresses[output]);
-}
-
-void collect_buffers(const plan_state& plan, const Arguments& args, std::span<std::byte*> in_order) {
-    const std::vector<Argument>& arguments = plan.arguments;
-    // Left uninitialised: clearing them would take longer than a small matmul.
-    std::array<std::byte*, max_arguments> buffers;
-    for (std::size_t index = 0; index < arguments.size(); ++index)
-        buffers[index] = find_buffer(arguments[index], args);
-    check_outputs_apart(plan, buffers.data());
+             arguments[output].role == Argument::Role::output && given[output] && other < arguments.size();
+             ++other)
+            if (other != output && given[other] && places[other].allocation == places[output].allocation)
+                check_apart(arguments[other], arguments[output],
+                            places[other].origin - places[output].origin);
     for (std::size_t index = 0; index < plan.buffer_sources.size(); ++index)
-        in_order[index] = buffers[plan.buffer_sources[index]];
+        room[index] = given[plan.buffer_sources[index]];
+    return std::span(room).first(plan.buffer_sources.size());
 }
 
 }  // namespace epifuse::detail

@@ -209,22 +209,28 @@ post_ops primitive_attr::get_post_ops() const {
 }
 
 void primitive_attr::set_fpmath_mode(fpmath_mode mode, bool apply_to_int) {
-    state_of(*this).fpmath = mode;
-    state_of(*this).fpmath_applies_to_int = apply_to_int;
+    state_of(*this).attributes.fpmath = mode;
+    state_of(*this).attributes.fpmath_applies_to_int = apply_to_int;
 }
 
-fpmath_mode primitive_attr::get_fpmath_mode() const { return state_of(*this).fpmath; }
+fpmath_mode primitive_attr::get_fpmath_mode() const { return state_of(*this).attributes.fpmath; }
 
 void primitive_attr::get_fpmath_mode(fpmath_mode& mode, bool& apply_to_int) const {
-    mode = state_of(*this).fpmath;
-    apply_to_int = state_of(*this).fpmath_applies_to_int;
+    mode = state_of(*this).attributes.fpmath;
+    apply_to_int = state_of(*this).attributes.fpmath_applies_to_int;
 }
 
-void primitive_attr::set_accumulation_mode(accumulation_mode mode) { state_of(*this).accumulation = mode; }
-accumulation_mode primitive_attr::get_accumulation_mode() const { return state_of(*this).accumulation; }
-void primitive_attr::set_deterministic(bool value) { state_of(*this).deterministic = value; }
-bool primitive_attr::get_deterministic() const { return state_of(*this).deterministic; }
-void primitive_attr::set_scratchpad_mode(scratchpad_mode mode) { state_of(*this).scratchpad = mode; }
-scratchpad_mode primitive_attr::get_scratchpad_mode() const { return state_of(*this).scratchpad; }
+void primitive_attr::set_accumulation_mode(accumulation_mode mode) {
+    state_of(*this).attributes.accumulation = mode;
+}
+accumulation_mode primitive_attr::get_accumulation_mode() const {
+    return state_of(*this).attributes.accumulation;
+}
+void primitive_attr::set_deterministic(bool value) { state_of(*this).attributes.deterministic = value; }
+bool primitive_attr::get_deterministic() const { return state_of(*this).attributes.deterministic; }
+void primitive_attr::set_scratchpad_mode(scratchpad_mode mode) {
+    state_of(*this).attributes.scratchpad = mode;
+}
+scratchpad_mode primitive_attr::get_scratchpad_mode() const { return state_of(*this).attributes.scratchpad; }
 
 }  // namespace epifuse

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
+#include <epifuse/arguments.hpp>
+
 #include "api/runtime_plans.hpp"
-#include "api/tensor_slots.hpp"
 #include "core/runtime_layout.hpp"
 
 namespace epifuse::detail {
@@ -26,6 +27,20 @@ bool is_runtime(const Description& d) {
 }
 
 }  // namespace
+
+void for_each_tensor(Description& description, const std::function<void(const TensorSlot&)>& visit) {
+    const auto visit_desc = [&](int key, const char* name, memory::desc& desc) {
+        if (desc.is_zero()) return;
+        Layout layout = declared_layout_of(desc, name);
+        visit({key, name, key == EPIFUSE_ARG_BIAS, layout});
+        if (layout != declared_layout_of(desc, name)) desc = desc_of(std::move(layout));
+    };
+    visit_desc(EPIFUSE_ARG_DST, "dst", description.dst);
+    visit_desc(EPIFUSE_ARG_SRC, "src", description.src);
+    visit_desc(EPIFUSE_ARG_WEIGHTS, "weights", description.weights);
+    visit_desc(EPIFUSE_ARG_BIAS, "bias", description.bias);
+    for_each_operand(description.attr.attributes, visit);
+}
 
 std::shared_ptr<const plan_state> plan_now_or_later(const Description& description) {
     if (!is_runtime(description)) return description.planner(description);

@@ -19,6 +19,14 @@ struct Description {
     bool rows_vary = false;
 };
 
+using request::TensorSlot;
+/// dst comes first. What `visit` leaves in a layout stays.
+void for_each_tensor(Description& description, const std::function<void(const TensorSlot&)>& visit);
+
+/// The planner of a standalone epilogue, whole or for tiles.
+std::shared_ptr<plan_state> plan_epilogue(const Description& d, const memory::desc& sums,
+                                          std::optional<backend::TileSize> tile);
+
 /// Plans now, or else checks what can be checked and leaves the planning to each execution.
 std::shared_ptr<const plan_state> plan_now_or_later(const Description& description);
 

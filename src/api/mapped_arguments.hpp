@@ -11,7 +11,7 @@ namespace epifuse::detail {
 template <class Run>
 void with_mapped_arguments(const plan_state& plan, const Arguments& args, const Run& run) {
     // A buffer may be two arguments, and must be mapped once.
-    std::map<const gpu::Buffer*, void*> mapped;
+    std::map<const backend::Buffer*, void*> mapped;
     const auto unmap_all = [&] {
         for (const auto& [buffer, data] : mapped)
             if (data) buffer->unmap(data);
@@ -21,7 +21,7 @@ void with_mapped_arguments(const plan_state& plan, const Arguments& args, const 
         for (const Argument& argument : plan.arguments) {
             const memory_state* const given = find_memory(argument, args);
             if (!given || !given->buffer) continue;
-            if (argument.role == Argument::Role::output) check_writable(argument, *given->buffer);
+            check_writable(argument, *given->buffer);
             void*& data = mapped[given->buffer.get()];
             if (!data) data = given->buffer->map();
             on_host[argument.key] = memory(given->desc, plan.owner, data);

@@ -1,46 +1,24 @@
-#include <sys/mman.h>
-
-#include <cstdlib>
-
 #include "api/state.hpp"
 
 namespace epifuse {
 namespace {
-
-constexpr Dim huge_page = 2 << 20;
 
 detail::memory_state& state_of(const memory& handle) {
     if (!handle) refuse_invalid("the memory is empty: it was default-constructed or moved from");
     return *detail::access::state(handle);
 }
 
-bool is_on_gpu(const detail::memory_state& state) {
-    return detail::gpu_of(state.owner) && state.desc.get_format_kind() != memory::format_kind::host_scalar;
+/// A host scalar is the host's on any engine.
+const backend::Backend& keeper_of(const detail::memory_state& state) {
+    return state.scalar_bytes > 0 ? detail::backend_of({}) : *state.backend;
 }
 
 /// A host's pointer cannot be told from a cl_mem, and taking one for the other would corrupt memory.
 detail::memory_state& on_host(detail::memory_state& state) {
-    if (is_on_gpu(state))
+    if (!keeper_of(state).has_host_memory)
         refuse_invalid(
             "a GPU's memory has no data handle; use map_data, or a cl_mem through <epifuse/ocl.hpp>");
     return state;
-}
-
-void allocate(detail::memory_state& state) {
-    const auto bytes = static_cast<Dim>(state.desc.get_size());
-    if (bytes == 0) return;
-    if (is_on_gpu(state)) {
-        state.buffer = detail::gpu_of(state.owner)->allocate(bytes, nullptr);
-        return;
-    }
-    // Kernels stride through large tensors, which takes many entries of the TLB unless their pages are huge.
-    const Dim alignment = bytes >= 2 * huge_page ? huge_page : cache_line;
-    state.allocation = {std::aligned_alloc(alignment, round_up(bytes, alignment)), std::free};
-    if (!state.allocation)
-        throw error(epifuse_out_of_memory, fmt::format("cannot allocate {} bytes for {}", bytes,
-                                                       to_string(detail::layout_of(state.desc, "memory"))));
-    state.data = state.allocation.get();
-    if (alignment == huge_page) madvise(state.data, round_down(bytes, huge_page), MADV_HUGEPAGE);
 }
 
 }  // namespace
@@ -57,11 +35,16 @@ memory::memory(const desc& md, const engine& aengine, void* handle) {
             "a memory needs a layout, but {} leaves it open; ask the primitive descriptor for the one that "
             "it chose",
             to_string(detail::layout_of(md, "memory")));
+    const auto bytes = static_cast<Dim>(md.get_size());
+    const backend::Backend& backend = detail::backend_of(aengine);
     state_ = detail::guarded([&] {
-        return std::make_shared<detail::memory_state>(detail::memory_state{md, aengine});
+        return std::make_shared<detail::memory_state>(detail::memory_state{
+            {&backend, md.get_format_kind() == format_kind::host_scalar ? bytes : 0}, md, aengine});
     });
     if (handle == EPIFUSE_MEMORY_ALLOCATE)
-        detail::guarded([&] { allocate(*state_); });
+        detail::guarded([&] {
+            if (bytes > 0) keeper_of(*state_).allocate(*state_, bytes);
+        });
     else if (handle)
         on_host(*state_).data = handle;
 }
@@ -76,7 +59,7 @@ void* memory::map() const {
 }
 
 void memory::unmap_data(void* mapped) const {
-    if (const gpu::SharedBuffer& buffer = state_of(*this).buffer) buffer->unmap(mapped);
+    if (const backend::SharedBuffer& buffer = state_of(*this).buffer) buffer->unmap(mapped);
 }
 
 void* memory::host_scalar_data(std::size_t size) const {

@@ -13,14 +13,6 @@ const Layout& declared_layout_of(const memory::desc& desc, std::string_view what
     return access::state(desc)->layout;
 }
 
-void check_known(const Layout& layout, std::string_view what) {
-    if (layout.is_runtime())
-        refuse_invalid(
-            "{} {} has run-time sizes or strides, which only the descriptors for a matmul or an epilogue may "
-            "have",
-            what, to_string(layout));
-}
-
 const Layout& layout_of(const memory::desc& desc, std::string_view what) {
     const Layout& layout = declared_layout_of(desc, what);
     check_known(layout, what);

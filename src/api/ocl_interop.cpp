@@ -10,7 +10,7 @@ using detail::access;
 using detail::guarded;
 
 const gpu::Device& device_of(const engine& owner) {
-    const gpu::Device* const device = detail::gpu_of(owner);
+    const auto* const device = dynamic_cast<const gpu::Device*>(&detail::backend_of(owner));
     if (!device) refuse_invalid("only a GPU engine, and what is made on it, has OpenCL objects");
     return *device;
 }
@@ -25,14 +25,16 @@ detail::memory_state& state_on_gpu(const memory& handle) {
 }  // namespace
 
 engine make_engine(cl_device_id device, cl_context context) {
-    return guarded([&] { return access::gpu_engine(gpu::adopt(device, context)); });
+    return guarded([&] { return access::make_engine(engine::kind::gpu, gpu::adopt(device, context)); });
 }
 
 cl_device_id get_device(const engine& aengine) { return gpu::handle_of(device_of(aengine)); }
 cl_context get_context(const engine& aengine) { return gpu::context_of(device_of(aengine)); }
 
 stream make_stream(const engine& aengine, cl_command_queue queue) {
-    return guarded([&] { return access::gpu_stream(aengine, gpu::adopt(device_of(aengine), queue)); });
+    return guarded([&] {
+        return access::make_stream(aengine, {nullptr, gpu::adopt(device_of(aengine), queue)});
+    });
 }
 
 cl_command_queue get_command_queue(const stream& astream) {

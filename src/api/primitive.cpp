@@ -14,24 +14,6 @@ struct primitive_state {
     std::shared_ptr<const plan_state> plan;
 };
 
-const plan_state& plan_of(const primitive_desc& pd) {
-    if (!pd) refuse_invalid("the primitive descriptor is empty");
-    return *access::state(pd);
-}
-
-void plan_state::generate(const CodeSource& source) const {
-    const std::lock_guard lock(generation_);
-    if (is_generated_) return;
-    const cpu::DefaultFloatControl control;
-    if (runtime)
-        runtime->generate();
-    else if (executable)
-        executable->generate(source);
-    else if (gpu_executable)
-        gpu_executable->generate(source);
-    is_generated_ = true;
-}
-
 }  // namespace detail
 
 namespace {
@@ -39,20 +21,11 @@ namespace {
 using detail::plan_of;
 
 void run(const detail::plan_state& plan, const stream& astream, const detail::Arguments& args) {
-    if (!plan.executable) {
-        if (plan.gpu_executable) detail::run_on_gpu(plan, astream, args);
-        return;
-    }
-    std::array<std::byte*, detail::max_arguments> all;
-    const std::span buffers = std::span(all).first(plan.buffer_sources.size());
-    detail::collect_buffers(plan, args, buffers);
-    std::optional<cpu::HostThreads> threads;
-    if (const auto& state = detail::access::state(astream)) {
-        if (state->queue) detail::refuse_foreign_stream();
-        threads.emplace(state->pool);
-    }
-    const cpu::DefaultFloatControl control;
-    plan.executable->execute(buffers);
+    if (!plan.executable) return;
+    detail::StorageList room;
+    const backend::Storages storages = collect_storages(plan, args, room);
+    if (astream.get_engine() != plan.owner) backend::refuse_foreign("the stream");
+    plan.executable->execute(detail::access::state(astream).get(), storages);
 }
 
 void run_and_report(const detail::plan_state& plan, const stream& astream, const detail::Arguments& args) {
@@ -106,9 +79,7 @@ std::string primitive_desc::explain() const {
         return std::string(plan.runtime
                                ? "run-time sizes: each shape gets its own plan; this is the smallest one's\n"
                                : "") +
-               (plan.executable       ? plan.executable->explain()
-                : plan.gpu_executable ? plan.gpu_executable->explain()
-                                      : "kernel: none, since dst has no elements\n");
+               (plan.executable ? plan.executable->explain() : "kernel: none, since dst has no elements\n");
     });
 }
 

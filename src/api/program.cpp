@@ -72,6 +72,7 @@ int declare(Program& program, std::string_view name, const memory::desc& desc, b
             refuse_invalid("{} is past the limit of {} tensors in a program", tensor.describe(),
                            max_program_tensors);
         tensor.layout = detail::declared_layout_of(desc, tensor.describe());
+        tensor.key = Program::key_of(static_cast<int>(program.tensors.size()));
         program.tensors.push_back(std::move(tensor));
         return static_cast<int>(program.tensors.size()) - 1;
     });

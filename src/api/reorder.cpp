@@ -1,7 +1,7 @@
 #include <epifuse/arguments.hpp>
 #include <epifuse/reorder.hpp>
 
-#include "api/request.hpp"
+#include "api/plan.hpp"
 
 namespace epifuse {
 
@@ -12,21 +12,14 @@ reorder::primitive_desc::primitive_desc(const engine& src_engine, const memory::
         [&] {
             const Layout& src = detail::layout_of(src_md, "src");
             const Layout& dst = detail::layout_of(dst_md, "dst");
-            if (src.is_any || dst.is_any)
-                refuse_invalid("a reorder needs two layouts, but has src {} and dst {}", to_string(src),
-                               to_string(dst));
-            if (src.dims() != dst.dims())
-                refuse_invalid("a reorder keeps sizes, but src is {} and dst is {}", to_string(src.dims()),
-                               to_string(dst.dims()));
             const bool crosses = src_engine != dst_engine;
             if (!src_engine || !dst_engine) refuse_invalid("a reorder needs two engines, and one is empty");
-            if (dst.packing && detail::gpu_of(dst_engine))
+            if (dst.packing && !detail::backend_of(dst_engine).has_host_memory)
                 refuse_invalid("dst {} is packed for the CPU engine", to_string(dst));
-            detail::Request request(primitive::kind::reorder,
-                                    crosses ? engine(engine::kind::cpu, 0) : dst_engine,
-                                    detail::state_of(attr), dst);
-            request.set_source(src);
-            auto plan = request.finish_elementwise();
+            const engine owner = crosses ? engine(engine::kind::cpu, 0) : dst_engine;
+            auto plan = detail::make_plan(
+                owner,
+                request::reorder(detail::setting_of(owner, kind::reorder, detail::state_of(attr)), src, dst));
             plan->crosses_engines = crosses;
             return plan;
         },

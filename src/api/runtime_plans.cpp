@@ -7,9 +7,7 @@
 #include <epifuse/arguments.hpp>
 
 #include "api/kernel_cache.hpp"
-#include "api/tensor_slots.hpp"
 #include "core/runtime_layout.hpp"
-#include "cpu/tiles/blocking.hpp"
 
 namespace epifuse::detail {
 namespace {
@@ -85,8 +83,6 @@ std::shared_ptr<plan_state> RuntimePlans::plan_dense(Dim rows, Dim outer) const 
 std::shared_ptr<plan_state> RuntimePlans::plan_a_sample() const { return plan_dense(1, 1); }
 
 void RuntimePlans::generate() {
-    // A device's compiler is too slow to run for shapes that may never come.
-    if (gpu_of(declared_.owner)) return;
     const Dims dst = declared_.dst.get_dims();
     if (declared_.weights.is_zero() || declared_k(declared_) == runtime_dim || dst.back() == runtime_dim ||
         dst.end()[-2] != runtime_dim)
@@ -95,7 +91,7 @@ void RuntimePlans::generate() {
         AnyCode& code = own_code_[key];
         return code ? code : code = cached_code(key, make);
     };
-    for (Dim rows = 1; rows <= cpu::tallest_block; rows += rows < cpu::most_rows_with_own_kernels ? 1 : rows)
+    for (const Dim rows : backend_of(declared_.owner).rows_to_generate())
         // Known strides may leave no room for so many rows.
         if (const auto plan = guarded([&] { return plan_dense(rows, 2); }, true)) plan->generate(keep);
 }

@@ -4,11 +4,9 @@
 #include <functional>
 
 #include <epifuse/attributes.hpp>
-#include <epifuse/threadpool.hpp>
 
-#include "core/attributes.hpp"
-#include "core/error.hpp"
-#include "gpu/device.hpp"
+#include "backend/backend.hpp"
+#include "core/runtime_layout.hpp"
 
 namespace epifuse::detail {
 
@@ -17,24 +15,17 @@ struct desc_state {
     Dim span_bytes;
 };
 
-/// Only a GPU engine has one.
+/// An engine without one has the host's back end, so that copying its handle counts no references.
 struct engine_state {
-    std::shared_ptr<const gpu::Device> device;
+    std::shared_ptr<const backend::Backend> backend;
 };
 
-struct memory_state {
+struct memory_state : backend::Storage {
     memory::desc desc;
     engine owner;
-    void* data = nullptr;
-    std::unique_ptr<void, void (*)(void*)> allocation{nullptr, nullptr};
-    gpu::SharedBuffer buffer{};  ///< On a GPU, where `data` stays null.
 };
 
-/// Only a stream on a host's threads or on a GPU has one.
-struct stream_state {
-    threadpool_interop::threadpool_iface* pool;
-    std::shared_ptr<const gpu::Queue> queue{};
-};
+struct stream_state : backend::Stream {};
 
 struct program_state : std::enable_shared_from_this<program_state> {
     Program program;
@@ -55,11 +46,6 @@ struct post_ops_state {
 
 struct attr_state {
     Attributes attributes;
-    fpmath_mode fpmath = fpmath_mode::strict;
-    bool fpmath_applies_to_int = false;
-    accumulation_mode accumulation = accumulation_mode::strict;
-    scratchpad_mode scratchpad = scratchpad_mode::library;
-    bool deterministic = false;
 };
 
 struct access {
@@ -67,14 +53,12 @@ struct access {
     static auto& state(Handle& handle) {
         return handle.state_;
     }
-    static engine gpu_engine(std::shared_ptr<const gpu::Device> device);
-    static stream gpu_stream(const engine& owner, std::shared_ptr<const gpu::Queue> queue);
+    static engine make_engine(engine::kind kind, std::shared_ptr<const backend::Backend> backend);
+    static stream make_stream(const engine& owner, backend::Stream state);
 };
 
-/// Null unless it is a GPU engine.
-inline const gpu::Device* gpu_of(const engine& owner) {
-    return access::state(owner) ? access::state(owner)->device.get() : nullptr;
-}
+/// The host's for an empty engine too.
+const backend::Backend& backend_of(const engine& owner);
 
 attr_state& state_of(const primitive_attr& handle);
 
@@ -82,7 +66,10 @@ attr_state& state_of(const primitive_attr& handle);
 const Layout& declared_layout_of(const memory::desc& desc, std::string_view what);
 /// Also refuses run-time sizes and strides.
 const Layout& layout_of(const memory::desc& desc, std::string_view what);
-void check_known(const Layout& layout, std::string_view what);
+/// Null if the descriptor is empty.
+inline const Layout* layout_if_any(const memory::desc& desc, std::string_view what) {
+    return desc.is_zero() ? nullptr : &layout_of(desc, what);
+}
 memory::desc desc_of(Layout layout);
 
 /// Allocates nothing.

@@ -5,11 +5,9 @@
 namespace epifuse::threadpool_interop {
 
 stream make_stream(const engine& aengine, threadpool_iface* threadpool) {
-    stream made(aengine);
-    if (aengine.get_kind() != engine::kind::cpu) refuse_invalid("a thread pool needs the CPU engine");
-    detail::access::state(made) = detail::guarded(
-        [&] { return std::make_shared<const detail::stream_state>(detail::stream_state{threadpool}); });
-    return made;
+    if (stream(aengine).get_engine().get_kind() != engine::kind::cpu)
+        refuse_invalid("a thread pool needs the CPU engine");
+    return detail::guarded([&] { return detail::access::make_stream(aengine, {threadpool}); });
 }
 
 threadpool_iface* get_threadpool(const stream& astream) {

@@ -1,23 +1,21 @@
 #include <epifuse/epilogue.hpp>
 
-#include "api/epilogue.hpp"
 #include "api/kernel_cache.hpp"
 #include "api/runtime_plans.hpp"
-#include "cpu/schedules/elementwise.hpp"
+#include "core/float_control.hpp"
 
 namespace epifuse {
 namespace detail {
 
 struct tile_epilogue_state {
     std::shared_ptr<const plan_state> declared;
-    cpu::TileSize tile;
+    backend::TileSize tile;
     int accumulator_bytes;
     /// With run-time sizes, these follow the arguments of `begin`.
     std::shared_ptr<const plan_state> plan{};
     Dim matrices = 0;
-    cpu::TileSize size{};  ///< Of one matrix.
-    std::vector<std::byte*> buffers{};
-    std::vector<std::byte> temporaries{};
+    backend::TileSize size{};  ///< Of one matrix.
+    backend::Tiles::State work{};
     bool has_begun = false;
 
     void take_plan(std::shared_ptr<const plan_state> next) {
@@ -25,14 +23,10 @@ struct tile_epilogue_state {
         size = {axes.end()[-2].size, axes.back().size};
         matrices = 1;
         for (std::size_t axis = 0; axis + 2 < axes.size(); ++axis) matrices *= axes[axis].size;
-        buffers.resize(next->buffer_sources.size());
-        if (next->executable) temporaries.resize(next->executable->temporary_bytes());
         plan = std::move(next);
     }
 
-    const cpu::Elementwise* kernels() const {
-        return static_cast<const cpu::Elementwise*>(plan->executable.get());
-    }
+    const backend::Tiles* kernels() const { return plan->executable ? plan->executable->tiles() : nullptr; }
 };
 
 }  // namespace detail
@@ -41,9 +35,10 @@ namespace {
 
 using State = detail::tile_epilogue_state;
 
-State plan_tiles(const epilogue::primitive_desc& pd, cpu::TileSize tile) {
+State plan_tiles(const epilogue::primitive_desc& pd, backend::TileSize tile) {
     const detail::plan_state& whole = detail::plan_of(pd);
-    if (whole.owner.get_kind() != engine::kind::cpu) refuse_invalid("a tile_epilogue needs the CPU engine");
+    if (!detail::backend_of(whole.owner).has_host_memory)
+        refuse_invalid("a tile_epilogue needs the CPU engine");
     const Dims dst = pd.dst_desc().get_dims();
     if (dst.size() < 2) refuse_invalid("tiles need two axes, but dst is {}", to_string(dst));
     if (tile.rows < 1 || tile.columns < 1)
@@ -56,8 +51,8 @@ State plan_tiles(const epilogue::primitive_desc& pd, cpu::TileSize tile) {
         const Dims sizes = d.dst.get_dims();
         const memory::desc sums =
             type == DataType::undef ? memory::desc() : memory::desc(sizes, type, Dims{});
-        return detail::request_epilogue(d.owner, sums, d.bias, d.dst, d.attr)
-            .finish_tiles({std::min(tile.rows, sizes.end()[-2]), std::min(tile.columns, sizes.back())});
+        return plan_epilogue(d, sums,
+                             {{std::min(tile.rows, sizes.end()[-2]), std::min(tile.columns, sizes.back())}});
     };
     const auto plan = detail::plan_now_or_later(
         {planner, whole.kind, whole.owner, {}, {}, pd.bias_desc(), pd.dst_desc(), whole.attr});
@@ -86,8 +81,8 @@ void tile_epilogue::begin(const std::unordered_map<int, memory>& args) {
     detail::guarded([&, &state = *state_] {
         if (state.declared->runtime) state.take_plan(state.declared->runtime->plan_for(args));
         if (!state.kernels()) return;
-        detail::collect_buffers(*state.plan, args, state.buffers);
-        state.kernels()->place_temporaries(state.buffers, state.temporaries.data());
+        detail::StorageList room;
+        state.kernels()->begin(collect_storages(*state.plan, args, room), state.work);
     });
     state_->has_begun = true;
 }
@@ -107,16 +102,18 @@ void tile_epilogue::apply(memory::dim matrix, memory::dim row, memory::dim colum
     if (!accumulator && state.accumulator_bytes > 0) refuse_invalid("the tile's accumulator is null");
     if (row_stride < 0 || row_stride > max_tensor_bytes)
         refuse_invalid("the tile's row stride is {}, expected 0 to 2^48", row_stride);
-    const cpu::DefaultFloatControl control;
-    const x64::Cursor sums{static_cast<const std::byte*>(accumulator), row_stride * state.accumulator_bytes};
-    detail::guarded([&] { state.kernels()->run_tile(state.buffers, matrix, row, column, sums); });
+    const DefaultFloatControl control;
+    detail::guarded([&] {
+        state.kernels()->apply(state.work, matrix, row, column, accumulator,
+                               row_stride * state.accumulator_bytes);
+    });
 }
 
 void tile_epilogue::finish() {
     State& state = begun(state_);
     state.has_begun = false;
-    const cpu::DefaultFloatControl control;
-    if (state.kernels()) detail::guarded([&] { state.kernels()->finish_tiles(state.buffers); });
+    const DefaultFloatControl control;
+    if (state.kernels()) detail::guarded([&] { state.kernels()->finish(state.work); });
 }
 
 }  // namespace epifuse

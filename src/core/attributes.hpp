@@ -60,6 +60,11 @@ struct Attributes {
     Program program;
     rounding_mode rounding = rounding_mode::environment;
     fp8_overflow overflow = fp8_overflow::saturate;
+    fpmath_mode fpmath = fpmath_mode::strict;
+    bool fpmath_applies_to_int = false;
+    accumulation_mode accumulation = accumulation_mode::strict;
+    scratchpad_mode scratchpad = scratchpad_mode::library;
+    bool deterministic = false;
     /// Only the bridge sets this, since its programs expect oneDNN's bits: fp8 is rounded by way of f16, and
     /// nothing limits a `dynamic_fp` scale.
     bool narrows_as_onednn = false;

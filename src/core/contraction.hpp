@@ -63,6 +63,25 @@ struct Factors {
     bool any() const { return scale || zero_point; }
 };
 
+/// Which axes of the weights are what. The others are batch axes or groups.
+struct WeightsAxes {
+    int k;
+    int n;
+    int first_tap;  ///< The axes from here on are spatial.
+    bool is_depthwise = false;
+};
+
+/// Weights that a kernel reads from start to end: strip after strip of columns, and in each, tap after tap
+/// and row after row. Without `blocks` there is one strip.
+inline Layout layout_in_strips(const Layout& weights, const WeightsAxes& axes,
+                               const std::vector<AxisBlock>& blocks) {
+    std::vector<int> order = natural_order(weights.rank());
+    std::erase_if(order, [&](int axis) { return axis == axes.k || axis == axes.n; });
+    order.push_back(axes.k);
+    order.insert(blocks.empty() ? order.end() : order.begin() + axes.first_tap - 2, axes.n);
+    return dense_layout(weights.dims(), weights.type, order, blocks);
+}
+
 /// Weights in the layout that the CPU gives `format_tag::any`: one panel of columns after the other.
 struct PackedWeights {
     Dim panel;

@@ -23,8 +23,7 @@ struct Epilogue {
     std::optional<Operand> src_scale{};
     std::optional<Operand> weights_scale{};
     std::optional<Operand> bias{};
-    std::vector<PostOp> post_ops{};
-    Program program{};
+    Program program{};  ///< The user's, or the post-ops as one.
     std::optional<Operand> dst_scale{};
     std::optional<Operand> dst_zero_point{};
 
@@ -39,8 +38,6 @@ struct Epilogue {
     bool has_dynamic_scales() const { return dst_scale_mode != quantization_mode::static_sazp; }
 };
 
-/// The operands that post-op `index` reads, in the order of their argument keys. A sum reads dst.
-std::vector<Operand> operands_of(const PostOp& op, int index, const Layout& dst);
 Operand operand_of(const Program& program, int tensor);
 
 /// In a gated matmul, the key of the second accumulator's counterpart to a tensor. Most serve both.

@@ -174,6 +174,29 @@ std::vector<AxisBlock> blocks_of(const Layout& layout) {
     return blocks;
 }
 
+std::vector<int> axes_by_step(const Layout& layout) {
+    std::vector<int> order = natural_order(layout.rank());
+    const auto step = [&](int axis) {
+        return layout.axes[axis].padded_size() == 1 ? INT64_MAX : layout.axes[axis].simplified().step();
+    };
+    std::stable_sort(order.begin(), order.end(), [&](int a, int b) { return step(a) > step(b); });
+    return order;
+}
+
+std::vector<std::vector<Range>> boxes_beyond(const std::vector<Axis>& axes, const Dims& written) {
+    std::vector<Range> rest;
+    rest.reserve(axes.size());
+    for (const Axis& axis : axes) rest.push_back({0, axis.padded_size()});
+    // Each axis in turn gives up its unwritten end.
+    std::vector<std::vector<Range>> boxes;
+    for (std::size_t axis = 0; axis < rest.size(); ++axis) {
+        if (written[axis] == rest[axis].end) continue;
+        boxes.push_back(rest);
+        boxes.back()[axis].begin = rest[axis].end = written[axis];
+    }
+    return boxes;
+}
+
 bool same_elements(const Layout& a, const Layout& b) {
     if (a.type != b.type || a.is_any != b.is_any || a.packing != b.packing) return false;
     auto in_a = a.axes.begin();

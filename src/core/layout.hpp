@@ -112,6 +112,12 @@ Layout channels_last_layout(const Dims& dims, DataType type);
 /// Outermost first.
 std::vector<AxisBlock> blocks_of(const Layout& layout);
 
+/// Outermost first. An axis of one element has no say in the layout.
+std::vector<int> axes_by_step(const Layout& layout);
+
+/// Boxes that do not overlap, and cover all of a layout but the first `written[axis]` places along each axis.
+std::vector<std::vector<Range>> boxes_beyond(const std::vector<Axis>& axes, const Dims& written);
+
 /// Whether both put the same elements at the same places, whatever axes of size 1 they have.
 bool same_elements(const Layout& a, const Layout& b);
 

@@ -44,9 +44,7 @@ void check_distinct_elements(const std::string& what, const Layout& layout) {
             what, to_string(layout));
 }
 
-bool may_overlap(const void* a_data, const Layout& a, const void* b_data, const Layout& b) {
-    const auto distance =
-        static_cast<Dim>(reinterpret_cast<std::uintptr_t>(b_data) - reinterpret_cast<std::uintptr_t>(a_data));
+bool may_overlap(const Layout& a, const Layout& b, Dim distance) {
     if (distance >= 0 ? distance >= a.span_bytes() : -distance >= b.span_bytes()) return false;
     if (!a.has_elements() || !b.has_elements()) return false;
     if (is_nibble(a.type) || is_nibble(b.type)) return true;

@@ -39,6 +39,7 @@ void check_output(const Program::Tensor& output, const Layout& dst) {
 
 std::string Program::describe(int number) const {
     const Step& step = steps[number];
+    if (!step.label.empty()) return step.label;
     switch (step.kind) {
         case Step::Kind::constant: return fmt::format("the number {}", step.alpha);
         case Step::Kind::accumulator: return fmt::format("accumulator {}", step.number);

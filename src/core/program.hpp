@@ -23,20 +23,26 @@ struct Program {
         /// For an output: the step that it takes, once it is written.
         std::optional<int> step{};
         std::optional<reduction> reduced_by{};
+        int key = 0;
+        std::string label{};   ///< For messages, in the place of the name.
+        bool is_flat = false;  ///< It has no descriptor of the user's.
 
-        std::string describe() const { return (is_output ? "output '" : "input '") + name + "'"; }
+        std::string describe() const {
+            return label.empty() ? (is_output ? "output '" : "input '") + name + "'" : label;
+        }
     };
 
     struct Step {
-        enum class Kind { constant, accumulator, input, index, eltwise, binary, select };
+        enum class Kind { constant, accumulator, input, index, eltwise, binary, select, sum, prelu };
 
         Kind kind;
         /// Earlier steps, or -1.
         std::array<int, 3> args{-1, -1, -1};
         int number = 0;  ///< Of the accumulator, the tensor or the axis.
         algorithm function = algorithm::undef;
-        float alpha = 0;  ///< Or the constant.
-        float beta = 0;
+        float alpha = 0;      ///< Or the constant.
+        float beta = 0;       ///< For a sum, these are its scale and its zero point.
+        std::string label{};  ///< For messages, in the place of its number.
     };
 
     std::vector<Tensor> tensors;

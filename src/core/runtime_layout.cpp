@@ -49,6 +49,14 @@ Layout layout_of_runtime_strides(const Dims& dims, DataType type, const Dims& st
     return marked(with_sizes(layout, layout.dims()), layout.runtime_sizes, layout.runtime_strides);
 }
 
+void check_known(const Layout& layout, std::string_view what) {
+    if (layout.is_runtime())
+        refuse_invalid(
+            "{} {} has run-time sizes or strides, which only the descriptors for a matmul or an epilogue may "
+            "have",
+            what, to_string(layout));
+}
+
 Dims declared_sizes(const Layout& layout) {
     Dims sizes = layout.dims();
     for (int axis = 0; axis < layout.rank(); ++axis)

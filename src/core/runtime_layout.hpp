@@ -15,6 +15,9 @@ Layout layout_of_runtime_sizes(const Dims& dims, const std::function<Layout(cons
 /// Any of `dims` and `strides` may be `runtime_dim`.
 Layout layout_of_runtime_strides(const Dims& dims, DataType type, const Dims& strides);
 
+/// Refuses a layout that has any.
+void check_known(const Layout& layout, std::string_view what);
+
 /// The sizes and strides as users see them.
 Dims declared_sizes(const Layout& layout);
 Dims declared_strides(const Layout& layout);

@@ -88,9 +88,16 @@ void Sequence::generate(const CodeSource& source) {
     code_ = source(device_.identity + source_, [&] { return device_.build(source_); });
 }
 
-void Sequence::execute(const Queue& queue, std::span<const SharedBuffer> buffers) const {
+void Sequence::execute(const backend::Stream* stream, backend::Storages arguments) const {
+    const auto& queue = static_cast<const Queue&>(*stream->queue);
+    std::vector<SharedBuffer> buffers;
+    // A host scalar is copied, so that the caller may change it as soon as this returns.
+    for (const backend::Storage* given : arguments)
+        buffers.push_back(!given          ? nullptr
+                          : given->buffer ? given->buffer
+                                          : device_.make_buffer(given->scalar_bytes, given->data));
     // Each execution has its own, so that any number can be under way.
-    const SharedBuffer scratch = scratch_bytes_ > 0 ? device_.allocate(scratch_bytes_, nullptr) : nullptr;
+    const SharedBuffer scratch = scratch_bytes_ > 0 ? device_.make_buffer(scratch_bytes_, nullptr) : nullptr;
     const auto buffer_of = [&](int key) {
         if (key == scratch_key) return scratch.get();
         return buffers[std::find(arguments_.begin(), arguments_.end(), key) - arguments_.begin()].get();

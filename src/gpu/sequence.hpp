@@ -3,12 +3,12 @@
 
 #include <map>
 
-#include "gpu/executable.hpp"
+#include "gpu/device.hpp"
 #include "jit/opencl/kernel.hpp"
 
 namespace epifuse::gpu {
 
-class Sequence : public Executable {
+class Sequence : public backend::Executable {
 public:
     explicit Sequence(const Device& device) : device_(device) {}
 
@@ -24,8 +24,8 @@ public:
     void finish();
 
     void generate(const CodeSource& source) override;
-    void execute(const Queue& queue, std::span<const SharedBuffer> buffers) const override;
-    std::vector<int> arguments() const override { return arguments_; }
+    void execute(const backend::Stream* stream, backend::Storages arguments) const override;
+    const std::vector<int>& arguments() const override { return arguments_; }
     std::string name() const override { return name_; }
     std::string explain() const override;
 

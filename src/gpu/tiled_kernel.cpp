@@ -166,12 +166,10 @@ private:
 }  // namespace
 
 opencl::Space elementwise_space(const Layout& dst, bool has_dynamic_scales) {
-    std::vector<int> order = natural_order(dst.rank());
-    const auto step_of = [&](int axis) {
-        return dst.axes[axis].padded_size() == 1 ? INT64_MAX : dst.axes[axis].simplified().step();
-    };
-    std::stable_sort(order.begin(), order.end() - (has_dynamic_scales ? 1 : 0),
-                     [&](int a, int b) { return step_of(a) > step_of(b); });
+    std::vector<int> order = axes_by_step(dst);
+    // The blocks of dynamic scales lie along the last axis.
+    if (has_dynamic_scales)
+        std::stable_partition(order.begin(), order.end(), [&](int axis) { return axis + 1 < dst.rank(); });
     return {dst.dims(), order.back(), {order.begin(), order.end() - 1}};
 }
 

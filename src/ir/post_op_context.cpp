@@ -2,8 +2,8 @@
 
 #include <epifuse/arguments.hpp>
 
-#include "ir/binary.hpp"
 #include "ir/convert.hpp"
+#include "ir/eltwise.hpp"
 #include "ir/operators.hpp"
 #include "ir/program_context.hpp"
 #include "ir/quantize.hpp"
@@ -34,13 +34,10 @@ public:
 
 private:
     Value results() {
-        if (!epilogue_.program.empty())
-            return build_program(
-                b_, epilogue_.program, [this](int number) { return to_float(dequantized(number)); },
-                last_precision());
-        Value x = epilogue_.accumulators == 0 ? b_.constant(0.f) : dequantized(0);
-        for (int index = 0; index < std::ssize(epilogue_.post_ops); ++index) x = post_op(index, to_float(x));
-        return x;
+        if (epilogue_.program.empty()) return epilogue_.accumulators == 0 ? b_.constant(0.f) : dequantized(0);
+        return build_program(
+            b_, epilogue_.program, [this](int number) { return to_float(dequantized(number)); },
+            last_precision());
     }
 
     /// Both accumulators of a gated matmul may ask for the same tensor.
@@ -94,21 +91,6 @@ private:
         const Value src_scale = load_or(epilogue_.src_scale, 1.f);
         const Value scale = src_scale * load_or(epilogue_.weights_scale, 1.f, number);
         return fma(to_float(x), scale, load_or(epilogue_.bias, -0.f, number));
-    }
-
-    Value post_op(int index, Value x) {
-        const PostOp& op = epilogue_.post_ops[index];
-        b_.begin_origin(describe(op, index));
-        const std::vector<Operand> operands = operands_of(op, index, epilogue_.dst);
-        if (const auto* function = std::get_if<EltwiseOp>(&op))
-            return eltwise(*function, x,
-                           index + 1 == std::ssize(epilogue_.post_ops) ? last_precision() : Precision::full);
-        const Value y = to_float(b_.load(operands[0]));
-        if (const auto* sum = std::get_if<SumOp>(&op))
-            return fma(y - static_cast<float>(sum->zero_point), sum->scale, x);
-        if (std::holds_alternative<PreluOp>(op)) return select(x >= 0.f, x, x * y);
-        if (operands.size() == 1) return binary(std::get<BinaryOp>(op).function, x, y);
-        return select_if_nonzero(b_.load(operands[1]), x, y);
     }
 
     /// Only a plain rounding hides a cheaper function's error. A zero point can move a value of any size into

@@ -30,15 +30,17 @@ public:
 
     Value build(Precision last) {
         const std::vector<int> uses = count_uses(program_);
+        // A reorder's src is to be the first tensor after dst.
+        if (program_.steps[0].kind == Kind::accumulator && uses[0] > 0) value_of(0);
         for (int step = 0; step < std::ssize(uses); ++step) {
             const bool is_last = step == program_.dst_step && uses[step] == 1;
             if (uses[step] > 0 && program_.steps[step].args[0] >= 0)
                 values_[step] = compute(step, is_last ? last : Precision::full);
             // At once, so that the value holds no register until the end.
             for (int tensor = 0; tensor < std::ssize(program_.tensors); ++tensor)
-                if (program_.tensors[tensor].step == step) write(tensor, value_of(step));
+                if (program_.tensors[tensor].step == step) write(tensor, to_float(value_of(step)));
         }
-        return value_of(program_.dst_step.value());
+        return to_float(value_of(program_.dst_step.value()));
     }
 
 private:
@@ -60,7 +62,7 @@ private:
             return coordinate.builder ? coordinate : coordinate = index(axis);
         }
         b_.begin_origin(program_.tensors[step.number].describe());
-        return to_float(b_.load(operand_of(program_, step.number)));
+        return b_.load(operand_of(program_, step.number));
     }
 
     Value index(int axis) {
@@ -76,10 +78,16 @@ private:
         std::array<Value, 3> x;
         for (int i = 0; i < 3 && step.args[i] >= 0; ++i) x[i] = value_of(step.args[i]);
         b_.begin_origin(program_.describe(number));
-        if (step.kind == Kind::eltwise)
-            return eltwise({step.function, step.alpha, step.beta}, x[0], precision);
-        return step.kind == Kind::binary ? binary(step.function, x[0], x[1])
-                                         : select_if_nonzero(x[0], x[1], x[2]);
+        // A condition may stay an integer.
+        for (int i = step.kind == Kind::select ? 1 : 0; i < 3 && step.args[i] >= 0; ++i)
+            x[i] = to_float(x[i]);
+        switch (step.kind) {
+            case Kind::eltwise: return eltwise({step.function, step.alpha, step.beta}, x[0], precision);
+            case Kind::binary: return binary(step.function, x[0], x[1]);
+            case Kind::sum: return fma(x[1] - step.beta, step.alpha, x[0]);
+            case Kind::prelu: return select(x[0] >= 0.f, x[0], x[0] * x[1]);
+            default: return select_if_nonzero(x[0], x[1], x[2]);
+        }
     }
 
     void write(int tensor, Value x) {

@@ -16,6 +16,7 @@ endfunction()
 
 add_gpu_test(api.pocl ${with} pocl $<TARGET_FILE:epifuse_gpu_tests>)
 add_gpu_test(cases.pocl ${with} pocl ${on_gpu} --batch=${cases}/test_gpu)
+add_gpu_test(without_avx2 ${with} pocl env EPIFUSE_MAX_CPU_ISA=SSE41 ${on_gpu} --matmul --attr-post-ops=relu 5x7:7x9)
 add_gpu_test(cases.oclgrind ${with} oclgrind ${on_gpu} --batch=${cases}/test_gpu_small)
 
 add_test(NAME gpu.without_platform COMMAND epifuse-bench --matmul 2x2:2x2 --engine=gpu 2x2:2x2)

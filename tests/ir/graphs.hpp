@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "interpret.hpp"
 #include "ir/expand.hpp"
-#include "ir/interpret.hpp"
 #include "ir/operators.hpp"
 #include "ir/verify.hpp"
 

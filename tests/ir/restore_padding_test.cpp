@@ -5,6 +5,7 @@
 #include <cmath>
 #include <random>
 
+#include "core/post_ops.hpp"
 #include "ir/graphs.hpp"
 #include "ir/hoist.hpp"
 #include "ir/post_op_context.hpp"
@@ -21,9 +22,9 @@ Graph graph_of(const Epilogue& epilogue, bool has_integer_sums) {
 }
 
 /// The part of the request that the analysis blames, or nothing.
-std::string blame(std::vector<PostOp> post_ops, bool has_integer_sums = true) {
-    const Graph graph =
-        graph_of({.dst = layout_of(DataType::f32), .post_ops = std::move(post_ops)}, has_integer_sums);
+std::string blame(const std::vector<PostOp>& post_ops, bool has_integer_sums = true) {
+    const Layout dst = layout_of(DataType::f32);
+    const Graph graph = graph_of({.dst = dst, .program = as_program(post_ops, dst, true)}, has_integer_sums);
     const std::optional<Id> breaker = find_padding_breaker(graph);
     return breaker ? graph.origins[graph.origin_of[*breaker]] : "";
 }
@@ -63,7 +64,9 @@ public:
             if (one_in(12)) *part = Operand{"factor", 0, layout_of(DataType::f32)};
         for (std::optional<Operand>* part : {&epilogue.src_zero_point, &epilogue.dst_zero_point})
             if (one_in(12)) *part = Operand{"zero point", 0, layout_of(DataType::s32)};
-        for (auto count = 1 + random_() % 4; count > 0; --count) epilogue.post_ops.push_back(post_op());
+        std::vector<PostOp> post_ops;
+        for (auto count = 1 + random_() % 4; count > 0; --count) post_ops.push_back(post_op());
+        epilogue.program = as_program(post_ops, epilogue.dst, true);
         return epilogue;
     }
 

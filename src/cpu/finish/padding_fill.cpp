@@ -22,27 +22,14 @@ void PaddingFill::run(Buffers buffers, int part, int parts) const {
 PaddingFill::Tensor::Tensor(Executable& owner, const Operand& output, int lane_axis, Dim padding_lanes)
     : buffer(owner.buffer_of(output.argument)), type(output.layout.type) {
     const Layout& dst = output.layout;
-    std::vector<std::pair<Axis, Dim>> written;
-    for (int axis = 0; axis < dst.rank(); ++axis)
-        if (dst.axes[axis].padded_size() > 1)
-            written.emplace_back(dst.axes[axis],
-                                 dst.axes[axis].size + (axis == lane_axis ? padding_lanes : 0));
-    std::sort(written.begin(), written.end(),
-              [](const auto& a, const auto& b) { return a.first.step() > b.first.step(); });
-    if (written.size() < 2) written.insert(written.begin(), {Axis{}, 1});
-
-    // Each axis in turn gives up its unwritten end, so the boxes do not overlap.
-    Box rest;
-    for (const auto& entry : written) {
-        axes.push_back(entry.first);
-        rest.push_back({0, entry.first.padded_size()});
+    Dims written{1};
+    axes = {Axis{}};
+    for (const int axis : axes_by_step(dst)) {
+        if (dst.axes[axis].padded_size() == 1) continue;
+        axes.push_back(dst.axes[axis]);
+        written.push_back(dst.axes[axis].size + (axis == lane_axis ? padding_lanes : 0));
     }
-    for (std::size_t axis = 0; axis < rest.size(); ++axis) {
-        const Dim end = written[axis].second;
-        if (end == rest[axis].end) continue;
-        boxes.push_back(rest);
-        boxes.back()[axis].begin = rest[axis].end = end;
-    }
+    boxes = boxes_beyond(axes, written);
 }
 
 void PaddingFill::Tensor::fill(std::byte* data, int part, int parts) const {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "cpu/tiles/views.hpp"
 #include "ir/reduce.hpp"
 
 namespace epifuse::cpu {
@@ -29,13 +30,6 @@ void fold_halves(T* data, Dim count, Dim size, int threads) {
 }
 
 }  // namespace
-
-Operand partials_operand(const ir::Reduced& reduced, const std::vector<int>& order) {
-    std::vector<int> axes = order;
-    std::erase(axes, -1);
-    return {"partial results", -reduced.output.argument,
-            dense_layout(reduced.output.layout.dims(), ir::partial_type(reduced.kind), axes)};
-}
 
 std::vector<Partials> place_partials(Executable& owner, const ir::BoundGraph& epilogue,
                                      const std::vector<int>& order, std::vector<View>& views, Cuts rows,

@@ -15,9 +15,6 @@ struct Partials {
     bool saturates;
 };
 
-/// One copy: a temporary that is dense in `order`, which is that of `views_of`.
-Operand partials_operand(const ir::Reduced& reduced, const std::vector<int>& order);
-
 /// Gives each reduction's view a copy for every piece along the axes that it reduces, and reserves their
 /// memory.
 std::vector<Partials> place_partials(Executable& owner, const ir::BoundGraph& epilogue,

@@ -9,11 +9,7 @@
 
 namespace epifuse::cpu {
 
-/// Over dst's last two axes.
-struct TileSize {
-    Dim rows;
-    Dim columns;
-};
+using backend::TileSize;
 
 class Sweep {
 public:

@@ -2,7 +2,6 @@
 
 #include <numeric>
 
-#include "cpu/product/loaded_factors.hpp"
 #include "cpu/runtime/lower.hpp"
 #include "cpu/tiles/blocking.hpp"
 #include "ir/convert.hpp"
@@ -84,8 +83,8 @@ ir::Graph src_graph(const x64::Target& target, const Arithmetic& arithmetic, Dat
     const int field = b.declare("field", raw_type(arithmetic.operand.bytes(1)));
     Value x = load_field(b, src, arithmetic);
     if (factors.any())
-        x = as_int(LoadedFactors(b, factors, arithmetic.is_integer())
-                       .dequantize(arithmetic.is_integer() ? x : as_float(x), false));
+        x = as_int(ir::LoadedFactors::of(b, factors, arithmetic.is_integer())
+                       .dequantize(arithmetic.is_integer() ? x : as_float(x)));
     if (arithmetic.src_shift != 0) x = x ^ 0x80;
     b.store(field, b.apply(Op::zero_padding, ir::Type::i32, {x}));
     return lower(b.finish(), target);
@@ -117,11 +116,20 @@ FactorRows FactorRows::of(const Factors& factors) {
             is_narrow(factors.scale, 16) && is_narrow(factors.zero_point, 8)};
 }
 
+ir::LoadedFactors FactorRows::load(ir::Builder& b, bool is_integer) const {
+    const auto load_if = [&](bool is_there) {
+        return is_there
+                   ? std::optional(b.load(b.declare("factor", is_integer ? DataType::s32 : DataType::f32)))
+                   : std::nullopt;
+    };
+    return {load_if(has_scale), load_if(has_zero_point), are_fused};
+}
+
 ir::Graph factor_graph(const x64::Target& target, const Arithmetic& arithmetic, const Factors& factors,
                        int row) {
     ir::Builder b(2, staging_axes);
     const int table = b.declare("factor", DataType::s32);
-    const LoadedFactors loaded(b, factors, arithmetic.is_integer());
+    const auto loaded = ir::LoadedFactors::of(b, factors, arithmetic.is_integer());
     Value x = row == 0 && loaded.scale ? *loaded.scale : loaded.zero_point.value();
     if (arithmetic.product == Product::bf16_pairs && (row == 1 || !loaded.scale))
         x = difference_offsets(to_int(x), factors.zero_point.value().operand.layout.type);
@@ -141,7 +149,7 @@ ir::Graph decode_graph(const x64::Target& target, const Arithmetic& arithmetic, 
     const bool is_element = !is_operand && stored.depth == 1;
     const int tensor = b.declare("word", is_pair || is_element ? weights : raw_type(stored.bytes()));
     const Value word = b.load(tensor, is_pair ? Op::load_pairs : is_element ? Op::load : Op::load_bits);
-    const LoadedFactors loaded(b, factors, arithmetic.is_integer());
+    const ir::LoadedFactors loaded = factors.load(b, arithmetic.is_integer());
     for (int index = 0; index < stored.depth / arithmetic.operand.depth; ++index) {
         if (arithmetic.product == Product::bf16_pairs && !is_operand) {
             b.store(b.declare("operand", DataType::s32),
@@ -151,8 +159,7 @@ ir::Graph decode_graph(const x64::Target& target, const Arithmetic& arithmetic, 
         Value x = is_element              ? as_summand(word, arithmetic.is_integer())
                   : is_operand || is_pair ? word
                                           : decode_operand(target, arithmetic, word, index, weights);
-        if (factors.count() > 0)
-            x = loaded.dequantize(arithmetic.is_integer() ? x : as_float(x), factors.are_fused);
+        if (factors.count() > 0) x = loaded.dequantize(arithmetic.is_integer() ? x : as_float(x));
         b.store(b.declare("operand", DataType::s32), as_int(x));
     }
     return lower(b.finish(), target);

@@ -4,6 +4,7 @@
 
 #include "cpu/product/arithmetic.hpp"
 #include "cpu/tiles/tile_map.hpp"
+#include "ir/dequantize.hpp"
 
 namespace epifuse::cpu {
 
@@ -36,6 +37,8 @@ struct FactorRows {
 
     static FactorRows of(const Factors& factors);
     int count() const { return (has_scale ? 1 : 0) + (has_zero_point ? 1 : 0); }
+    /// Declares and loads them as the next tensors.
+    ir::LoadedFactors load(ir::Builder& b, bool is_integer) const;
 };
 
 /// To tensor 0, a row of that table, from the scale and the zero point in the next tensors.

@@ -27,13 +27,6 @@ bool holds_words(const Contraction& p, Word word) {
 }
 
 Layout packed_layout(const x64::Target& target, const Layout& weights, const WeightsAxes& axes) {
-    std::vector<int> order;
-    for (int axis = 0; axis < axes.first_tap; ++axis)
-        if (axis != axes.k && axis != axes.n) order.push_back(axis);
-    order.push_back(axes.n);
-    for (int axis = axes.first_tap; axis < weights.rank(); ++axis) order.push_back(axis);
-    order.push_back(axes.k);
-
     const int depth = packed_word(target, weights.type, axes.is_depthwise).depth;
     const Dim columns = weights.axes[axes.n].size;
     // Vector kernels read AMX's panels too, so that few rows and a refused permission need no other packing.
@@ -43,7 +36,7 @@ Layout packed_layout(const x64::Target& target, const Layout& weights, const Wei
     // Tiles read these in place, and so need K padded to whole steps.
     if (suits_tiles && !is_nibble(weights.type))
         blocks.insert(blocks.begin(), {axes.k, amx_step_words(ceil_div(weights.axes[axes.k].size, depth))});
-    Layout packed = dense_layout(weights.dims(), weights.type, order, blocks);
+    Layout packed = layout_in_strips(weights, axes, blocks);
     packed.packing = {axes.k, axes.n};
     return packed;
 }

@@ -16,14 +16,6 @@ Dim amx_step_words(Dim words);
 /// Whether weights that are not packed here hold such words, side by side along the columns.
 bool holds_words(const Contraction& problem, Word word);
 
-/// Which axes of the weights are what. The others are batch axes or groups.
-struct WeightsAxes {
-    int k;
-    int n;
-    int first_tap;  ///< The axes from here on are spatial.
-    bool is_depthwise = false;
-};
-
 /// It follows from these arguments alone, so weights packed once serve any M, batch, epilogue and thread
 /// count.
 Layout packed_layout(const x64::Target& target, const Layout& weights, const WeightsAxes& axes);

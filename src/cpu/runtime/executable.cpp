@@ -2,25 +2,33 @@
 
 #include <algorithm>
 
-#include "cpu/tiles/move.hpp"
+#include "core/float_control.hpp"
 
 namespace epifuse::cpu {
 
 void Executable::generate(const CodeSource& source) {
-    prepare_moves();
     x64::Module module(target_);
     add_kernels(module);
     code_ = module.seal(source);
 }
 
-void Executable::execute(std::span<std::byte*> buffers) const {
-    if (!temporaries_.empty())
-        place_temporaries(buffers, thread_memory(Arena::temporaries, temporary_bytes()));
-    run(buffers);
+void Executable::execute(const backend::Stream* stream, backend::Storages arguments) const {
+    std::optional<HostThreads> threads;
+    if (stream) threads.emplace(stream->pool);
+    std::array<std::byte*, backend::max_arguments> buffers;
+    list_buffers(arguments,
+                 temporaries_.empty() ? nullptr : thread_memory(Arena::temporaries, temporary_bytes()),
+                 buffers.data());
+    const DefaultFloatControl control;
+    run(std::span(buffers).first(arguments.size()));
 }
 
-void Executable::place_temporaries(std::span<std::byte*> buffers, std::byte* memory) const {
-    for (const auto& [buffer, area] : temporaries_) buffers[buffer] = area.in(memory);
+void Executable::list_buffers(backend::Storages arguments, std::byte* temporaries,
+                              std::byte** buffers) const {
+    std::transform(arguments.begin(), arguments.end(), buffers, [](const backend::Storage* given) {
+        return given ? static_cast<std::byte*>(given->data) : nullptr;
+    });
+    for (const auto& [buffer, area] : temporaries_) buffers[buffer] = area.in(temporaries);
 }
 
 int Executable::buffer_of(int argument) {

@@ -1,10 +1,7 @@
-// What the API layer sees of a planned request.
+// What all of the CPU's plans share: their code, their buffers and their scratch memory.
 #pragma once
 
-#include <memory>
-#include <span>
-#include <string>
-
+#include "backend/backend.hpp"
 #include "cpu/runtime/parallel.hpp"
 #include "cpu/runtime/scratch.hpp"
 #include "jit/x64/module.hpp"
@@ -21,29 +18,24 @@ struct Workspace {
     std::byte* spills;
 };
 
-/// Construction plans, `generate` makes the code, and from then on the object is immutable.
-class Executable {
+class Executable : public backend::Executable {
 public:
     explicit Executable(const x64::Target& target) : target_(target) {}
-    virtual ~Executable() = default;
     Executable(const Executable&) = delete;
     Executable& operator=(const Executable&) = delete;
 
-    void generate(const CodeSource& source);
-    /// Fills in the temporaries among `buffers`, and runs.
-    void execute(std::span<std::byte*> buffers) const;
-    /// Such as "jit:avx2".
-    virtual std::string name() const { return "jit:" + std::string(target_.name()); }
-    virtual std::string explain() const = 0;
+    void generate(const CodeSource& source) override;
+    void execute(const backend::Stream* stream, backend::Storages arguments) const override;
+    std::string name() const override { return fmt::format("jit:{}", target_.name()); }
+    const std::vector<int>& arguments() const override { return arguments_; }
 
     const x64::Target& target() const { return target_; }
-    /// The key of each buffer. A negative one is a temporary, which the threads of an execution share.
-    const std::vector<int>& arguments() const { return arguments_; }
     const x64::Code& code() const { return *code_; }
     /// For each thread, without the kernels' spills.
     Dim scratch_bytes() const { return scratch_.bytes(); }
     Dim temporary_bytes() const { return temporary_plan_.bytes(); }
-    void place_temporaries(std::span<std::byte*> buffers, std::byte* memory) const;
+    /// The threads of an execution share its `temporaries`.
+    void list_buffers(backend::Storages arguments, std::byte* temporaries, std::byte** buffers) const;
 
     /// @name For the parts of a plan, as they are constructed.
     /// @{

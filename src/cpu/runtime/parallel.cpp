@@ -1,23 +1,19 @@
 #include "cpu/runtime/parallel.hpp"
 
 #include <omp.h>
-#include <xmmintrin.h>
 
 #include <algorithm>
 #include <utility>
 
+#include "core/float_control.hpp"
+
 namespace epifuse::cpu {
 namespace {
-
-constexpr unsigned default_control = 0x1f80;
-constexpr unsigned exception_flags = 0x3f;
 
 /// A few times what it takes to start and join a waiting thread.
 constexpr double cycles_worth_a_thread = 6000;
 
 thread_local const HostThreads* host_threads = nullptr;
-
-bool is_default(unsigned state) { return (state & ~exception_flags) == default_control; }
 
 }  // namespace
 
@@ -60,15 +56,6 @@ void parallel_for(int parts, void (*run)(const void* body, int part), const void
         // OpenMP may grant fewer threads than it offered.
         for (int part = omp_get_thread_num(); part < parts; part += omp_get_num_threads()) run(body, part);
     }
-}
-
-// Writing the register drains the pipeline, so the usual state is left alone.
-DefaultFloatControl::DefaultFloatControl() : saved_(_mm_getcsr()) {
-    if (!is_default(saved_)) _mm_setcsr(default_control);
-}
-
-DefaultFloatControl::~DefaultFloatControl() {
-    if (!is_default(saved_)) _mm_setcsr(saved_);
 }
 
 }  // namespace epifuse::cpu

@@ -40,16 +40,4 @@ void parallel_for(int parts, const Body& body) {
         parts, [](const void* erased, int part) { (*static_cast<const Body*>(erased))(part); }, &body);
 }
 
-/// While it lives, arithmetic rounds to nearest, keeps subnormals and raises no signal.
-class DefaultFloatControl {
-public:
-    DefaultFloatControl();
-    ~DefaultFloatControl();
-    DefaultFloatControl(const DefaultFloatControl&) = delete;
-    DefaultFloatControl& operator=(const DefaultFloatControl&) = delete;
-
-private:
-    unsigned saved_;
-};
-
 }  // namespace epifuse::cpu

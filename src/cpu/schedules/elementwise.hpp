@@ -5,7 +5,7 @@
 
 namespace epifuse::cpu {
 
-class Elementwise : public Executable {
+class Elementwise final : public Executable, backend::Tiles {
 public:
     /// dst must have elements.
     Elementwise(const x64::Target& target, const Epilogue& epilogue, std::optional<TileSize> tile)
@@ -15,16 +15,20 @@ public:
 
     std::string explain() const override { return sweep_.explain(); }
 
-    /// @name With a tile size, in the place of `execute`.
-    /// @{
-    void run_tile(Buffers buffers, Dim matrix, Dim row, Dim column, x64::Cursor src) const {
-        sweep_.run_tile(buffers, matrix, row, column, src);
+    const backend::Tiles* tiles() const override { return this; }
+    void begin(backend::Storages arguments, State& state) const override {
+        state.buffers.resize(arguments.size());
+        state.temporaries.resize(temporary_bytes());
+        list_buffers(arguments, state.temporaries.data(), state.buffers.data());
     }
-    void finish_tiles(Buffers buffers) const {
-        reductions_.finish(buffers, 1);
-        sweep_.fill_padding(buffers);
+    void apply(const State& state, Dim matrix, Dim row, Dim column, const void* sums,
+               Dim row_bytes) const override {
+        sweep_.run_tile(state.buffers, matrix, row, column, {static_cast<const std::byte*>(sums), row_bytes});
     }
-    /// @}
+    void finish(const State& state) const override {
+        reductions_.finish(state.buffers, 1);
+        sweep_.fill_padding(state.buffers);
+    }
 
 private:
     void add_kernels(x64::Module& module) override {

@@ -23,6 +23,8 @@ TileOperands::TileOperands(Executable& owner, std::vector<View> views, Dim width
       width_(round_up(width, vector_lanes_)),
       staged_rows_(std::min(round_down(staged_elements / width_, 16), most_staged_rows)),
       cursors_(owner.reserve<x64::Cursor>(std::ssize(views))) {
+    // Every plan has operands, and no execution may fail halfway.
+    prepare_moves();
     for (View& view : views) {
         const bool by_row = view.is_output || view.rows().varies();
         const bool by_lane = view.lanes().varies();

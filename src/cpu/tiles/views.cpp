@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/views.hpp"
-#include "cpu/finish/partials.hpp"
+#include "ir/reduce.hpp"
 
 namespace epifuse::cpu {
 namespace {
@@ -15,6 +15,13 @@ Layout in_order(const Layout& whole, const std::vector<int>& order) {
 }
 
 }  // namespace
+
+Operand partials_operand(const ir::Reduced& reduced, const std::vector<int>& order) {
+    std::vector<int> axes = order;
+    std::erase(axes, -1);
+    return {"partial results", -reduced.output.argument,
+            dense_layout(reduced.output.layout.dims(), ir::partial_type(reduced.kind), axes)};
+}
 
 View view_of(Executable& owner, const Operand& operand, const Dims& dst, const std::vector<int>& order) {
     return {in_order(broadcast(operand.layout, dst), order), owner.buffer_of(operand.argument)};

@@ -8,6 +8,9 @@ namespace epifuse::cpu {
 
 View view_of(Executable& owner, const Operand& operand, const Dims& dst, const std::vector<int>& order);
 
+/// One copy of a reduction's partial results: a temporary that is dense in `order`.
+Operand partials_operand(const ir::Reduced& reduced, const std::vector<int>& order);
+
 /// A view for each tensor of an epilogue. `order` lists the axes of dst, the lanes last; -1 adds one of
 /// size 1. The back end's own sums get local views.
 std::vector<View> views_of(Executable& owner, const ir::BoundGraph& epilogue, const std::vector<int>& order);

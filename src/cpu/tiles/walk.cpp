@@ -7,16 +7,6 @@
 namespace epifuse::cpu {
 namespace {
 
-/// Outermost first. An axis of size 1 has no say in the layout.
-std::vector<int> axes_by_step(const Layout& layout) {
-    std::vector<int> order = natural_order(layout.rank());
-    const auto step = [&](int axis) {
-        return layout.axes[axis].padded_size() == 1 ? INT64_MAX : layout.axes[axis].simplified().step();
-    };
-    std::stable_sort(order.begin(), order.end(), [&](int a, int b) { return step(a) > step(b); });
-    return order;
-}
-
 Walk walk_in(const std::vector<int>& order, Executable& owner, const ir::BoundGraph& epilogue) {
     Walk walk{order, views_of(owner, epilogue, order), {}};
     for (const int axis : order) walk.axes.push_back(axis_bit(axis));

@@ -18,7 +18,7 @@ SharedBuffer adopt(const Device& device, cl_mem buffer);
 
 cl_context context_of(const Device& device);
 cl_device_id handle_of(const Device& device);
-cl_command_queue handle_of(const Queue& queue);
+cl_command_queue handle_of(const backend::Queue& queue);
 cl_mem handle_of(const Buffer& buffer);
 
 /// Throws the error for a failed call.

@@ -115,7 +115,7 @@ struct ClDevice : Device {
         identity = fmt::format("opencl {} {}\n", static_cast<void*>(context()), static_cast<void*>(handle()));
     }
 
-    SharedBuffer allocate(Dim bytes, const void* content) const override {
+    SharedBuffer make_buffer(Dim bytes, const void* content) const override {
         if (bytes > target.largest_buffer)
             throw error(epifuse_out_of_memory,
                         fmt::format("cannot allocate {} bytes: the largest buffer on {} has {}", bytes,
@@ -127,7 +127,7 @@ struct ClDevice : Device {
         });
     }
 
-    std::shared_ptr<const Queue> make_queue() const override {
+    std::shared_ptr<const backend::Queue> make_queue() const override {
         return checked([&] { return std::make_shared<const ClQueue>(cl::CommandQueue(context, handle)); });
     }
 
@@ -226,7 +226,9 @@ SharedBuffer adopt(const Device& device, cl_mem buffer) {
 
 cl_context context_of(const Device& device) { return native(device).context(); }
 cl_device_id handle_of(const Device& device) { return native(device).handle(); }
-cl_command_queue handle_of(const Queue& queue) { return static_cast<const ClQueue&>(queue).handle(); }
+cl_command_queue handle_of(const backend::Queue& queue) {
+    return static_cast<const ClQueue&>(queue).handle();
+}
 cl_mem handle_of(const Buffer& buffer) { return native(buffer)(); }
 
 }  // namespace epifuse::gpu

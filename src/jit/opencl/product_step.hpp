@@ -1,4 +1,4 @@
-// The only place where terms are multiplied. A matrix engine's instruction would take its place.
+// The only place where terms are multiplied. They arrive widened to 32 bits.
 #pragma once
 
 #include "jit/opencl/sums.hpp"

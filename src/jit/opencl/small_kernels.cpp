@@ -1,6 +1,7 @@
 #include "jit/opencl/small_kernels.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "jit/opencl/access.hpp"
 
@@ -20,40 +21,32 @@ Kernel begin_counting(const Target& target, Dim count) {
 }  // namespace
 
 Kernel padding_kernel(const Target& target, const Storage& output, const Layout& layout, AxisSet axes) {
-    std::vector<int> order = natural_order(layout.rank());
-    std::stable_sort(order.begin(), order.end(),
-                     [&](int a, int b) { return layout.axes[a].step() > layout.axes[b].step(); });
-    // A box for each axis holds its padding, less that of the boxes before it.
-    struct Box {
-        int axis;
-        Dims sizes;
-    };
-    std::vector<Box> boxes;
-    Dims sizes;
-    for (const Axis& axis : layout.axes) sizes.push_back(axis.padded_size());
-    Dim count = 0;
-    for (const int axis : order) {
-        if (!contains(axes, axis)) continue;
-        boxes.push_back({axis, sizes});
-        boxes.back().sizes[axis] -= sizes[axis] = layout.axes[axis].size;
-        count += product(boxes.back().sizes);
+    std::vector<Axis> in_order;
+    Dims written;
+    for (const int axis : axes_by_step(layout)) {
+        in_order.push_back(layout.axes[axis]);
+        written.push_back(contains(axes, axis) ? in_order.back().size : in_order.back().padded_size());
     }
+    const auto boxes = boxes_beyond(in_order, written);
+    Dims ends{0};
+    for (const std::vector<Range>& box : boxes)
+        ends.push_back(ends.back() + std::accumulate(box.begin(), box.end(), Dim{1},
+                                                     [](Dim all, Range side) { return all * side.size(); }));
 
-    Kernel kernel = begin_counting(target, count);
-    Dim first = 0;
-    for (const Box& box : boxes) {
-        kernel.open("if (number >= {} && number < {})", first, first + product(box.sizes));
+    Kernel kernel = begin_counting(target, ends.back());
+    for (std::size_t box = 0; box < boxes.size(); ++box) {
+        kernel.open("if (number >= {} && number < {})", ends[box], ends[box + 1]);
         std::vector<Digit> digits;
+        for (const Range side : boxes[box])
+            digits.push_back({fmt::format("x{}", digits.size()), side.size()});
+        kernel.unravel(fmt::format("(number - {})", ends[box]), digits);
         View view{output, layout.type};
-        for (const int axis : order) {
-            digits.push_back({fmt::format("x{}", axis), box.sizes[axis]});
-            view.along(axis == box.axis ? "past_the_end" : digits.back().name, layout.axes[axis]);
+        for (std::size_t axis = 0; axis < in_order.size(); ++axis) {
+            kernel.line("const idx at{0} = {1} + x{0};", axis, boxes[box][axis].begin);
+            view.along(fmt::format("at{}", axis), in_order[axis]);
         }
-        kernel.unravel(fmt::format("(number - {})", first), digits);
-        kernel.line("const idx past_the_end = {} + x{};", layout.axes[box.axis].size, box.axis);
         store(kernel, view, {}, {"0"});
         kernel.close();
-        first += product(box.sizes);
     }
     return kernel;
 }

@@ -2,8 +2,8 @@
 
 #include <epifuse/arguments.hpp>
 
+#include "ir/dequantize.hpp"
 #include "ir/lower.hpp"
-#include "ir/operators.hpp"
 #include "jit/opencl/graph_printer.hpp"
 
 namespace epifuse::opencl {
@@ -43,20 +43,15 @@ Terms::Term Terms::term_of(const View& elements, const Factors& factors, const c
     ir::Builder b(1, axis_bit(0));
     const bool is_integer = problem_.has_integer_sums();
     const int result = b.declare("term", is_integer ? DataType::s32 : DataType::f32);
-    std::vector<View> views(1);
-    const auto load = [&](const View& view) {
-        views.push_back(view);
-        const ir::Value x = b.load(b.declare(view.storage.name, view.type));
-        return is_integer ? x : to_float(x);
-    };
-    const auto load_factor = [&](const Factor& factor) {
-        const Operand operand = for_accumulator(factor.operand, set);
-        return load(
-            view_of({operand.argument, operand.name}, operand.layout, space_).along(channel, factor.k));
-    };
-    ir::Value x = load(elements);
-    if (factors.zero_point) x = x - load_factor(*factors.zero_point);
-    if (factors.scale) x = x * load_factor(*factors.scale);
+    std::vector<View> views{{}, elements};
+    for (const std::optional<Factor>& factor : {factors.scale, factors.zero_point}) {
+        if (!factor) continue;
+        const Operand operand = for_accumulator(factor->operand, set);
+        views.push_back(
+            view_of({operand.argument, operand.name}, operand.layout, space_).along(channel, factor->k));
+    }
+    const ir::Value element = as_summand(b.load(b.declare(elements.storage.name, elements.type)), is_integer);
+    const ir::Value x = ir::LoadedFactors::of(b, factors, is_integer).dequantize(element);
     // Without factors, the zero bits of a lane that does not exist decode to zero.
     b.store(result, factors.any() ? b.apply(ir::Op::zero_padding, x.type(), {x}) : x);
     return {ir::lower(b.finish(), capabilities), std::move(views)};

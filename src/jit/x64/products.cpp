@@ -39,15 +39,14 @@ Slot add_operand_load(VectorBlock& block, const Xbyak::RegExp& address, ir::Op l
 }
 
 Slot add_decoded(VectorBlock& block, const ir::Graph& decode, const Xbyak::RegExp& address, Dim lanes) {
-    TileValues values(block, decode, 0, decode.axes, 1, 1);
-    for (ir::Id id = 0; id + 1 < decode.size(); ++id) {
-        const ir::Node& node = decode[id];
-        if (ir::is_load(node.op))
-            values.at(id, {}) = add_operand_load(block, address, node.op, decode.tensors[0].type, lanes);
-        else if (!is_renaming(node))
-            values.compute(id, {});
-    }
-    return values.at(decode.nodes.back().args[0], {});
+    Slot operand = no_slot;
+    add_decoding(
+        block, decode, 1,
+        [&](const ir::Node& load, int) {
+            return add_operand_load(block, address, load.op, decode.tensors[0].type, lanes);
+        },
+        [&](TileValues& values, ir::Id stored) { operand = values.at(stored, {}); });
+    return operand;
 }
 
 int word_bytes(const ir::Graph& decode) {

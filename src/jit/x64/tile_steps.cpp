@@ -69,28 +69,15 @@ private:
 
     /// Runs the decoding graph on one row of stored weights. Each of its stores is a row of products.
     void add_step(int step) {
-        const ir::Graph& decode = *spec_.decode;
-        TileValues values(block_, decode, 0, decode.axes, 1, vectors_);
-        for (ir::Id id = 0; id < decode.size(); ++id) {
-            const ir::Node& node = decode[id];
-            if (node.op == ir::Op::store) {
-                add_products(values, node.args[0]);
-                continue;
-            }
-            for (int vector = 0; vector < vectors_; ++vector) {
-                if (is_renaming(node) || values.at(id, {0, vector}) != no_slot) continue;
-                if (!ir::is_load(node.op))
-                    values.compute(id, {0, vector});
-                else if (node.imm > 0)
-                    values.at(id, {0, vector}) =
-                        block_.in_memory({at_.factors + ((node.imm - 1) * spec_.sums_row_stride +
-                                                         Dim{vector} * a_.target().vector_bytes())});
-                else
-                    values.at(id, {0, vector}) =
-                        add_operand_load(block_, weights_at(step, vector), node.op, decode.tensors[0].type,
-                                         weights_lanes(vector));
-            }
-        }
+        const auto load = [&](const ir::Node& node, int vector) {
+            if (node.imm == 0)
+                return add_operand_load(block_, weights_at(step, vector), node.op,
+                                        spec_.decode->tensors[0].type, weights_lanes(vector));
+            return block_.in_memory({at_.factors + ((node.imm - 1) * spec_.sums_row_stride +
+                                                    Dim{vector} * a_.target().vector_bytes())});
+        };
+        add_decoding(block_, *spec_.decode, vectors_, load,
+                     [&](TileValues& values, ir::Id id) { add_products(values, id); });
     }
 
     void add_products(TileValues& values, ir::Id weights) {

@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-#include "cpu/product/loaded_factors.hpp"
 #include "cpu/runtime/lower.hpp"
 #include "ir/convert.hpp"
 
@@ -48,7 +47,7 @@ ir::Graph src_term_graph(const x64::Target& target, DataType src, const Factors&
     ir::Builder b(2, staging_axes);
     const int term = b.declare("term", DataType::bf16);
     const Value element = b.load(b.declare("element", src));
-    const Value x = split(LoadedFactors(b, factors, false).dequantize(element, false), src, terms)[index];
+    const Value x = split(ir::LoadedFactors::of(b, factors, false).dequantize(element), src, terms)[index];
     b.store(term, b.apply(ir::Op::zero_padding, ir::Type::f32, {x}));
     return lower(b.finish(), target);
 }
@@ -63,12 +62,12 @@ ir::Graph weights_terms_graph(const x64::Target& target, const StoredWeights& st
         const Value word = b.load(b.declare("word", DataType::s32));
         for (int row = 0; row < stored.depth; ++row) rows.push_back(field_as_float(word, row, stored.type));
     }
-    std::vector<LoadedFactors> factors;
+    std::vector<ir::LoadedFactors> factors;
     factors.reserve(stored.factor_sets());
-    for (int set = 0; set < stored.factor_sets(); ++set) factors.emplace_back(b, stored.factors, false);
+    for (int set = 0; set < stored.factor_sets(); ++set) factors.push_back(stored.factors.load(b, false));
 
     const auto terms_of = [&](int row) {
-        const Value x = factors[row % factors.size()].dequantize(rows[row], stored.factors.are_fused);
+        const Value x = factors[row % factors.size()].dequantize(rows[row]);
         std::vector<Value> all = split(x, stored.type, terms);
         if (!terms.is_exact) all.back() = plus_half_step(all.back());
         return all;

@@ -1,8 +1,8 @@
-#include "api/quantization.hpp"
+#include "request/quantization.hpp"
 
 #include "core/error.hpp"
 
-namespace epifuse::detail {
+namespace epifuse::request {
 namespace {
 
 /// The axes of `tensor`, walking its dense values: of size 1 where they do not vary.
@@ -115,4 +115,4 @@ void assign_factors(const Factors& src, const Factors& weights, bool corrects_su
     problem.has_zero_point_per_k = can_wait && varies_along_k(src.zero_point);
 }
 
-}  // namespace epifuse::detail
+}  // namespace epifuse::request

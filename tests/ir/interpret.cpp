@@ -1,4 +1,4 @@
-#include "ir/interpret.hpp"
+#include "interpret.hpp"
 
 #include "ir/evaluate.hpp"
 #include "ir/expand.hpp"

@@ -3,7 +3,7 @@
 
 #include "core/contraction.hpp"
 
-namespace epifuse::detail {
+namespace epifuse::request {
 
 /// What each axis of a tensor is in dst.
 struct AxisRoles {
@@ -13,6 +13,8 @@ struct AxisRoles {
     std::vector<int> in_dst;
     /// The summed axis along which scales and zero points may vary, if any.
     std::optional<int> channels{};
+
+    static AxisRoles as_dst(const Layout& tensor) { return {natural_order(tensor.rank())}; }
 };
 
 void check_mask(const std::string& what, AxisSet mask, const Layout& tensor);
@@ -40,4 +42,4 @@ inline std::optional<Operand> operand_of(const std::optional<Factor>& factor) {
 void assign_factors(const Factors& src, const Factors& weights, bool corrects_sums, Contraction& problem,
                     Epilogue& epilogue);
 
-}  // namespace epifuse::detail
+}  // namespace epifuse::request

@@ -1,0 +1,71 @@
+#include "api/plan.hpp"
+
+#include <epifuse/arguments.hpp>
+
+#include "api/runtime_plans.hpp"
+#include "core/float_control.hpp"
+
+namespace epifuse::detail {
+
+request::Setting setting_of(const engine& owner, primitive::kind kind, const attr_state& attr) {
+    if (!owner) refuse_invalid("a primitive needs an engine, and this one is empty");
+    return {backend_of(owner), kind, attr.attributes};
+}
+
+void check_forward(prop_kind direction) {
+    if (direction != prop_kind::forward_inference && direction != prop_kind::forward_training)
+        refuse_invalid("the prop_kind is {}, expected forward_inference or forward_training",
+                       static_cast<int>(direction));
+}
+
+request::Tensors tensors_of(const memory::desc& src, const memory::desc& weights, const memory::desc& bias,
+                            const memory::desc& dst) {
+    return {layout_of(src, "src"), layout_of(weights, "weights"), layout_if_any(bias, "bias"),
+            layout_of(dst, "dst")};
+}
+
+std::shared_ptr<plan_state> make_plan(const engine& owner, request::Request request) {
+    auto plan = std::make_shared<plan_state>();
+    plan->kind = request.kind;
+    plan->owner = owner;
+    plan->attr = {std::move(request.attributes)};
+    for (const backend::Argument& argument : request.arguments)
+        plan->arguments.push_back({argument, desc_of(argument.layout)});
+    if (!request.epilogue.dst.has_elements()) {
+        plan->name = request.backend.idle_name();
+        return plan;
+    }
+    // Planning folds constants.
+    const DefaultFloatControl control;
+    plan->executable = request.contraction ? request.backend.plan(*request.contraction, request.epilogue)
+                                           : request.backend.plan(request.epilogue, request.tile);
+    plan->name = plan->executable->name();
+    const std::vector<Argument>& arguments = plan->arguments;
+    for (const int key : plan->executable->arguments()) {
+        const auto source = std::find_if(arguments.begin(), arguments.end(),
+                                         [&](const Argument& argument) { return argument.key == key; });
+        // A temporary, and the accumulator of tiles, are filled in later.
+        ensure(source != arguments.end() || key < 0 || key == EPIFUSE_ARG_SRC,
+               "a kernel reads an argument that nobody checks");
+        plan->buffer_sources.push_back(source == arguments.end() ? 0 : source - arguments.begin());
+    }
+    return plan;
+}
+
+const plan_state& plan_of(const primitive_desc& pd) {
+    if (!pd) refuse_invalid("the primitive descriptor is empty");
+    return *access::state(pd);
+}
+
+void plan_state::generate(const CodeSource& source) const {
+    const std::lock_guard lock(generation_);
+    if (is_generated_) return;
+    const DefaultFloatControl control;
+    if (runtime)
+        runtime->generate();
+    else if (executable)
+        executable->generate(source);
+    is_generated_ = true;
+}
+
+}  // namespace epifuse::detail

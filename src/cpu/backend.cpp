@@ -1,0 +1,80 @@
+#include "cpu/backend.hpp"
+
+#include <sys/mman.h>
+
+#include <cstdlib>
+
+#include "cpu/product/packed_layout.hpp"
+#include "cpu/schedules/contraction.hpp"
+#include "cpu/schedules/elementwise.hpp"
+#include "cpu/schedules/pack.hpp"
+
+namespace epifuse::cpu {
+namespace {
+
+class Backend final : public backend::Backend {
+public:
+    Backend() { has_host_memory = corrects_sums = true; }
+
+    Layout weights_layout(const Layout& weights, const WeightsAxes& axes) const override {
+        // A depthwise kernel has no K to fill a word of nibbles with.
+        if (axes.is_depthwise && is_nibble(weights.type))
+            return row_major_layout(weights.dims(), weights.type);
+        return packed_layout(x64::active_target(), weights, axes);
+    }
+
+    std::unique_ptr<backend::Executable> plan(const Contraction& problem,
+                                              const Epilogue& epilogue) const override {
+        return std::make_unique<ContractionPlan>(x64::active_target(), problem, epilogue);
+    }
+
+    std::unique_ptr<backend::Executable> plan(const Epilogue& epilogue,
+                                              std::optional<backend::TileSize> tile) const override {
+        if (epilogue.dst.packing) return plan_packing(x64::active_target(), epilogue);
+        return std::make_unique<Elementwise>(x64::active_target(), epilogue, tile);
+    }
+
+    std::string idle_name() const override { return fmt::format("jit:{}", x64::active_target().name()); }
+
+    Dims rows_to_generate() const override {
+        Dims all;
+        for (Dim rows = 1; rows <= tallest_block; rows += rows < most_rows_with_own_kernels ? 1 : rows)
+            all.push_back(rows);
+        return all;
+    }
+
+    void allocate(backend::Storage& storage, Dim bytes) const override {
+        // Kernels stride through large tensors, which takes many entries of the TLB unless their pages are
+        // huge.
+        constexpr Dim huge_page = 2 << 20;
+        const Dim alignment = bytes >= 2 * huge_page ? huge_page : cache_line;
+        storage.allocation = {std::aligned_alloc(alignment, round_up(bytes, alignment)), std::free};
+        storage.data = storage.allocation.get();
+        if (!storage.data) throw error(epifuse_out_of_memory, fmt::format("cannot allocate {} bytes", bytes));
+        if (alignment == huge_page) madvise(storage.data, round_down(bytes, huge_page), MADV_HUGEPAGE);
+    }
+
+    backend::Place locate(const backend::Argument& argument, const backend::Storage& storage) const override {
+        if (!storage.data && storage.backend != this) backend::refuse_foreign(argument.name);
+        if (!storage.data) refuse_invalid("{} has no buffer: its data handle is null", argument.name);
+        // Packed weights end in 32-bit sums.
+        const int alignment = argument.layout.packing ? 4 : bytes_of(argument.layout.type);
+        const auto address = std::bit_cast<Dim>(storage.data);
+        if ((address & (alignment - 1)) != 0)
+            refuse_invalid("{} at {} is not aligned to {} bytes", argument.name, storage.data, alignment);
+        return {nullptr, address};
+    }
+};
+
+}  // namespace
+
+const backend::Backend& the_backend() {
+    // Never destroyed, and never allocated: a primitive may run while the process's statics are destroyed.
+    alignas(Backend) static std::array<std::byte, sizeof(Backend)> room;
+    static const Backend* const shared = new (room.data()) Backend;
+    return *shared;
+}
+
+void check_processor() { x64::active_target(); }
+
+}  // namespace epifuse::cpu

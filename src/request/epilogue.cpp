@@ -1,0 +1,109 @@
+// The part of a request that follows the sum: post-ops or a program, and how dst is stored.
+#include <algorithm>
+
+#include <epifuse/arguments.hpp>
+
+#include "core/post_ops.hpp"
+#include "core/runtime_layout.hpp"
+#include "core/views.hpp"
+#include "request/request.hpp"
+
+namespace epifuse::request {
+namespace {
+
+/// dst's order of axes, without its blocks and gaps, suits an operand that leaves its layout open.
+Layout layout_like(const Layout& operand, const Layout& dst) {
+    if (operand.rank() != dst.rank()) return row_major_layout(operand.dims(), operand.type);
+    std::vector<int> order = natural_order(dst.rank());
+    std::stable_sort(order.begin(), order.end(),
+                     [&](int a, int b) { return dst.axes[a].stride > dst.axes[b].stride; });
+    const bool is_whole = operand.dims() == dst.dims();
+    return dense_layout(operand.dims(), operand.type, order,
+                        is_whole ? blocks_of(dst) : std::vector<AxisBlock>());
+}
+
+void add_program(Request& request) {
+    const Attributes& attributes = request.attributes;
+    Epilogue& epilogue = request.epilogue;
+    const Layout& dst = epilogue.dst;
+    if (attributes.program.empty() && epilogue.accumulators == 2)
+        refuse_invalid("a gated_matmul needs a program to combine its sums, and the attributes have none");
+    if (!attributes.program.empty() && !attributes.post_ops.empty())
+        refuse_invalid("the attributes have both post-ops and a program");
+    for (int index = 0; const PostOp& op : attributes.post_ops) {
+        if (const auto* prelu = std::get_if<PreluOp>(&op)) check_mask(describe(op, index), prelu->mask, dst);
+        if (const auto* sum = std::get_if<SumOp>(&op);
+            sum && sum->type != DataType::undef && bits_of(sum->type) != bits_of(dst.type))
+            refuse_invalid("{}: dst of {} cannot be read as {}, whose size differs", describe(op, index),
+                           name_of(dst.type), name_of(sum->type));
+        ++index;
+    }
+    epilogue.program = attributes.program.empty()
+                           ? as_program(attributes.post_ops, dst, epilogue.accumulators > 0)
+                           : attributes.program;
+    if (epilogue.program.empty()) return;
+    check_program(epilogue.program, dst, epilogue.accumulators);
+    for (const Program::Tensor& tensor : epilogue.program.tensors)
+        if (tensor.key != EPIFUSE_ARG_DST)
+            request.arguments.push_back({tensor.key, tensor.describe(), tensor.layout,
+                                         tensor.is_output ? Role::output : Role::epilogue_input,
+                                         tensor.is_flat});
+}
+
+void add_dst_quantization(Request& request) {
+    Epilogue& epilogue = request.epilogue;
+    const Quantization& quantization = request.attributes.dst;
+    if (quantization.scales && quantization.scales->mode != quantization_mode::static_sazp) {
+        if (request.kind != primitive::kind::matmul && request.kind != primitive::kind::gated_matmul &&
+            request.kind != primitive::kind::epilogue)
+            refuse_unimplemented("only a matmul or an epilogue computes dynamic dst scales");
+        epilogue.dst_scale_mode = quantization.scales->mode;
+        epilogue.scale_block =
+            checked_scale_block(*quantization.scales, quantization.zero_points.has_value(), epilogue.dst);
+    }
+    const Factors factors = request.add_quantization("dst", EPIFUSE_ARG_DST, epilogue.dst, quantization,
+                                                     AxisRoles::as_dst(epilogue.dst));
+    epilogue.dst_scale = operand_of(factors.scale);
+    epilogue.dst_zero_point = operand_of(factors.zero_point);
+}
+
+void add_rounding(Request& request) {
+    Epilogue& epilogue = request.epilogue;
+    const DataType type = epilogue.dst.type;
+    epilogue.overflow = request.attributes.overflow;
+    epilogue.narrows_as_onednn = request.attributes.narrows_as_onednn;
+    // Every result is an f32 already.
+    if (request.attributes.rounding != rounding_mode::stochastic || type == DataType::f32) return;
+    if (is_integer(type) || type == DataType::e8m0)
+        refuse_unimplemented("stochastic rounding to {} is not implemented", name_of(type));
+    const Operand seed{"the rounding seed", EPIFUSE_ARG_ATTR_ROUNDING_SEED,
+                       row_major_layout({1}, DataType::s32)};
+    request.arguments.push_back({seed.argument, seed.name, seed.layout, Role::input});
+    epilogue.seed = seed;
+}
+
+}  // namespace
+
+void for_each_operand(Attributes& attributes, const std::function<void(const TensorSlot&)>& visit) {
+    for (int index = 0; index < std::ssize(attributes.post_ops); ++index) {
+        auto* const binary = std::get_if<BinaryOp>(&attributes.post_ops[index]);
+        if (!binary) continue;
+        const std::vector<Operand> operands = operands_of(attributes.post_ops[index], index, {});
+        visit({operands[0].argument, operands[0].name, true, binary->operand});
+        if (binary->condition) visit({operands[1].argument, operands[1].name, true, *binary->condition});
+    }
+    for (Program::Tensor& tensor : attributes.program.tensors)
+        visit({tensor.key, tensor.describe(), !tensor.is_output, tensor.layout});
+}
+
+void add_epilogue(Request& request) {
+    for_each_operand(request.attributes, [&](const TensorSlot& operand) {
+        check_known(operand.layout, operand.name);
+        if (operand.layout.is_any) operand.layout = layout_like(operand.layout, request.epilogue.dst);
+    });
+    add_program(request);
+    add_dst_quantization(request);
+    add_rounding(request);
+}
+
+}  // namespace epifuse::request
