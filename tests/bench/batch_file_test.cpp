@@ -77,6 +77,26 @@ TEST(BatchFiles, Utf16IsRefusedByName) {
     EXPECT_TRUE(run_line("--matmul --batch=" + path).says("save it as UTF-8"));
 }
 
+TEST(BatchFiles, AdviceOnTimingOutlastsAResetButNotItsFile) {
+    const Folder folder;
+    const std::string path = folder.write("advised", "1x1:1x1 --cold-weights --judge-by-tax --reset 2x2:2x2");
+    const auto requests = read_command_line(words_of("--mode=P --matmul --batch=" + path + " 3x3:3x3"));
+    ASSERT_EQ(requests.size(), 3);
+    for (const int i : {0, 1, 2}) {
+        EXPECT_EQ(requests[i].options.tax, i == 1);
+        EXPECT_EQ(requests[i].options.cold_cache, i == 1 ? ColdCache::weights : ColdCache::none);
+        EXPECT_FALSE(requests[i].options.versus_onednn);
+    }
+}
+
+TEST(BatchFiles, ACaseNamedLlmHasColdWeightsOnTheCpu) {
+    const auto requests = read_command_line(
+        words_of("--mode=P --matmul 1x1:1x1nllm:up 1x1:1x1nbert:up --engine=gpu 1x1:1x1nllm:up"));
+    ASSERT_EQ(requests.size(), 3);
+    for (const int i : {0, 1, 2})
+        EXPECT_EQ(requests[i].options.cold_cache, i == 0 ? ColdCache::weights : ColdCache::none);
+}
+
 TEST(BatchFiles, CliffsInTheNameTurnsTheTaxOnForThatFileOnly) {
     const Folder folder;
     const auto requests =

@@ -1,5 +1,6 @@
 #include "bench/check/check_onednn.hpp"
 
+#include <cmath>
 #include <cstdlib>
 
 #include <fmt/core.h>
@@ -10,6 +11,7 @@
 #include "bench/check/outputs.hpp"
 #include "bench/parse/text.hpp"
 #include "bench/problem/errors.hpp"
+#include "bench/reference/sums.hpp"
 
 namespace epifuse::bench {
 namespace {
@@ -59,9 +61,7 @@ Outcome no_opinion(std::string_view reason) {
     return {Status::skipped, fmt::format("not on oneDNN: {}", reason)};
 }
 
-}  // namespace
-
-Outcome check_onednn(const Problem& problem, const Inputs& inputs, const Values& sums) {
+Outcome try_each_implementation(const Problem& problem, const Inputs& inputs, const Values& sums) {
     // A crash in the search for implementations hides where their list ends.
     constexpr int most_crashes = 4;
     std::string history;
@@ -82,6 +82,30 @@ Outcome check_onednn(const Problem& problem, const Inputs& inputs, const Values&
     if (const char* fault = known_onednn_fault(problem)) return no_opinion(fault);
     return {
         Status::failed, "oneDNN disagrees with the reference", {last.lines.begin() + 1, last.lines.end()}};
+}
+
+/// oneDNN's scalar matmul scales floating-point inputs before the sum, which rounds each term. A power of two
+/// does not round, and the scales along K are chosen not to.
+Inputs with_scales_that_cannot_round(const Problem& problem, Inputs inputs) {
+    if (problem.driver != Driver::matmul || info(problem.src().type).is_integer) return inputs;
+    for (const int tensor : {key::src, key::weights}) {
+        if (!problem.has(key::scales(tensor)) || problem.scales_vary_along_k(tensor)) continue;
+        for (double& scale : inputs.at(key::scales(tensor)))
+            if (std::isnormal(scale)) scale = std::ldexp(std::copysign(1.0, scale), std::ilogb(scale));
+    }
+    return inputs;
+}
+
+}  // namespace
+
+Outcome check_onednn(const Problem& problem, const Inputs& inputs, const Values& sums) {
+    Outcome outcome = try_each_implementation(problem, inputs, sums);
+    if (!outcome.is_failure()) return outcome;
+    const Inputs plainer = with_scales_that_cannot_round(problem, inputs);
+    if (plainer == inputs) return outcome;
+    outcome = try_each_implementation(problem, plainer, scaled_sums(problem, plainer));
+    outcome.reason += ", with scales that are powers of two";
+    return outcome;
 }
 
 }  // namespace epifuse::bench

@@ -1,7 +1,6 @@
 #include "bench/check/onednn_faults.hpp"
 
 #include <bit>
-#include <cmath>
 
 namespace epifuse::bench {
 namespace {
@@ -12,13 +11,6 @@ unsigned mask_of(const Problem& problem, int quantization) {
 
 bool skips_an_axis(unsigned mask) {
     return mask != 0 && !std::has_single_bit((mask >> std::countr_zero(mask)) + 1);
-}
-
-bool scale_rounds(const Problem& problem, int tensor) {
-    // Those along K are chosen to be exact inside the sum.
-    if (!problem.has(key::scales(tensor)) || problem.scales_vary_along_k(tensor)) return false;
-    const std::optional<double> scale = problem.quantization.at(key::scales(tensor)).value;
-    return !scale || *scale != std::ldexp(1.0, std::ilogb(*scale));
 }
 
 bool mixes_prelu_masks(const Problem& problem) {
@@ -35,10 +27,6 @@ const char* matmul_fault(const Problem& problem) {
         return "its sum misreads a blocked 4-bit dst";
     if (mask_of(problem, key::scales(key::dst)) != 0 && !problem.has_dynamic_scales())
         return "its matmul misreads dst scales that vary";
-    if (!info(problem.src().type).is_integer &&
-        (scale_rounds(problem, key::src) || scale_rounds(problem, key::weights))) {
-        return "its scalar matmul applies scales before the sum";
-    }
     return nullptr;
 }
 

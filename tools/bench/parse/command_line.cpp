@@ -19,6 +19,12 @@ bool same_name(std::string_view a, std::string_view b) {
                       [](char x, char y) { return (x == '_' ? '-' : x) == (y == '_' ? '-' : y); });
 }
 
+void follow(const RunOptions::Advice& advice, RunOptions& options) {
+    options.tax |= advice.judge_by_tax;
+    if (advice.cold_weights && options.times() && !options.on_gpu && options.cold_cache == ColdCache::none)
+        options.cold_cache = ColdCache::weights;
+}
+
 class Reader {
 public:
     void read(std::string_view word) {
@@ -56,14 +62,21 @@ private:
         return *settings_;
     }
 
+    /// Released batch files give their advice through names.
+    RunOptions::Advice advice_for(const Descriptor& descriptor) const {
+        RunOptions::Advice advice = options_.advice;
+        advice.cold_weights |= descriptor.name.starts_with("llm");
+        for (const fs::path& file : open_files_)
+            advice.judge_by_tax |= file.filename().string().find("cliffs") != std::string::npos;
+        return advice;
+    }
+
     void read_descriptor(std::string_view text) {
         if (options_.on_gpu && options_.versus_onednn)
             throw UsageError("--vs=onednn and --tax compare on the CPU; leave them out with --engine=gpu");
         Request request{settings().read_descriptor(text), settings(), options_,
                         not_covered_.empty() ? "" : not_covered_.begin()->second};
-        for (const fs::path& file : open_files_) {
-            if (file.filename().string().find("cliffs") != std::string::npos) request.options.tax = true;
-        }
+        follow(advice_for(request.descriptor), request.options);
         requests_.push_back(std::move(request));
     }
 
@@ -79,6 +92,7 @@ private:
         if (tokens.empty())
             throw UsageError(fmt::format("batch file '{}' has no options and no descriptors", name));
         const std::string outer_place = place_;
+        const RunOptions::Advice outer_advice = options_.advice;
         open_files_.push_back(path);
         for (const Token& token : tokens) {
             place_ = fmt::format("{}:{}: ", path.string(), token.line);
@@ -86,6 +100,7 @@ private:
         }
         open_files_.pop_back();
         place_ = outer_place;
+        options_.advice = outer_advice;
     }
 
     void reset(Driver driver) {

@@ -99,6 +99,11 @@ void set_flag(RunOptions& options, std::string_view text) {
     options.*flag = text.empty() || parse_bool(text);
 }
 
+template <bool RunOptions::Advice::*flag>
+void set_advice(RunOptions& options, std::string_view text) {
+    options.advice.*flag = text.empty() || parse_bool(text);
+}
+
 template <std::int64_t RunOptions::*count, int lowest>
 void set_count(RunOptions& options, std::string_view text) {
     options.*count = parse_integer(text, "value", lowest, std::numeric_limits<std::int32_t>::max());
@@ -128,9 +133,9 @@ const std::vector<RunOption>& run_options() {
          "C checks (the default), P times, CP does both, F times for 10 ms, L lists, I creates, R runs "
          "once."},
         {"vs", set_peer, "onednn|none", "Also checks or times oneDNN, on the same data."},
-        {"tax", set_tax, "",
-         "As --vs=onednn, with the fusion tax; --tax=only leaves out the ratio. On in batch files named "
-         "*cliffs*."},
+        {"tax", set_tax, "", "As --vs=onednn, with the fusion tax; --tax=only leaves out the ratio."},
+        {"judge-by-tax", set_advice<&RunOptions::Advice::judge_by_tax>, "",
+         "Adds the tax to --vs=onednn, until this batch file ends. On in files named *cliffs*."},
         {"explain", set_flag<&RunOptions::explain>, "", "Prints each case's IR and kernel."},
         {"table", set_flag<&RunOptions::table>, "", "Prints one table in the place of benchdnn's lines."},
         {"match", set_match, "REGEX", "Runs only the cases whose line matches (POSIX basic syntax)."},
@@ -148,7 +153,9 @@ const std::vector<RunOption>& run_options() {
         {"fix-times-per-prb", set_count<&RunOptions::fixed_runs, 0>, "N",
          "Measures N runs instead, unless 0."},
         {"cold-cache", set_cold_cache, "none|wei|all",
-         "Rotates through copies that exceed the last-level cache. Cases named llm* do so for wei."},
+         "Rotates through copies that exceed the last-level cache."},
+        {"cold-weights", set_advice<&RunOptions::Advice::cold_weights>, "",
+         "As --cold-cache=wei on the CPU, until this batch file ends. On for cases named llm*."},
         {"perf-template", set_perf_template, "def|csv|TEXT", "The line that mode P prints for each case."},
         {"canonical", set_flag<&RunOptions::canonical>, "BOOL",
          "Prints options that have their defaults too."},

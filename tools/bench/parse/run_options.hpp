@@ -26,6 +26,12 @@ struct RunOptions {
         ImplementationFilter implementation;
     };
 
+    /// How a batch file wants its cases timed. Each lasts until the end of the file that sets it.
+    struct Advice {
+        bool cold_weights = false;
+        bool judge_by_tax = false;
+    };
+
     std::string mode = "C";
     bool on_gpu = false;
     bool versus_onednn = false;
@@ -44,6 +50,7 @@ struct RunOptions {
     ColdCache cold_cache = ColdCache::none;
     std::string perf_template = "def";
     Filters filters;
+    Advice advice;
     ImplementationFilter global_implementation;
 
     bool checks() const { return mode.find('C') != std::string::npos; }

@@ -105,9 +105,6 @@ Timing time_case(const Case& timed, Operation& operation, const RunOptions& opti
     const FillOptions fill = {.seed = timed.seed(), .for_timing = true};
     // The copies that make a cache cold are in the host's memory, and counted for the host's cache.
     if (problem.on_gpu && options.cold_cache != ColdCache::none) throw NotCovered("a cold cache on a GPU");
-    const bool is_llm = timed.descriptor.name.starts_with("llm") && !problem.on_gpu;
-    const ColdCache cold =
-        is_llm && options.cold_cache == ColdCache::none ? ColdCache::weights : options.cold_cache;
 
     Timing timing;
     std::list<Entry> entries;
@@ -115,7 +112,7 @@ Timing time_case(const Case& timed, Operation& operation, const RunOptions& opti
                                   const Contender* other) -> Entry* {
         try {
             std::unique_ptr<Operation> peer = create_peer(request);
-            Contender contender(*peer, request, inputs, cold, other);
+            Contender contender(*peer, request, inputs, options.cold_cache, other);
             return &entries.emplace_back(Entry{std::move(peer), std::move(contender)});
         } catch (const NotCovered& refusal) {
             timing.refusal = refusal.what();
@@ -124,15 +121,20 @@ Timing time_case(const Case& timed, Operation& operation, const RunOptions& opti
     };
 
     const Inputs inputs = make_inputs(problem, fill);
-    entries.push_back({nullptr, Contender(operation, problem, inputs, cold, nullptr)});
+    entries.push_back({nullptr, Contender(operation, problem, inputs, options.cold_cache, nullptr)});
     const Contender& epifuse = entries.front().contender;
     Entry* onednn =
         options.versus_onednn && !options.only_tax ? enter_onednn(problem, inputs, &epifuse) : nullptr;
     if (onednn != nullptr) onednn->is_scalar = is_scalar_code(*onednn->owned);
     Entry* baseline = nullptr;
     if (options.versus_onednn && options.tax) {
-        const Problem plain = tax_baseline(problem);
+        Problem plain = tax_baseline(problem);
         baseline = enter_onednn(plain, make_inputs(plain, fill), nullptr);
+        // Before AVX-512 oneDNN has no bf16, and its users run such a layer in f32.
+        if (baseline == nullptr && plain.src_type() == DataType::bf16) {
+            for (auto& [tensor, spec] : plain.tensors) spec.type = DataType::f32;
+            baseline = enter_onednn(plain, make_inputs(plain, fill), nullptr);
+        }
     }
 
     const Stopwatch stopwatch;
