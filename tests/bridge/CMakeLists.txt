@@ -5,27 +5,29 @@ endif()
 add_compile_options(-O0)
 
 add_executable(epifuse_bridge_tests handles_test.cpp left_test.cpp taken_test.cpp observe.cpp)
-target_link_libraries(epifuse_bridge_tests PRIVATE epifuse_onednn_layer GTest::gmock_main)
+target_link_libraries(epifuse_bridge_tests PRIVATE epifuse_onednn_only GTest::gmock_main)
 target_precompile_headers(epifuse_bridge_tests PRIVATE <gmock/gmock.h> <oneapi/dnnl/dnnl.hpp>)
 add_test(NAME bridge.requests COMMAND ${CMAKE_COMMAND} -E env
     LD_PRELOAD=$<TARGET_FILE:epifuse_dnnl> EPIFUSE_BRIDGE=all EPIFUSE_VERBOSE=1 $<TARGET_FILE:epifuse_bridge_tests>)
 
+add_executable(epifuse_run_cliffs run_cliffs.cpp)
+target_link_libraries(epifuse_run_cliffs PRIVATE epifuse_onednn_only)
 add_test(NAME bridge.cliffs COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cliffs_test.sh
-    $<TARGET_FILE:epifuse_dnnl> $<TARGET_FILE:bridge-speed>)
+    $<TARGET_FILE:epifuse_dnnl> $<TARGET_FILE:epifuse_run_cliffs>)
 
 add_executable(epifuse_plugin_host plugin_host.cpp)
 target_link_libraries(epifuse_plugin_host PRIVATE epifuse_warnings ${CMAKE_DL_LIBS})
 target_link_options(epifuse_plugin_host PRIVATE LINKER:--as-needed)
 add_library(epifuse_plugin MODULE plugin.cpp)
-target_link_libraries(epifuse_plugin PRIVATE epifuse_onednn_layer)
+target_link_libraries(epifuse_plugin PRIVATE epifuse_onednn_only)
 add_library(epifuse_other_version MODULE other_version.cpp)
-target_link_libraries(epifuse_other_version PRIVATE epifuse_onednn_layer)
+target_link_libraries(epifuse_other_version PRIVATE epifuse_onednn_only)
 target_link_options(epifuse_other_version PRIVATE LINKER:--no-as-needed)
 add_test(NAME bridge.loading COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/loading_test.sh ${PROJECT_BINARY_DIR}
     $<TARGET_FILE:epifuse_plugin_host> $<TARGET_FILE:epifuse_plugin> $<TARGET_FILE:epifuse_other_version>)
 
 add_executable(epifuse_both_libraries_test both_libraries_test.cpp)
-target_link_libraries(epifuse_both_libraries_test PRIVATE epifuse::epifuse epifuse_onednn_layer GTest::gtest_main)
+target_link_libraries(epifuse_both_libraries_test PRIVATE epifuse::epifuse epifuse_onednn_only GTest::gtest_main)
 add_test(NAME bridge.both_libraries COMMAND epifuse_both_libraries_test)
 
 set_tests_properties(bridge.requests bridge.cliffs bridge.loading bridge.both_libraries

@@ -2,7 +2,7 @@
 
 #include <epifuse/epifuse.hpp>
 
-#include "bridge_speed/layer.hpp"
+#include "speed/onednn_only/layer.hpp"
 
 namespace {
 

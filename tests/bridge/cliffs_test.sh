@@ -1,11 +1,11 @@
 #!/usr/bin/env bash
-# Usage: cliffs_test.sh BRIDGE BRIDGE_SPEED
+# Usage: cliffs_test.sh BRIDGE RUN_CLIFFS
 # A program for oneDNN alone gives the same bytes with the bridge, which takes just what had reference code.
 set -euo pipefail
 unset EPIFUSE_BRIDGE
 
-without=$("$2" --untimed)
-with=$(EPIFUSE_VERBOSE=1 LD_PRELOAD=$1 "$2" --untimed)
+without=$("$2")
+with=$(EPIFUSE_VERBOSE=1 LD_PRELOAD=$1 "$2")
 diff <(echo "$without") <(grep -v '^epifuse_verbose,' <<<"$with")
 
 # A case's own line follows the verbose line of its execution.

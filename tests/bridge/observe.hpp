@@ -3,7 +3,7 @@
 
 #include <gmock/gmock.h>
 
-#include "bridge_speed/layer.hpp"
+#include "speed/onednn_only/layer.hpp"
 
 namespace onednn_only {
 

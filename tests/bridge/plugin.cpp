@@ -1,7 +1,7 @@
 #include <array>
 #include <cstdio>
 
-#include "bridge_speed/layer.hpp"
+#include "speed/onednn_only/layer.hpp"
 
 extern "C" void multiply() {
     using namespace onednn_only;  // NOLINT(google-build-using-namespace)

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "api/plan.hpp"
+#include "cpu/runtime/executable.hpp"
 #include "support/tensors.hpp"
 
 namespace epifuse::test {
@@ -32,8 +33,9 @@ std::set<std::string> instructions(const primitive_desc& pd) {
     ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
     std::set<std::string> found;
     ZydisDecodedInstruction instruction;
-    for (auto code = detail::access::state(pd)->executable->code().instructions(); !code.empty();
-         code = code.subspan(instruction.length)) {
+    for (auto code =
+             dynamic_cast<cpu::Executable&>(*detail::access::state(pd)->executable).code().instructions();
+         !code.empty(); code = code.subspan(instruction.length)) {
         if (ZYAN_FAILED(
                 ZydisDecoderDecodeInstruction(&decoder, nullptr, code.data(), code.size(), &instruction)))
             return {"evex undecodable"};

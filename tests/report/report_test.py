@@ -5,7 +5,8 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from markdown import mean_and_worst
+from headlines import with_headlines
+from markdown import statistics_of
 from measure import Bench, Case, median_case
 from random_shapes import batch_file
 
@@ -34,10 +35,15 @@ class ReportTest(unittest.TestCase):
             (output,) = self.bench.run(driver, 1, "epifuse-bench", *arguments, processes=1)
             self.assertIn("tests:50 passed:50", output)
 
+    def test_the_published_headlines_are_the_saved_ones(self):
+        project = Path(__file__).parents[2]
+        for page in (project / "README.md", project / "docs" / "performance.md"):
+            self.assertEqual(with_headlines(page, project / "docs" / "results"), page.read_text())
+
     def test_statistics(self):
         runs = tuple(Case("", time, ratio, None, "", 0, 0) for time, ratio in [(9, 2), (1, 7), (3, 1)])
         self.assertEqual(median_case(runs), Case("", 3, 2, None, "", 0, 0))
-        self.assertEqual(mean_and_worst([[2, None, 8], [1, None, 9]]), ["2", "4.00, 3.00", "2.00, 1.00"])
+        self.assertEqual(statistics_of([[2, None, 8], [1, None, 9]]), ["2", "4.00, 3.00", "5.00, 5.00", "2.00, 1.00"])
 
 
 unittest.main()

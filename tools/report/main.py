@@ -1,40 +1,56 @@
-"""Measures everything, and writes performance.md and performance.svg."""
+"""Measures everything, writes this processor's files in docs/results/, and renews the table of all processors."""
 
 import argparse
 import os
 import re
 from pathlib import Path
+from statistics import geometric_mean
 from string import Template
 
+import beyond
 import chart
 import sections
 import suites
+from headlines import Headline, with_headlines
 from measure import THREADS, Bench
 
-FEATURES = {"avx2": "AVX2", "avx_vnni": "AVX-VNNI", "avx512bw": "AVX-512", "avx512_vnni": "VNNI", "avx512_bf16": "BF16"}
+FEATURES = {
+    "avx2": "AVX2",
+    "avx_vnni": "AVX-VNNI",
+    "avx512bw": "AVX-512",
+    "avx512_vnni": "VNNI",
+    "avx512_bf16": "BF16",
+    "amx_tile": "AMX",
+}
+VENDORS = {"AuthenticAMD": "amd", "GenuineIntel": "intel"}
 
 
 def cpu_field(name: str) -> str:
     return str(re.findall(rf"^{name}\s*: (.*)$", Path("/proc/cpuinfo").read_text(), re.MULTILINE)[0])
 
 
-def write_report(bench: Bench, docs: Path, seed: int) -> None:
+def write_results(bench: Bench, folder: Path, commit: str, resnet50_weights: Path, seed: int) -> None:
     flags = cpu_field("flags").split()
     features = ", ".join(name for flag, name in FEATURES.items() if flag in flags)
-    processor = f"{cpu_field('model name')} (family {cpu_field('cpu family')}, model {cpu_field('model')})"
+    family, model = cpu_field("cpu family"), cpu_field("model")
+    processor = f"{cpu_field('model name')} (family {family}, model {model})"
+    stem = f"{VENDORS[cpu_field('vendor_id')]}-{family}-{model}"
     peaks = {threads: bench.peaks(threads) for threads in THREADS}
     results = suites.race_suites(bench)
     avx2 = suites.race_on_avx2(bench) if "avx512bw" in flags else {}
+    cliffs, masks = sections.race_cliffs(bench), sections.race_masks(bench)
 
     page = Template((Path(__file__).parent / "page.md").read_text()).substitute(
         {suite: suites.each_case(cases, peaks[THREADS[-1]]) for suite, cases in results.items()},
         processor=processor,
+        commit=commit,
+        chart=f"{stem}.svg",
         cores=os.cpu_count(),
         features=features,
         peaks=sections.machine(peaks),
         summary=suites.summary(results, avx2),
-        cliffs=sections.cliffs(bench),
-        masks=sections.masks(bench),
+        cliffs=sections.cliffs(cliffs),
+        masks=sections.masks(masks),
         overheads=sections.overheads(bench),
         scaling=sections.scaling(bench),
         megabytes=sections.stripped_megabytes(bench),
@@ -42,19 +58,34 @@ def write_report(bench: Bench, docs: Path, seed: int) -> None:
         runtime_rows=sections.runtime_rows(bench),
         types=sections.input_types(bench),
         reorders=sections.reorders(bench),
+        bridge=beyond.bridge(bench),
+        resnet50=beyond.resnet50(bench, resnet50_weights, onednn_has_bf16="avx512bw" in flags),
+        opencl=beyond.opencl(bench),
         seed=seed,
         random=sections.random_shapes(bench, seed),
     )
-    (docs / "performance.md").write_text(page)
-    chart.draw(results, f"{THREADS[-1]} threads of an {processor} with {features}", docs / "performance.svg")
+    (folder / f"{stem}.md").write_text(page)
+    chart.draw(results, f"{THREADS[-1]} threads of an {processor} with {features}", folder / f"{stem}.svg")
+    Headline(
+        processor,
+        features,
+        commit,
+        means=suites.by_suite_and_kind(results, geometric_mean),
+        worst=suites.by_suite_and_kind(results, min),
+        worst_tax=sections.worst_tax([case for cases in (*cliffs, masks) for case in cases]),
+    ).save(folder / f"{stem}.json")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path)
     parser.add_argument("outputs", type=Path, help="for the programs' outputs; those that it holds are used again")
-    parser.add_argument("docs", type=Path)
+    parser.add_argument("commit", help="that the build is of")
+    parser.add_argument("resnet50_weights", type=Path)
     parser.add_argument("--seed", type=int, default=2, help="of the random shapes; tuning has seen only 1")
-    arguments = parser.parse_args()
-    arguments.outputs.mkdir(parents=True, exist_ok=True)
-    write_report(Bench(arguments.build, arguments.outputs), arguments.docs, arguments.seed)
+    given = parser.parse_args()
+    given.outputs.mkdir(parents=True, exist_ok=True)
+    saved = Path("docs/results")
+    write_results(Bench(given.build, given.outputs), saved, given.commit, given.resnet50_weights, given.seed)
+    for document in (Path("README.md"), Path("docs/performance.md")):
+        document.write_text(with_headlines(document, saved))

@@ -1,7 +1,9 @@
 """Figures as the page prints them."""
 
 from collections.abc import Iterable, Sequence
-from statistics import geometric_mean
+from statistics import geometric_mean, median
+
+STATISTICS = ("Cases", "Geometric mean", "Median", "Worst")
 
 
 def table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
@@ -15,12 +17,13 @@ def listed(figures: Iterable[float | None]) -> str:
     return ", ".join("-" if figure is None else f"{figure:.2f}" for figure in figures)
 
 
-def mean_and_worst(figures_by_threads: Sequence[Sequence[float | None]], *, less_is_better: bool = False) -> list[str]:
-    """Three cells: how many figures there are, their geometric mean, and the worst."""
+def statistics_of(figures_by_threads: Sequence[Sequence[float | None]], *, less_is_better: bool = False) -> list[str]:
+    """The cells under STATISTICS."""
     known = [[figure for figure in figures if figure is not None] for figures in figures_by_threads]
     worst = max if less_is_better else min
     return [
         str(len(known[-1])),
         listed(geometric_mean(figures) if figures else None for figures in known),
+        listed(median(figures) if figures else None for figures in known),
         listed(worst(figures) if figures else None for figures in known),
     ]

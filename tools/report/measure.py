@@ -9,6 +9,7 @@ from pathlib import Path
 
 PROCESSES = 5
 THREADS = (1, 2)
+SPEED = "epifuse-speed"
 
 
 @dataclass(frozen=True)
@@ -75,11 +76,12 @@ class Bench:
     build: Path
     outputs: Path
     environment: dict[str, str] = field(default_factory=dict)
+    binds_threads: bool = True
 
     def run(self, label: str, threads: int, program: str, *arguments: str, processes: int = PROCESSES) -> list[str]:
         files = [self.outputs / f"{label}.{threads}.{process}" for process in range(processes)]
         # The driver pins its own threads.
-        pinning = {} if program == "epifuse-bench" else {"OMP_PROC_BIND": "true"}
+        pinning = {"OMP_PROC_BIND": "true"} if self.binds_threads and program != "epifuse-bench" else {}
         environment = os.environ | self.environment | pinning | {"OMP_NUM_THREADS": str(threads)}
         for file in files:
             if not file.exists():
@@ -96,7 +98,7 @@ class Bench:
     def peaks(self, threads: int) -> dict[str, float]:
         """The best that any process saw, in Gop/s, and for `memory` in GB/s."""
         best: dict[str, float] = {}
-        for line in "".join(self.run("peaks", threads, "machine-peaks")).splitlines():
+        for line in "".join(self.run("peaks", threads, SPEED, "peaks")).splitlines():
             name, figure, _ = line.split()
             best[name] = max(best.get(name, 0), float(figure))
         return best

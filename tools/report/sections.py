@@ -4,10 +4,10 @@ import re
 import statistics
 import subprocess
 
-from markdown import listed, mean_and_worst, table
-from measure import THREADS, Bench
+from markdown import STATISTICS, listed, statistics_of, table
+from measure import SPEED, THREADS, Bench, Case
 from random_shapes import batch_file
-from suites import KINDS, SUITES, batch_of
+from suites import KINDS, SUITES, Results, batch_of
 
 
 def machine(peaks: dict[int, dict[str, float]]) -> str:
@@ -16,8 +16,8 @@ def machine(peaks: dict[int, dict[str, float]]) -> str:
     return table(head, rows)
 
 
-def cliffs(bench: Bench) -> str:
-    results = [
+def race_cliffs(bench: Bench) -> Results:
+    return [
         [
             case
             for suite in ("matmul_cliffs", "conv_cliffs")
@@ -25,21 +25,29 @@ def cliffs(bench: Bench) -> str:
         ]
         for threads in THREADS
     ]
-    rows = [
-        [runs[0].name, runs[0].types, listed(run.tax for run in runs)]
-        for runs in zip(*results, strict=True)
-        if runs[0].tax is not None
-    ]
-    _, mean, _ = mean_and_worst([[case.tax for case in cases] for cases in results], less_is_better=True)
+
+
+def race_masks(bench: Bench) -> list[Case]:
+    return bench.race("conv_masks", THREADS[-1], "--tax=only", *batch_of("conv_masks"), milliseconds=60)
+
+
+def cliffs(results: Results) -> str:
+    rows = [[runs[0].name, runs[0].types, listed(run.tax for run in runs)] for runs in zip(*results, strict=True)]
+    mean = statistics_of([[case.tax for case in cases] for cases in results], less_is_better=True)[1]
     return table(["Case", "Types", "Tax"], [*rows, ["**Geometric mean**", "", f"**{mean}**"]])
 
 
-def masks(bench: Bench) -> str:
+def masks(cases: list[Case]) -> str:
     taxes: dict[str, list[float | None]] = {}
-    for case in bench.race("conv_masks", THREADS[-1], "--tax=only", *batch_of("conv_masks"), milliseconds=60):
+    for case in cases:
         taxes.setdefault(case.name, []).append(case.tax)
-    rows = ([layout, *mean_and_worst([figures], less_is_better=True)[1:]] for layout, figures in taxes.items())
-    return table(["Layout", "Geometric mean", "Worst"], rows)
+    rows = ([layout, *statistics_of([figures], less_is_better=True)] for layout, figures in taxes.items())
+    return table(["Layout", *STATISTICS], rows)
+
+
+def worst_tax(cases: list[Case]) -> dict[str, float]:
+    taxes = {kind: [case.tax for case in cases if case.kind == kind and case.tax is not None] for kind in KINDS}
+    return {kind: round(max(figures), 2) for kind, figures in taxes.items() if figures}
 
 
 def random_shapes(bench: Bench, seed: int) -> str:
@@ -57,13 +65,13 @@ def random_shapes(bench: Bench, seed: int) -> str:
                 for cases in results
             ]
             if ratios[-1]:
-                rows.append([f"{driver}, {kind}", *mean_and_worst(ratios)])
-    return table(["Work", "Cases", "Geometric mean", "Worst"], rows)
+                rows.append([f"{driver}, {kind}", *statistics_of(ratios)])
+    return table(["Work", *STATISTICS], rows)
 
 
 def creation_ratios(bench: Bench, threads: int) -> list[float]:
     arguments = [word for suite in SUITES for word in batch_of(suite)]
-    outputs = bench.run("creation", threads, "creation-speed", *arguments)
+    outputs = bench.run("creation", threads, SPEED, "creation", *arguments)
     ratios = [[float(line.split()[2]) for line in output.splitlines()[1:]] for output in outputs]
     return [statistics.median(runs) for runs in zip(*ratios, strict=True)]
 
@@ -73,10 +81,10 @@ def overheads(bench: Bench) -> str:
     creation = [creation_ratios(bench, threads) for threads in THREADS]
     execution = [[bench.race("tiny", threads, *tiny)[0].ratio] for threads in THREADS]
     rows = [
-        ["Creating the primitives of the three suites, with both caches off", *mean_and_worst(creation)],
-        ["One execution of 4x16:16x16 with bias and ReLU", *mean_and_worst(execution)],
+        ["Creating the primitives of the three suites, with both caches off", *statistics_of(creation)],
+        ["One execution of 4x16:16x16 with bias and ReLU", *statistics_of(execution)],
     ]
-    return table(["Work", "Cases", "Geometric mean", "Worst"], rows)
+    return table(["Work", *STATISTICS], rows)
 
 
 def scaling(bench: Bench) -> str:
@@ -101,13 +109,17 @@ def medians_of(pattern: str, outputs: list[str]) -> dict[str, list[float]]:
 
 
 def programs(bench: Bench) -> str:
-    pattern = r"^(.+): Epifuse .* ratio (\S+)$"
-    results = [medians_of(pattern, bench.run("programs", threads, "program-speed")) for threads in THREADS]
-    return table(["Example", "Ratio"], ([name, listed(ratios[name][0] for ratios in results)] for name in results[0]))
+    pattern = r"^(.+): Epifuse .* ratio (\S+), .* alone (\S+)$"
+    results = [medians_of(pattern, bench.run("programs", threads, SPEED, "programs")) for threads in THREADS]
+    rows = []
+    for name in results[0]:
+        whole, tuned = (listed(ratios[name][column] for ratios in results) for column in (0, 1))
+        rows.append([name, whole, "No scalar step" if tuned == whole else tuned])
+    return table(["Example", "Ratio", "Ratio without oneDNN's scalar steps"], rows)
 
 
 def runtime_rows(bench: Bench) -> str:
-    outputs = bench.run("runtime_rows", THREADS[-1], "runtime-rows-speed", processes=1)
+    outputs = bench.run("runtime_rows", THREADS[-1], SPEED, "runtime-rows", processes=1)
     results = medians_of(r"^(\S+): creation (\S+) ms; code generated later (\d+) .* mean (\S+)$", outputs)
     rows = (
         [shape, f"{mean:.2f}", f"{creation:.1f} ms", f"{later:.0f}"]
@@ -128,7 +140,7 @@ def input_types(bench: Bench) -> str:
 
 
 def reorders(bench: Bench) -> str:
-    results = medians_of(r"^(.+?) +\d+ MB .* ratio (\S+)$", bench.run("reorders", THREADS[-1], "reorder-speed"))
+    results = medians_of(r"^(.+?) +\d+ MB .* ratio (\S+)$", bench.run("reorders", THREADS[-1], SPEED, "reorders"))
     ratios = [ratio for (ratio,) in results.values()]
     return f"{min(ratios):.1f} to {max(ratios):.1f}"
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from markdown import listed, mean_and_worst, table
+from markdown import STATISTICS, listed, statistics_of, table
 from measure import THREADS, Bench, Case
 
 SUITES = ("matmul_transformer", "matmul_epilogue", "conv_vision")
@@ -40,7 +40,7 @@ def counts_in_the_mean(case: Case) -> bool:
 
 def summary_row(title: str, results: Results, wanted: Callable[[Case], bool]) -> list[str]:
     ratios = [[case.ratio for case in cases if wanted(case) and counts_in_the_mean(case)] for cases in results]
-    return [title, *mean_and_worst(ratios)]
+    return [title, *statistics_of(ratios)]
 
 
 def summary(suites: dict[str, Results], avx2: dict[str, Results]) -> str:
@@ -55,7 +55,20 @@ def summary(suites: dict[str, Results], avx2: dict[str, Results]) -> str:
         rows.append(summary_row(f"`{suite}`", results, lambda _: True))
         rows += [summary_row(f"- its {kind} cases", results, of_kind(kind)) for kind in KINDS]
     rows.append(summary_row("All three in f32, both libraries on AVX2", joined(avx2 or suites), of_kind("f32")))
-    return table(["Work", "Cases", "Geometric mean", "Worst"], (row for row in rows if row[1] != "0"))
+    return table(["Work", *STATISTICS], (row for row in rows if row[1] != "0"))
+
+
+def by_suite_and_kind(
+    suites: dict[str, Results], statistic: Callable[[list[float]], float]
+) -> dict[str, dict[str, float]]:
+    """Of the ratios with the most threads."""
+    figures: dict[str, dict[str, float]] = {suite: {} for suite in suites}
+    for suite, results in suites.items():
+        for kind in KINDS:
+            cases = [case for case in results[-1] if case.kind == kind and counts_in_the_mean(case)]
+            if ratios := [case.ratio for case in cases if case.ratio is not None]:
+                figures[suite][kind] = round(statistic(ratios), 2)
+    return figures
 
 
 def share_of_peak(case: Case, peaks: dict[str, float]) -> float:

@@ -8,7 +8,8 @@
 
 #include <epifuse/ocl.hpp>
 
-#include "race.hpp"
+#include "speed/benchmarks.hpp"
+#include "speed/race.hpp"
 
 namespace {
 
@@ -60,13 +61,13 @@ void compare(const engine& gpu, memory::dim m, memory::dim k, memory::dim n) {
                          ocl_interop::get_mem_object(src), 0, k, ocl_interop::get_mem_object(weights), 0, n,
                          0, ocl_interop::get_mem_object(theirs), 0, n, &handle, nullptr);
         if (status != CLBlastSuccess)
-            throw std::runtime_error(fmt::format("CLBlastSgemm failed with {}\n", static_cast<int>(status)));
+            throw std::runtime_error(fmt::format("CLBlastSgemm failed with {}", static_cast<int>(status)));
         run(after_gemm, theirs, theirs);
     };
     const std::vector<double> best =
         speed::race({[&] { run(fused, src, ours); }, [&] { run(bare, src, sums); }, run_clblast}, 5, 2);
     if (const double difference = largest_difference(ours, theirs); !(difference < 1e-4))
-        throw std::runtime_error(fmt::format("the results differ by {}\n", difference));
+        throw std::runtime_error(fmt::format("the results differ by {}", difference));
     fmt::print("{:>18} {:<14} {:8.2f} {:8.2f} {:10.2f} {:11.2f} {:13.2f}\n",
                fmt::format("{0}x{1}:{1}x{2}", m, k, n), pd.impl_info_str(), best[0] * 1e3, best[1] * 1e3,
                best[2] * 1e3, best[0] / best[1], best[2] / best[0]);
@@ -75,7 +76,7 @@ void compare(const engine& gpu, memory::dim m, memory::dim k, memory::dim n) {
 
 }  // namespace
 
-int main() try {
+void speed::clblast() {
     const engine gpu(engine::kind::gpu, 0);
     std::array<char, 256> name{};
     clGetDeviceInfo(ocl_interop::get_device(gpu), CL_DEVICE_NAME, name.size() - 1, name.data(), nullptr);
@@ -86,7 +87,4 @@ int main() try {
     compare(gpu, 384, 768, 3072);
     compare(gpu, 384, 3072, 768);
     compare(gpu, 4, 768, 3072);
-} catch (const std::exception& failure) {
-    std::fputs(failure.what(), stderr);
-    return 1;
 }

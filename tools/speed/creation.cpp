@@ -8,6 +8,7 @@
 #include "bench/backend/operation.hpp"
 #include "bench/parse/command_line.hpp"
 #include "bench/problem/errors.hpp"
+#include "speed/benchmarks.hpp"
 
 namespace {
 
@@ -18,7 +19,7 @@ double milliseconds_to_create(const Operation& operation) {
     return times.descriptor_milliseconds + times.primitive_milliseconds;
 }
 
-void race(const Case& timed) try {
+void time_creation(const Case& timed) try {
     constexpr int rounds = 15;
     double ours = std::numeric_limits<double>::infinity();
     double theirs = ours;
@@ -33,13 +34,9 @@ void race(const Case& timed) try {
 
 }  // namespace
 
-int main(int argc, char** argv) try {
+void speed::creation(const Arguments& driver_arguments) {
     epifuse::set_primitive_cache_capacity(0);
     dnnl::set_primitive_cache_capacity(0);
     fmt::print("Epifuse_ms  oneDNN_ms   ratio  case\n");
-    for (const Request& request : read_command_line(std::vector<std::string>(argv + 1, argv + argc)))
-        request.for_each_case(race);
-} catch (const std::exception& failure) {
-    std::fputs(failure.what(), stderr);
-    return 1;
+    for (const Request& request : read_command_line(driver_arguments)) request.for_each_case(time_creation);
 }

@@ -3,7 +3,7 @@
 
 #include <dnnl.hpp>
 
-#include "race.hpp"
+#include "speed/race.hpp"
 
 namespace speed {
 

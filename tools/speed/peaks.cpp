@@ -2,13 +2,20 @@
 #include <fmt/core.h>
 #include <immintrin.h>
 #include <omp.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 #include <xbyak/xbyak.h>
 #include <xbyak/xbyak_util.h>
 
-#include "race.hpp"
+#include <array>
+
+#include "speed/benchmarks.hpp"
+#include "speed/race.hpp"
 
 namespace {
+
+using Code = Xbyak::CodeGenerator;
+using Xbyak::util::Cpu;
 
 constexpr int rounds = 12;
 
@@ -20,24 +27,81 @@ double best_seconds_on_all_threads(const speed::Work& work) {
     return speed::race({everywhere}, rounds).front();
 }
 
-/// `emit(code, sum)` adds `products` products to register number `sum`, from registers 14 and 15.
+/// The rate of a loop in which `emit(code, sum)` adds `products` products to each of `sums` registers.
 template <class Emit>
-void print_peak(const char* name, int products, Emit emit) {
+double gigaops(int products, int sums, Emit emit, const void* tile_configuration = nullptr) {
     constexpr int turns = 400'000;
-    constexpr int sums = 14;
     Xbyak::CodeGenerator code;
     Xbyak::Label top;
+    if (tile_configuration) {
+        code.mov(code.rax, reinterpret_cast<std::uintptr_t>(tile_configuration));
+        code.ldtilecfg(code.ptr[code.rax]);
+    }
     code.vzeroall();
     code.mov(code.eax, turns);
     code.L(top);
     for (int sum = 0; sum < sums; ++sum) emit(code, sum);
     code.dec(code.eax);
     code.jnz(top);
+    if (tile_configuration) code.tilerelease();
     code.vzeroupper();
     code.ret();
     const double operations = 2. * products * sums * turns * omp_get_max_threads();
-    fmt::print("{} {:.1f} Gop/s\n", name,
-               operations / best_seconds_on_all_threads(code.getCode<void (*)()>()) / 1e9);
+    return operations / best_seconds_on_all_threads(code.getCode<void (*)()>()) / 1e9;
+}
+
+/// In Gop/s, each by the fastest instructions that the processor has, whichever Epifuse uses.
+struct Peaks {
+    double f32, bf16, int8;
+};
+
+Peaks vector_peaks(const Cpu& cpu) {
+    const bool is_wide = cpu.has(Cpu::tAVX512F);
+    const int lanes = is_wide ? 16 : 8;
+    const auto vector = [&](int number) -> Xbyak::Xmm {
+        return is_wide ? Xbyak::Zmm(number) : Xbyak::Ymm(number);
+    };
+    constexpr int sums = 13;
+    const Xbyak::Xmm x = vector(13), y = vector(14), spare = vector(15);
+
+    const double f32 = gigaops(lanes, sums, [&](Code& c, int sum) { c.vfmadd231ps(vector(sum), x, y); });
+    const double paired =
+        cpu.has(Cpu::tAVX512_BF16)
+            ? gigaops(2 * lanes, sums, [&](Code& c, int sum) { c.vdpbf16ps(vector(sum), x, y); })
+            : 0;
+    const double int8 = gigaops(4 * lanes, sums, [&](Code& c, int sum) {
+        if (is_wide ? cpu.has(Cpu::tAVX512_VNNI) : cpu.has(Cpu::tAVX_VNNI))
+            return c.vpdpbusd(vector(sum), x, y, is_wide ? Xbyak::EvexEncoding : Xbyak::VexEncoding);
+        // The first of these saturates, so Epifuse's exact sums cannot reach this rate.
+        c.vpmaddubsw(spare, x, y);
+        c.vpmaddwd(spare, spare, y);
+        c.vpaddd(vector(sum), vector(sum), spare);
+    });
+    return {f32, std::max(f32, paired), int8};
+}
+
+bool may_use_tiles(const Cpu& cpu) {
+    constexpr int request_permission = 0x1023, tile_data = 18;
+    return cpu.has(Cpu::tAMX_BF16 | Cpu::tAMX_INT8) &&
+           syscall(SYS_arch_prctl, request_permission, tile_data) == 0;
+}
+
+Peaks with_tiles(Peaks peaks) {
+    // Palette 1, and eight tiles of 16 rows of 64 bytes.
+    std::array<std::uint8_t, 64> configuration{1};
+    for (int tile = 0; tile < 8; ++tile) {
+        configuration[16 + 2 * tile] = 64;
+        configuration[48 + tile] = 16;
+    }
+    constexpr int sums = 6;
+    const Xbyak::Tmm x(6), y(7);
+    peaks.bf16 = gigaops(
+        16 * 16 * 32, sums, [&](Code& c, int sum) { c.tdpbf16ps(Xbyak::Tmm(sum), x, y); },
+        configuration.data());
+    peaks.int8 = gigaops(
+        16 * 16 * 64, sums, [&](Code& c, int sum) { c.tdpbusd(Xbyak::Tmm(sum), x, y); },
+        configuration.data());
+    return peaks;
 }
 
 /// Several streams keep more lines in flight than one.
@@ -66,30 +130,9 @@ void print_bandwidth() {
 
 }  // namespace
 
-int main() try {
-    using Xbyak::util::Cpu;
+void speed::peaks() {
     const Cpu cpu;
-    const bool is_wide = cpu.has(Cpu::tAVX512F);
-    const int lanes = is_wide ? 16 : 8;
-    const auto vector = [&](int number) -> Xbyak::Xmm {
-        return is_wide ? Xbyak::Zmm(number) : Xbyak::Ymm(number);
-    };
-    const Xbyak::Xmm x = vector(14), y = vector(15);
-    const bool has_bf16 = cpu.has(Cpu::tAVX512_BF16);
-    const bool has_vnni = is_wide ? cpu.has(Cpu::tAVX512_VNNI) : cpu.has(Cpu::tAVX_VNNI);
-
-    print_peak("f32", lanes, [&](Xbyak::CodeGenerator& c, int sum) { c.vfmadd231ps(vector(sum), x, y); });
-    print_peak("bf16", has_bf16 ? 2 * lanes : lanes, [&](Xbyak::CodeGenerator& c, int sum) {
-        has_bf16 ? c.vdpbf16ps(vector(sum), x, y) : c.vfmadd231ps(vector(sum), x, y);
-    });
-    print_peak("int8", (has_vnni ? 4 : 2) * lanes, [&](Xbyak::CodeGenerator& c, int sum) {
-        if (has_vnni)
-            return c.vpdpbusd(vector(sum), x, y, is_wide ? Xbyak::EvexEncoding : Xbyak::VexEncoding);
-        c.vpmaddwd(y, x, x);
-        c.vpaddd(vector(sum), vector(sum), y);
-    });
+    const Peaks most = may_use_tiles(cpu) ? with_tiles(vector_peaks(cpu)) : vector_peaks(cpu);
+    fmt::print("f32 {:.1f} Gop/s\nbf16 {:.1f} Gop/s\nint8 {:.1f} Gop/s\n", most.f32, most.bf16, most.int8);
     print_bandwidth();
-} catch (const std::exception& failure) {
-    std::fputs(failure.what(), stderr);
-    return 1;
 }

@@ -3,7 +3,8 @@
 
 #include <cmath>
 
-#include "onednn_sequence.hpp"
+#include "speed/benchmarks.hpp"
+#include "speed/onednn_sequence.hpp"
 
 namespace {
 
@@ -34,6 +35,10 @@ std::vector<float> values_of(const std::vector<memory>& tensors) {
     return all;
 }
 
+bool is_scalar_code(const std::string& implementation) {
+    return implementation.find("ref") != std::string::npos || implementation.starts_with("simple");
+}
+
 /// Both sides write `outputs`, and must agree within `tolerance`, relatively.
 void compare(const char* name, const primitive& fused, const Args& args, const Sequence& sequence,
              const std::vector<memory>& outputs, float tolerance = 1e-4f) {
@@ -48,13 +53,18 @@ void compare(const char* name, const primitive& fused, const Args& args, const S
         return a == b || std::abs(a - b) / (1 + std::abs(a)) <= tolerance;
     };
     if (!std::equal(expected.begin(), expected.end(), values_of(outputs).begin(), agree))
-        throw std::runtime_error(fmt::format("{}: the results differ\n", name));
+        throw std::runtime_error(fmt::format("{}: the results differ", name));
 
     const int rounds = std::clamp(static_cast<int>(0.3 / speed::seconds_of(theirs)), 4, 100);
     const std::vector<double> best = speed::race({ours, theirs}, rounds);
-    fmt::print("{}: Epifuse {:.3f} ms, oneDNN {:.3f} ms, ratio {:.2f}\n", name, best[0] * 1e3, best[1] * 1e3,
-               best[1] / best[0]);
-    const std::vector<double> steps = speed::race(sequence.steps, 2);
+    const std::vector<double> steps = speed::race(sequence.steps, rounds);
+    // A step on scalar code flatters the ratio, so a second ratio gives oneDNN that step for nothing.
+    double scalar_seconds = 0, tuned_seconds = 0;
+    for (std::size_t step = 0; step < steps.size(); ++step)
+        (is_scalar_code(sequence.names[step]) ? scalar_seconds : tuned_seconds) += steps[step];
+    fmt::print("{}: Epifuse {:.3f} ms, oneDNN {:.3f} ms, ratio {:.2f}, of its tuned steps alone {:.2f}\n",
+               name, best[0] * 1e3, best[1] * 1e3, best[1] / best[0],
+               (scalar_seconds > 0 ? tuned_seconds : best[1]) / best[0]);
     for (std::size_t step = 0; step < steps.size(); ++step)
         fmt::print("    {:7.3f} ms  {}\n", steps[step] * 1e3, sequence.names[step]);
 }
@@ -166,13 +176,10 @@ void fp8_with_amax() {
 
 }  // namespace
 
-int main() try {
+void speed::programs() {
     swiglu();
     attention_scores("attention_scores", memory::format_tag::acb);
     attention_scores("attention_scores, keys transposed ahead", memory::format_tag::abc);
     gelu_with_input();
     fp8_with_amax();
-} catch (const std::exception& failure) {
-    std::fputs(failure.what(), stderr);
-    return 1;
 }

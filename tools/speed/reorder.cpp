@@ -5,7 +5,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "race.hpp"
+#include "speed/benchmarks.hpp"
+#include "speed/race.hpp"
 
 namespace {
 
@@ -52,7 +53,7 @@ void compare(const memory::dims& sizes, const Side& from, const Side& to) {
 
 }  // namespace
 
-int main() try {
+void speed::reorders() {
     const memory::dims images{32, 256, 56, 56};
     const auto f32 = [](const char* tag) { return Side{"f32", dt::f32, tag}; };
     for (const char* from : {"abcd", "acdb", "aBcd16b"})
@@ -64,7 +65,4 @@ int main() try {
     compare({128, 256, 56, 56}, {"u8", dt::u8, "abcd"}, {"u8", dt::u8, "acdb"});
     compare({128, 3, 224, 224}, f32("abcd"), f32("acdb"));
     compare({4096, 4096}, f32("ab"), f32("ba"));
-} catch (const std::exception& failure) {
-    std::fputs(failure.what(), stderr);
-    return 1;
 }

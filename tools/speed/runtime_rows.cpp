@@ -4,7 +4,8 @@
 
 #include <cmath>
 
-#include "race.hpp"
+#include "speed/benchmarks.hpp"
+#include "speed/race.hpp"
 
 namespace {
 
@@ -65,11 +66,8 @@ void compare(memory::dim k, memory::dim n) {
 
 }  // namespace
 
-int main() try {
+void speed::runtime_rows() {
     set_primitive_cache_capacity(0);
     compare(768, 768);
     compare(128, 128);
-} catch (const std::exception& failure) {
-    std::fputs(failure.what(), stderr);
-    return 1;
 }

@@ -1,4 +1,4 @@
-#include "bridge_speed/layer.hpp"
+#include "speed/onednn_only/layer.hpp"
 
 #include <random>
 

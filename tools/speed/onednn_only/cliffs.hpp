@@ -1,7 +1,7 @@
 // The cases of benchdnn_cases/matmul_cliffs and conv_cliffs, as a oneDNN program writes them.
 #pragma once
 
-#include "bridge_speed/layer.hpp"
+#include "speed/onednn_only/layer.hpp"
 
 namespace onednn_only {
 

@@ -1,10 +1,10 @@
 // Prints a line for each case: its name, oneDNN's choice of code, a digest of its outputs, and its best time
-// in microseconds. With --untimed it runs each once, with sums that are 16 times shorter.
+// in microseconds.
 #include <chrono>
 #include <cstdio>
-#include <string_view>
 
-#include "bridge_speed/cliffs.hpp"
+#include "speed/benchmarks.hpp"
+#include "speed/onednn_only/cliffs.hpp"
 
 namespace {
 
@@ -43,20 +43,13 @@ void time_tiny_matmul() {
 
 }  // namespace
 
-int main(int count, char** words) try {
-    const bool is_timed = count == 1;
-    if (!is_timed && (count > 2 || std::string_view(words[1]) != "--untimed"))
-        throw std::invalid_argument("usage: bridge-speed [--untimed]");
+void speed::bridge() {
     // They stay alive, so that the bridge has primitives to search through.
     std::vector<Layer> layers;
-    for (const Cliff& cliff : cliffs(is_timed ? 1 : 16)) {
+    for (const Cliff& cliff : cliffs(1)) {
         if (!cliff.pd) continue;
         const Layer& layer = layers.emplace_back(cliff.pd, cliff.others);
-        if (!is_timed) layer.run();
-        report(cliff.name, cliff.pd, layer, is_timed ? best_microseconds([&] { layer.run(); }) : 0);
+        report(cliff.name, cliff.pd, layer, best_microseconds([&] { layer.run(); }));
     }
-    if (is_timed) time_tiny_matmul();
-} catch (const std::exception& failure) {
-    std::fprintf(stderr, "%s\n", failure.what());
-    return 1;
+    time_tiny_matmul();
 }

@@ -1,4 +1,4 @@
-#include "bridge_speed/cliffs.hpp"
+#include "speed/onednn_only/cliffs.hpp"
 
 namespace onednn_only {
 namespace {

@@ -1,0 +1,68 @@
+"""The sections on what is built on the library: the bridge, a whole network, and the OpenCL kernels."""
+
+import array
+import random
+import re
+import statistics
+from dataclasses import replace
+from pathlib import Path
+
+from markdown import table
+from measure import SPEED, THREADS, Bench
+
+
+def bridge(bench: Bench) -> str:
+    bridged = replace(bench, environment={"LD_PRELOAD": str(bench.build.resolve() / "lib" / "libepifuse_dnnl.so")})
+    alone, taken = (
+        [line.split() for line in runner.run(label, THREADS[-1], SPEED, "bridge", processes=1)[0].splitlines()]
+        for label, runner in (("unbridged", bench), ("bridged", bridged))
+    )
+    groups: dict[str, list[tuple[float, float]]] = {}
+    for (name, implementation, digest, before), (_, _, bridged_digest, after) in zip(alone, taken, strict=True):
+        if digest != bridged_digest:
+            raise ValueError(f"{name}: the bridge changes the output")
+        titles = {"tiny_execution": "Executing a 2x2 matmul", "tiny_creation": "Describing and creating it"}
+        title = "Cases that the bridge takes" if "ref" in implementation and name != "stochastic" else "The others"
+        groups.setdefault(titles.get(name, title), []).append((float(before), float(after)))
+
+    def span(figures: list[float]) -> str:
+        low, high = (f"{figure:,.{2 if figure < 10 else 0}f}" for figure in (min(figures), max(figures)))
+        return low if low == high else f"{low} to {high}"
+
+    rows = (
+        [
+            title,
+            str(len(times)),
+            *(span(list(side)) for side in zip(*times, strict=True)),
+            span([a / b for a, b in times]),
+        ]
+        for title, times in groups.items()
+    )
+    return table(["Work", "Cases", "oneDNN alone, µs", "With the bridge, µs", "Ratio"], rows)
+
+
+def resnet50(bench: Bench, weights: Path, *, onednn_has_bf16: bool) -> str:
+    dice = random.Random(0)
+    picture = bench.outputs / "picture.raw"
+    picture.write_bytes(array.array("f", (dice.gauss(0, 1) for _ in range(3 * 224 * 224))).tobytes())
+    rows = []
+    for kind, options in (("f32", []), ("bf16", ["--bf16"])):
+        programs = ["resnet50", "resnet50-onednn"] if kind == "f32" or onednn_has_bf16 else ["resnet50"]
+        arguments = [*options, "--raw", "--time=20", str(weights), str(picture)]
+        # The programs take turns, since the host drifts.
+        turns = [
+            [bench.run(f"{name}.{kind}.{turn}", THREADS[-1], name, *arguments, processes=1)[0] for name in programs]
+            for turn in range(5)
+        ]
+        times = [statistics.median(float(text.split()[1]) for text in texts) for texts in zip(*turns, strict=True)]
+        rows.append([kind, f"{times[0]:.1f} ms", f"{times[1]:.1f} ms" if times[1:] else "Refused"])
+    return table(["Type", "Epifuse", "oneDNN"], rows)
+
+
+def opencl(bench: Bench) -> str:
+    on_cpu = replace(bench, environment={"EPIFUSE_OCL_DEVICE_TYPE": "cpu"}, binds_threads=False)
+    (output,) = on_cpu.run("clblast", THREADS[-1], SPEED, "clblast", processes=1)
+    device = re.findall(r"residual on (.*)", output)[0]
+    rows = ([row[0], f"{row[2]} ms", row[5], row[6]] for row in map(str.split, output.splitlines()[2:]))
+    head = ["Shape", "Fused", "Over Epifuse's bare matmul", "CLBlast's time over Epifuse's"]
+    return f"The device is `{device}`.\n\n{table(head, rows)}"

@@ -1,0 +1,19 @@
+// The benchmarks that the driver cannot express. Each prints its figures, and throws if a result is wrong.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace speed {
+
+using Arguments = std::vector<std::string>;
+
+void peaks();
+void reorders();
+void runtime_rows();
+void programs();
+void creation(const Arguments& driver_arguments);
+void bridge();
+void clblast();
+
+}  // namespace speed
