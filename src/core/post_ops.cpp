@@ -23,7 +23,7 @@ std::vector<Operand> operands_of(const PostOp& op, int index, const Layout& dst)
 }
 
 Program as_program(const std::vector<PostOp>& post_ops, const Layout& dst, bool has_accumulator) {
-    using Kind = Program::Step::Kind;
+    using StepKind = Program::Step::Kind;
     Program program;
     const auto add = [&](Program::Step step) {
         program.steps.push_back(std::move(step));
@@ -31,11 +31,11 @@ Program as_program(const std::vector<PostOp>& post_ops, const Layout& dst, bool 
     };
     for (int index = 0; const PostOp& op : post_ops) {
         const int x = index > 0 ? program.dst_step.value()
-                                : add({has_accumulator ? Kind::accumulator : Kind::constant});
-        Program::Step step{.kind = Kind::prelu, .args = {x, -1, -1}, .label = describe(op, index)};
+                                : add({has_accumulator ? StepKind::accumulator : StepKind::constant});
+        Program::Step step{.kind = StepKind::prelu, .args = {x, -1, -1}, .label = describe(op, index)};
         for (int place = 1; Operand & operand : operands_of(op, index++, dst)) {
             step.args[place++] =
-                add({.kind = Kind::input, .number = static_cast<int>(program.tensors.size())});
+                add({.kind = StepKind::input, .number = static_cast<int>(program.tensors.size())});
             program.tensors.push_back({.name = {},
                                        .layout = std::move(operand.layout),
                                        .key = operand.argument,
@@ -43,12 +43,13 @@ Program as_program(const std::vector<PostOp>& post_ops, const Layout& dst, bool 
                                        .is_flat = std::holds_alternative<PreluOp>(op)});
         }
         if (const auto* sum = std::get_if<SumOp>(&op)) {
-            step = {Kind::sum, step.args, 0, {}, sum->scale, static_cast<float>(sum->zero_point), step.label};
+            step = {StepKind::sum, step.args, 0, {}, sum->scale, static_cast<float>(sum->zero_point),
+                    step.label};
         } else if (const auto* eltwise = std::get_if<EltwiseOp>(&op)) {
-            step = {Kind::eltwise,  step.args,     0,         eltwise->function,
-                    eltwise->alpha, eltwise->beta, step.label};
+            step = {StepKind::eltwise, step.args,     0,         eltwise->function,
+                    eltwise->alpha,    eltwise->beta, step.label};
         } else if (const auto* binary = std::get_if<BinaryOp>(&op)) {
-            step.kind = binary->condition ? Kind::select : Kind::binary;
+            step.kind = binary->condition ? StepKind::select : StepKind::binary;
             step.function = binary->function;
             if (binary->condition) step.args = {step.args[2], x, step.args[1]};
         }

@@ -5,8 +5,6 @@
 namespace epifuse::cpu {
 namespace {
 
-using x64::Product;
-
 constexpr Word whole_lane{1, 32};
 
 bool takes_nibbles_as_bf16(const x64::Target& target, const Contraction& p) {
@@ -34,10 +32,10 @@ Dim factor_run(const Contraction& p) {
 
 std::string_view Arithmetic::name() const {
     switch (product) {
-        case Product::f32: return "f32 products";
-        case Product::bf16_pairs: return "products of bf16 pairs";
-        case Product::s32: return "s32 products";
-        case Product::s16_pairs: return "products of s16 pairs";
+        case x64::Product::f32: return "f32 products";
+        case x64::Product::bf16_pairs: return "products of bf16 pairs";
+        case x64::Product::s32: return "s32 products";
+        case x64::Product::s16_pairs: return "products of s16 pairs";
         default: return "products of 8-bit quads";
     }
 }
@@ -55,28 +53,28 @@ Arithmetic choose_arithmetic(const x64::Target& target, DataType src, DataType w
     const bool is_bf16 = src == DataType::bf16 && weights == src && target.multiplies_bf16_pairs;
     // A lane's src is one zero-extended 16-bit half, which saves the shift that would make it an f32.
     if (is_depthwise)
-        return {is_integer(src) ? Product::s16_pairs
-                : is_bf16       ? Product::bf16_pairs
-                                : Product::f32,
+        return {is_integer(src) ? x64::Product::s16_pairs
+                : is_bf16       ? x64::Product::bf16_pairs
+                                : x64::Product::f32,
                 whole_lane, packed, 0, true};
-    if (is_bf16) return {Product::bf16_pairs, packed, packed};
-    if (!is_integer(src)) return {Product::f32, whole_lane, packed};
+    if (is_bf16) return {x64::Product::bf16_pairs, packed, packed};
+    if (!is_integer(src)) return {x64::Product::f32, whole_lane, packed};
     // `vpmaddubsw` would take a quarter less time than this, but it saturates.
-    if (target.vnni == x64::Vnni::none) return {Product::s16_pairs, {2, 16}, packed};
+    if (target.vnni == x64::Vnni::none) return {x64::Product::s16_pairs, {2, 16}, packed};
     if (weights == DataType::u8)
-        return {Product::s8_by_u8_quads, {4, 8}, packed, src == DataType::u8 ? -128 : 0};
-    return {Product::u8_by_s8_quads, {4, 8}, packed, is_signed_integer(src) ? 128 : 0};
+        return {x64::Product::s8_by_u8_quads, {4, 8}, packed, src == DataType::u8 ? -128 : 0};
+    return {x64::Product::u8_by_s8_quads, {4, 8}, packed, is_signed_integer(src) ? 128 : 0};
 }
 
 Arithmetic choose_arithmetic(const x64::Target& target, const Contraction& p) {
     if (takes_nibbles_as_bf16(target, p))
-        return {.product = Product::bf16_pairs,
+        return {.product = x64::Product::bf16_pairs,
                 .operand = {2, 16},
                 .packed = packed_word(target, p.weights_type, false),
                 .scales_runs = p.weights_factors.scale.has_value()};
     if (!p.src_factors.any() && !p.weights_factors.any())
         return choose_arithmetic(target, p.src_type, p.weights_type, p.is_depthwise);
-    return {p.has_integer_sums() ? Product::s32 : Product::f32, whole_lane,
+    return {p.has_integer_sums() ? x64::Product::s32 : x64::Product::f32, whole_lane,
             packed_word(target, p.weights_type, p.is_depthwise), 0, p.is_depthwise};
 }
 

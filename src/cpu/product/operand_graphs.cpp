@@ -11,13 +11,12 @@ namespace {
 
 using ir::Op;
 using ir::Value;
-using x64::Product;
 
 /// An element as a field of an operand, with nothing above it.
 Value load_field(ir::Builder& b, DataType type, const Arithmetic& arithmetic) {
     const int tensor = b.declare("element", type);
     const bool is_half =
-        arithmetic.product == Product::s16_pairs || arithmetic.product == Product::bf16_pairs;
+        arithmetic.product == x64::Product::s16_pairs || arithmetic.product == x64::Product::bf16_pairs;
     const int bits = is_half ? 16 : arithmetic.operand.field_bits;
     if (bits == bits_of(type)) return b.load(tensor, Op::load_bits);
     const Value x = as_int(as_summand(b.load(tensor), arithmetic.is_integer()));
@@ -131,7 +130,7 @@ ir::Graph factor_graph(const x64::Target& target, const Arithmetic& arithmetic, 
     const int table = b.declare("factor", DataType::s32);
     const auto loaded = ir::LoadedFactors::of(b, factors, arithmetic.is_integer());
     Value x = row == 0 && loaded.scale ? *loaded.scale : loaded.zero_point.value();
-    if (arithmetic.product == Product::bf16_pairs && (row == 1 || !loaded.scale))
+    if (arithmetic.product == x64::Product::bf16_pairs && (row == 1 || !loaded.scale))
         x = difference_offsets(to_int(x), factors.zero_point.value().operand.layout.type);
     else if (row == 1 && FactorRows::of(factors).are_fused)
         x = x * loaded.scale.value();
@@ -144,14 +143,14 @@ ir::Graph decode_graph(const x64::Target& target, const Arithmetic& arithmetic, 
                        FactorRows factors) {
     ir::Builder b(2, staging_axes);
     const bool is_operand = stored == arithmetic.operand ||
-                            (arithmetic.product == Product::bf16_pairs && weights == DataType::bf16);
+                            (arithmetic.product == x64::Product::bf16_pairs && weights == DataType::bf16);
     const bool is_pair = !is_operand && is_int8(weights) && arithmetic.operand.depth == 2;
     const bool is_element = !is_operand && stored.depth == 1;
     const int tensor = b.declare("word", is_pair || is_element ? weights : raw_type(stored.bytes()));
     const Value word = b.load(tensor, is_pair ? Op::load_pairs : is_element ? Op::load : Op::load_bits);
     const ir::LoadedFactors loaded = factors.load(b, arithmetic.is_integer());
     for (int index = 0; index < stored.depth / arithmetic.operand.depth; ++index) {
-        if (arithmetic.product == Product::bf16_pairs && !is_operand) {
+        if (arithmetic.product == x64::Product::bf16_pairs && !is_operand) {
             b.store(b.declare("operand", DataType::s32),
                     nibbles_as_bf16(word, index, weights, loaded.zero_point));
             continue;

@@ -6,7 +6,7 @@
 namespace epifuse::cpu {
 namespace {
 
-constexpr Dim tile_rows = 64;
+constexpr Dim rows_to_stage = 64;
 
 /// An axis of weights that hold words, counted in those. Along K, each word takes the place of its block.
 Axis in_words(Axis axis, int depth, bool is_k) {
@@ -32,7 +32,7 @@ OperandStager::OperandStager(Executable& owner, const Contraction& problem, cons
         writer_.emplace(target, type, word_, &arithmetic, problem.n.size, panel);
         if (holds_words(problem, word_))
             word_axes_ = {in_words(problem.k, word_.depth, true), in_words(problem.n, word_.depth, false)};
-        tile_ = owner.reserve(tile_rows * panel * bytes_of(type));
+        tile_ = owner.reserve(rows_to_stage * panel * bytes_of(type));
     }
     if (factors.count() > 0 && !decoder_dequantizes)
         dequantizer_.emplace(target, arithmetic, panel, factor_run, type, word_, factors);
@@ -82,8 +82,8 @@ void OperandStager::write(const PanelWriter& writer, const PanelBlock& panel, Di
         row += words * word_.depth;
     }
     std::byte* const tile = tile_.in(workspace.scratch);
-    for (; row < panel.depth.end; row += tile_rows) {
-        const Range rows{row, std::min(row + tile_rows, panel.depth.end)};
+    for (; row < panel.depth.end; row += rows_to_stage) {
+        const Range rows{row, std::min(row + rows_to_stage, panel.depth.end)};
         read_patch(source_.tensor(panel), {type, offset, k, n, rows, panel.columns}, tile, panel_ * bytes);
         writer.write({tile, panel_ * bytes}, rows.size(), width,
                      to + (row - panel.depth.begin) / word_.depth * row_bytes(), workspace.spills);

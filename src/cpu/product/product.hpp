@@ -19,7 +19,8 @@ struct Sums {
 class ProductWorker {
 public:
     virtual void begin(const RowBlock& block) = 0;
-    /// Adds a block of K to the panel's sums, and leaves them waiting.
+    /// Adds a block of K to the panel's sums, and leaves them waiting. Only a gate has room for its last
+    /// block.
     virtual Sums keep(const PanelBlock& panel, const PanelBlock& next) = 0;
     /// As `keep`, but after the last block of K the sums go to the finisher, by `stop` at the latest. A gated
     /// epilogue gets `gate` beside them.

@@ -36,7 +36,7 @@ bool may_be_infinite(DataType type, const Factors& factors) {
     return factors.scale || type == DataType::bf16 || type == DataType::f8_e5m2;
 }
 
-int most_terms(fpmath_mode mode) {
+int terms_allowed(fpmath_mode mode) {
     if (mode == fpmath_mode::bf16 || mode == fpmath_mode::any) return 1;
     return mode == fpmath_mode::tf32 || mode == fpmath_mode::f16 ? 2 : 3;
 }
@@ -52,7 +52,7 @@ AmxArithmetic integer_arithmetic(const x64::Target& target, const Contraction& p
 }
 
 AmxArithmetic float_arithmetic(const x64::Target& target, const Contraction& p) {
-    const int most = most_terms(p.fpmath);
+    const int most = terms_allowed(p.fpmath);
     const int src = exact_terms(p.src_type, p.src_factors);
     const int weights = exact_terms(p.weights_type, p.weights_factors);
     const auto terms = [&](int own, int other, bool has_infinity) {

@@ -6,7 +6,7 @@
 namespace epifuse::cpu {
 namespace {
 
-constexpr Dim tile_rows = 64;
+constexpr Dim rows_to_split = 64;
 constexpr int most_terms = 3;
 
 int stored_depth(const Contraction& p, const Arithmetic& words) { return p.packed ? words.packed.depth : 1; }
@@ -29,7 +29,7 @@ TermStager::TermStager(Executable& owner, const Contraction& problem, const AmxA
               FactorRows::of(problem.weights_factors), factor_run_ == 1},
       widths_(problem.n.size, panel),
       graph_(weights_terms_graph(owner.target(), stored_, arithmetic.weights)),
-      tile_(owner.reserve(stored_.depth == 1 ? tile_rows * panel * bytes_of(stored_.type) : 0)) {}
+      tile_(owner.reserve(stored_.depth == 1 ? rows_to_split * panel * bytes_of(stored_.type) : 0)) {}
 
 void TermStager::add_kernels(x64::Module& module) {
     std::vector<x64::LaneMap> maps;
@@ -53,8 +53,8 @@ void TermStager::stage(const PanelBlock& panel, Dim offset, x64::Cursor factors,
         split({source_.corner(panel, offset), stride}, {0, depth}, width, factors, to, workspace.spills);
     } else {
         std::byte* const tile = tile_.in(workspace.scratch);
-        for (Dim row = 0; row < depth; row += tile_rows) {
-            const Range rows{row, std::min(row + tile_rows, depth)};
+        for (Dim row = 0; row < depth; row += rows_to_split) {
+            const Range rows{row, std::min(row + rows_to_split, depth)};
             read_patch(source_.tensor(panel),
                        {stored_.type,
                         offset,
