@@ -54,6 +54,34 @@ TEST(Aliasing, ReorderMayRunInPlace) {
     EXPECT_THAT(values(tensor), Each(6));
 }
 
+TEST(Aliasing, BiasOfAMatmulMayBeDst) {
+    const memory dst = filled(plain({4, 4}), {2.f});
+    const memory ones = filled(plain({4, 4}), {1.f});
+    Args args = Chain().with(ones, ones, dst);
+    args[EPIFUSE_ARG_BIAS] = dst;
+    run(matmul({cpu(), ones.get_desc(), ones.get_desc(), dst.get_desc(), dst.get_desc()}), args);
+    EXPECT_THAT(values(dst), Each(6));
+}
+
+TEST(Aliasing, AProgramMayReadDstButNoOtherOutput) {
+    const memory dst = filled(plain({4, 4}), {2.f});
+    const memory copy = poisoned(plain({4, 4}));
+    program p;
+    const expression sum = p.accumulator() + p.input("old", dst.get_desc());
+    p.output("copy", copy.get_desc());
+    p.store("copy", sum);
+    p.store("dst", sum);
+    primitive_attr attr;
+    attr.set_program(p);
+    const epilogue doubling({cpu(), dst.get_desc(), memory::desc(), dst.get_desc(), attr});
+    Args args{{EPIFUSE_ARG_SRC, dst}, {EPIFUSE_ARG_DST, dst}, {p.key("old"), dst}, {p.key("copy"), copy}};
+    run(doubling, args);
+    EXPECT_THAT(values(dst), Each(4));
+    EXPECT_THAT(values(copy), Each(4));
+    args[p.key("old")] = copy;
+    EXPECT_THAT([&] { run(doubling, args); }, is_refused("overlaps"));
+}
+
 TEST(Offsets, RowsMayBeGigabytesApart) {
     constexpr memory::dim stride = memory::dim{1} << 29;
     for (const dims& strides : {dims{stride, 1}, dims{1, stride}}) {

@@ -88,7 +88,7 @@ TEST(Threads, RunsInsideTheCallersParallelRegion) {
 }
 
 TEST(Threads, SmallAndLargeCallsKeepTheTeamAndItsAffinity) {
-    constexpr int team = 32;
+    static constexpr int team = 32;
     struct Worker {
         pid_t id;
         int processors;
