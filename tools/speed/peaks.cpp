@@ -17,7 +17,7 @@ namespace {
 using Code = Xbyak::CodeGenerator;
 using Xbyak::util::Cpu;
 
-constexpr int rounds = 12;
+constexpr int rounds = 4;
 
 double best_seconds_on_all_threads(const speed::Work& work) {
     const auto everywhere = [&] {
@@ -117,7 +117,7 @@ Peaks with_tiles(Peaks peaks) {
 }
 
 void print_bandwidth() {
-    const std::vector<char> data(std::max(8 * sysconf(_SC_LEVEL3_CACHE_SIZE), 256L << 20), 1);
+    const std::vector<char> data(std::max(4 * sysconf(_SC_LEVEL3_CACHE_SIZE), 256L << 20), 1);
     const std::size_t share = data.size() / omp_get_max_threads();
     double seconds = std::numeric_limits<double>::infinity();
     for (const std::size_t streams : {1, 2, 4, 8})
