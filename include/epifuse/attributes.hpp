@@ -58,6 +58,13 @@ enum class fp8_overflow {
     non_finite,  ///< As in oneDNN: NaN in f8_e4m3, infinity in f8_e5m2.
 };
 
+/// What the CPU does with f32 values under 2^-126, which take some processors a hundred times as long.
+enum class subnormal_mode {
+    keep,       ///< They count, whatever the calling thread has set.
+    flush,      ///< Arithmetic takes them as zero, and gives zero in their place.
+    as_caller,  ///< As the calling thread's flush-to-zero and denormals-are-zero flags say, on all threads.
+};
+
 /// A chain of up to 256 operations, applied in order after scales and bias. Copies share the chain.
 class EPIFUSE_API post_ops {
 public:
@@ -150,6 +157,8 @@ public:
     void get_fpmath_mode(fpmath_mode& mode, bool& apply_to_int) const;
     void set_accumulation_mode(accumulation_mode mode);
     accumulation_mode get_accumulation_mode() const;
+    void set_subnormal_mode(subnormal_mode mode);
+    subnormal_mode get_subnormal_mode() const;
     void set_deterministic(bool value);
     bool get_deterministic() const;
     void set_scratchpad_mode(scratchpad_mode mode);

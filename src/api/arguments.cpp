@@ -65,9 +65,8 @@ void check_descriptor(const Argument& argument, const memory::desc& given) {
 }
 
 /// `distance` goes from dst to the input, in one allocation.
-void check_apart(const Argument& input, const Argument& dst, Dim distance) {
-    const desc_state& in = *access::state(input.desc);
-    const desc_state& out = *access::state(dst.desc);
+void check_apart(const Argument& input, const desc_state& in, const Argument& dst, const desc_state& out,
+                 Dim distance) {
     const auto bytes = [](const desc_state& desc) {
         return desc.layout.packing ? desc.layout.buffer_bytes() : desc.span_bytes;
     };
@@ -96,7 +95,7 @@ const memory_state* find_memory(const Argument& argument, const Arguments& args)
         refuse_missing(argument.name, argument.key);
     }
     const memory_state& given = *access::state(found->second);
-    check_descriptor(argument, given.desc);
+    if (!argument.may_have_fewer_rows) check_descriptor(argument, given.desc);
     return has_elements ? &given : nullptr;
 }
 
@@ -108,12 +107,18 @@ backend::Storages collect_storages(const plan_state& plan, const Arguments& args
     for (std::size_t index = 0; index < arguments.size(); ++index)
         if ((given[index] = find_memory(arguments[index], args)))
             places[index] = backend.locate(arguments[index], *given[index]);
+    const auto desc_at = [&](std::size_t index) -> const desc_state& {
+        const Argument& argument = arguments[index];
+        return *access::state(argument.may_have_fewer_rows
+                                  ? static_cast<const memory_state*>(given[index])->desc
+                                  : argument.desc);
+    };
     for (std::size_t output = 0; output < arguments.size(); ++output)
         for (std::size_t other = 0;
              arguments[output].role == Argument::Role::output && given[output] && other < arguments.size();
              ++other)
             if (other != output && given[other] && places[other].allocation == places[output].allocation)
-                check_apart(arguments[other], arguments[output],
+                check_apart(arguments[other], desc_at(other), arguments[output], desc_at(output),
                             places[other].origin - places[output].origin);
     for (std::size_t index = 0; index < plan.buffer_sources.size(); ++index)
         room[index] = given[plan.buffer_sources[index]];

@@ -226,6 +226,8 @@ void primitive_attr::set_accumulation_mode(accumulation_mode mode) {
 accumulation_mode primitive_attr::get_accumulation_mode() const {
     return state_of(*this).attributes.accumulation;
 }
+void primitive_attr::set_subnormal_mode(subnormal_mode mode) { state_of(*this).attributes.subnormals = mode; }
+subnormal_mode primitive_attr::get_subnormal_mode() const { return state_of(*this).attributes.subnormals; }
 void primitive_attr::set_deterministic(bool value) { state_of(*this).attributes.deterministic = value; }
 bool primitive_attr::get_deterministic() const { return state_of(*this).attributes.deterministic; }
 void primitive_attr::set_scratchpad_mode(scratchpad_mode mode) {

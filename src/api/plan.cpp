@@ -3,6 +3,7 @@
 #include <epifuse/arguments.hpp>
 
 #include "api/runtime_plans.hpp"
+#include "core/environment.hpp"
 #include "core/float_control.hpp"
 
 namespace epifuse::detail {
@@ -36,7 +37,7 @@ std::shared_ptr<plan_state> make_plan(const engine& owner, request::Request requ
         return plan;
     }
     // Planning folds constants.
-    const DefaultFloatControl control;
+    const FloatControl control;
     plan->executable = request.contraction ? request.backend.plan(*request.contraction, request.epilogue)
                                            : request.backend.plan(request.epilogue, request.tile);
     plan->name = plan->executable->name();
@@ -57,10 +58,17 @@ const plan_state& plan_of(const primitive_desc& pd) {
     return *access::state(pd);
 }
 
+unsigned plan_state::flushing() const {
+    static const bool flushes_all = is_switched_on("EPIFUSE_FLUSH_SUBNORMALS");
+    const subnormal_mode mode = attr.attributes.subnormals;
+    if (flushes_all || mode == subnormal_mode::flush) return FloatControl::flushing;
+    return mode == subnormal_mode::as_caller ? FloatControl::flushing_now() : 0;
+}
+
 void plan_state::generate(const CodeSource& source) const {
     const std::lock_guard lock(generation_);
     if (is_generated_) return;
-    const DefaultFloatControl control;
+    const FloatControl control;
     if (runtime)
         runtime->generate();
     else if (executable)

@@ -13,6 +13,8 @@ class RuntimePlans;
 
 struct Argument : backend::Argument {
     memory::desc desc;  ///< What the memory must have.
+    /// In a plan that several sizes of M share. Whoever found the plan has checked the memory's descriptor.
+    bool may_have_fewer_rows = false;
 };
 
 struct plan_state {
@@ -30,6 +32,8 @@ struct plan_state {
     /// With run-time sizes: what makes the plans that run. This one is then a sample, for `explain`.
     std::shared_ptr<RuntimePlans> runtime;
 
+    /// For the `FloatControl` of an execution on this thread.
+    unsigned flushing() const;
     /// The primitives of one descriptor share its code, so this does its work once.
     void generate(const CodeSource& source) const;
 

@@ -6,6 +6,7 @@
 #include "api/mapped_arguments.hpp"
 #include "api/runtime_plans.hpp"
 #include "api/verbose.hpp"
+#include "core/float_control.hpp"
 
 namespace epifuse {
 namespace detail {
@@ -20,12 +21,17 @@ namespace {
 
 using detail::plan_of;
 
-void run(const detail::plan_state& plan, const stream& astream, const detail::Arguments& args) {
+/// With `rows`, the plan is a shared one.
+void run(const detail::plan_state& plan, const stream& astream, const detail::Arguments& args,
+         std::optional<Dim> rows = std::nullopt) {
     if (!plan.executable) return;
     detail::StorageList room;
     const backend::Storages storages = collect_storages(plan, args, room);
     if (astream.get_engine() != plan.owner) backend::refuse_foreign("the stream");
-    plan.executable->execute(detail::access::state(astream).get(), storages);
+    const FloatControl control(plan.flushing());
+    const backend::Stream* const queue = detail::access::state(astream).get();
+    rows ? plan.executable->fewer_rows()->execute_rows(queue, storages, *rows)
+         : plan.executable->execute(queue, storages);
 }
 
 void run_and_report(const detail::plan_state& plan, const stream& astream, const detail::Arguments& args) {
@@ -100,6 +106,10 @@ void primitive::execute(const stream& astream, const std::unordered_map<int, mem
     const detail::plan_state& plan = *state_->plan;
     detail::guarded([&] {
         if (plan.crosses_engines) return run_across_engines(plan, astream, args);
+        // A report names the plan's own sizes.
+        if (const auto shared =
+                plan.runtime && !detail::is_verbose() ? plan.runtime->shared_plan_for(args) : std::nullopt)
+            return run(*shared->plan, astream, args, shared->rows);
         run_and_report(plan.runtime ? *plan.runtime->plan_for(args) : plan, astream, args);
     });
 }

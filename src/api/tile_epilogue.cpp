@@ -102,7 +102,7 @@ void tile_epilogue::apply(memory::dim matrix, memory::dim row, memory::dim colum
     if (!accumulator && state.accumulator_bytes > 0) refuse_invalid("the tile's accumulator is null");
     if (row_stride < 0 || row_stride > max_tensor_bytes)
         refuse_invalid("the tile's row stride is {}, expected 0 to 2^48", row_stride);
-    const DefaultFloatControl control;
+    const FloatControl control(state.plan->flushing());
     detail::guarded([&] {
         state.kernels()->apply(state.work, matrix, row, column, accumulator,
                                row_stride * state.accumulator_bytes);
@@ -112,7 +112,7 @@ void tile_epilogue::apply(memory::dim matrix, memory::dim row, memory::dim colum
 void tile_epilogue::finish() {
     State& state = begun(state_);
     state.has_begun = false;
-    const DefaultFloatControl control;
+    const FloatControl control(state.plan->flushing());
     if (state.kernels()) detail::guarded([&] { state.kernels()->finish(state.work); });
 }
 

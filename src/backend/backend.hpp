@@ -50,6 +50,16 @@ protected:
     ~Tiles() = default;
 };
 
+/// Runs a matmul on the first of the rows that it was planned for.
+class FewerRows {
+public:
+    /// `Backend::rows_of_shared_plan(rows)` must be the planned number.
+    virtual void execute_rows(const Stream* stream, Storages arguments, Dim rows) const = 0;
+
+protected:
+    ~FewerRows() = default;
+};
+
 /// Construction plans, `generate` makes the code, and from then on the object is immutable.
 class Executable {
 public:
@@ -59,6 +69,8 @@ public:
     virtual void execute(const Stream* stream, Storages arguments) const = 0;
     /// For an epilogue that was planned with a tile size.
     virtual const Tiles* tiles() const { return nullptr; }
+    /// For a matmul whose rows vary, where nothing else follows from their number.
+    virtual const FewerRows* fewer_rows() const { return nullptr; }
     /// The key of each buffer. A negative one is a temporary of its own.
     virtual const std::vector<int>& arguments() const = 0;
     /// Such as "jit:avx2" or "ocl:staged".
@@ -88,6 +100,8 @@ public:
     virtual std::string idle_name() const = 0;
     /// The sizes of M whose code serves all others, if generating that ahead is worth its time.
     virtual Dims rows_to_generate() const { return {}; }
+    /// The M of a plan that may serve this one and its neighbours.
+    virtual std::optional<Dim> rows_of_shared_plan(Dim /*rows*/) const { return std::nullopt; }
 
     virtual void allocate(Storage& storage, Dim bytes) const = 0;
     /// Refuses storage that the argument cannot be in.

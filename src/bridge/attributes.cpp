@@ -79,6 +79,7 @@ void copy_modes(const Onednn& onednn, const_dnnl_primitive_attr_t given, primiti
     dnnl_accumulation_mode_t accumulation{};
     check(onednn.primitive_attr_get_accumulation_mode(given, &accumulation));
     attr.set_accumulation_mode(static_cast<accumulation_mode>(accumulation));
+    attr.set_subnormal_mode(subnormal_mode::as_caller);
     attr.set_fp8_overflow(fp8_overflow::non_finite);
     detail::state_of(attr).attributes.narrows_as_onednn = true;
 }

@@ -60,6 +60,7 @@ struct Attributes {
     Program program;
     rounding_mode rounding = rounding_mode::environment;
     fp8_overflow overflow = fp8_overflow::saturate;
+    subnormal_mode subnormals = subnormal_mode::keep;
     fpmath_mode fpmath = fpmath_mode::strict;
     bool fpmath_applies_to_int = false;
     accumulation_mode accumulation = accumulation_mode::strict;

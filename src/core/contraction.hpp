@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include <epifuse/arguments.hpp>
+
 #include "core/epilogue.hpp"
 
 namespace epifuse {
@@ -85,8 +87,9 @@ inline Layout layout_in_strips(const Layout& weights, const WeightsAxes& axes,
 /// Weights in the layout that the CPU gives `format_tag::any`: one panel of columns after the other.
 struct PackedWeights {
     Dim panel;
-    Dim padded_k;     ///< The rows of each tap in a panel. Those past K are zero.
-    Dim sums_offset;  ///< The byte where the column sums of 8-bit integers start.
+    Dim padded_k;  ///< The rows of each tap in a panel. Those past K are zero.
+    /// The byte where the column sums of 8-bit integers start, if they are of the same K.
+    std::optional<Dim> sums_offset;
 };
 
 struct Contraction {
@@ -100,9 +103,12 @@ struct Contraction {
     Axis groups{};        ///< These three are axes of the weights.
     Axis k{};
     Axis n{};
-    /// Each channel is its own group. Then `groups` and `k` have size 1, and `n` walks the channels.
+    /// `n` walks the channels of all groups, and `groups` has size 1. In a request, each channel is then its
+    /// own group. A back end may also arrange small groups that way.
     bool is_depthwise = false;
+    Dim columns_in_a_group = 1;  ///< If it is depthwise.
     std::optional<PackedWeights> packed{};
+    int weights_argument = EPIFUSE_ARG_WEIGHTS;
     /// Two in a gated matmul, which are alike in all but their buffers.
     int weight_sets = 1;
     /// The rows' size is one of many that the same primitive gets, so its code should serve others too.
@@ -127,6 +133,15 @@ struct Contraction {
     /// The axis of the rows' neighbours: the height of an image.
     const Position& lines() const { return positions[positions.size() - 2]; }
     int outer_rank() const { return static_cast<int>(positions.size()) - 1; }
+
+    /// If it is depthwise: how many channels of src the first `columns` read.
+    Dim channels_before(Dim columns) const { return columns / columns_in_a_group * k.size; }
+
+    Dim line_count() const {
+        Dim count = 1;
+        for (int axis = 0; axis < outer_rank(); ++axis) count *= positions[axis].size;
+        return count;
+    }
 
     /// The rows that use the same weights before other weights come.
     Dim rows_sharing_weights() const {

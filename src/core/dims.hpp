@@ -28,6 +28,9 @@ constexpr Dim ceil_div(Dim value, Dim divisor) { return (value + divisor - 1) / 
 constexpr Dim round_up(Dim value, Dim multiple) { return ceil_div(value, multiple) * multiple; }
 constexpr Dim round_down(Dim value, Dim multiple) { return value / multiple * multiple; }
 
+/// For estimates, whose products may be past any integer.
+constexpr double real(Dim count) { return static_cast<double>(count); }
+
 /// A half-open range of indices.
 struct Range {
     Dim begin = 0;

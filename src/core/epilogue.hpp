@@ -36,6 +36,11 @@ struct Epilogue {
     bool narrows_as_onednn = false;
 
     bool has_dynamic_scales() const { return dst_scale_mode != quantization_mode::static_sazp; }
+    /// dst gets the bits of the source.
+    bool only_copies() const {
+        return source && source->layout.type == dst.type && program.empty() && !src_zero_point &&
+               !src_scale && !weights_scale && !bias && !dst_scale && !dst_zero_point;
+    }
 };
 
 Operand operand_of(const Program& program, int tensor);

@@ -4,25 +4,31 @@
 
 namespace epifuse {
 
-/// While it lives, arithmetic rounds to nearest, keeps subnormals and raises no signal.
-class DefaultFloatControl {
+/// While it lives, arithmetic rounds to nearest and raises no signal.
+class FloatControl {
 public:
-    // Writing the register drains the pipeline, so the usual state is left alone.
-    DefaultFloatControl() {
-        if (!was_default()) _mm_setcsr(default_control);
+    /// The bits that make subnormal inputs and results zero.
+    static constexpr unsigned flushing = 0x8040;
+    /// Those of them that this thread has set.
+    static unsigned flushing_now() { return _mm_getcsr() & flushing; }
+
+    // Writing the register drains the pipeline, so a state that is right already is left alone.
+    explicit FloatControl(unsigned flushing_bits = 0)
+        : is_changed_((saved_ & ~exception_flags) != (usual | flushing_bits)) {
+        if (is_changed_) _mm_setcsr(usual | flushing_bits);
     }
-    ~DefaultFloatControl() {
-        if (!was_default()) _mm_setcsr(saved_);
+    ~FloatControl() {
+        if (is_changed_) _mm_setcsr(saved_);
     }
-    DefaultFloatControl(const DefaultFloatControl&) = delete;
-    DefaultFloatControl& operator=(const DefaultFloatControl&) = delete;
+    FloatControl(const FloatControl&) = delete;
+    FloatControl& operator=(const FloatControl&) = delete;
 
 private:
-    static constexpr unsigned default_control = 0x1f80;
+    static constexpr unsigned usual = 0x1f80;
     static constexpr unsigned exception_flags = 0x3f;
-    bool was_default() const { return (saved_ & ~exception_flags) == default_control; }
 
     unsigned saved_ = _mm_getcsr();
+    bool is_changed_;
 };
 
 }  // namespace epifuse

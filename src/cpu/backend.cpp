@@ -6,8 +6,10 @@
 
 #include "cpu/product/packed_layout.hpp"
 #include "cpu/schedules/contraction.hpp"
+#include "cpu/schedules/copy.hpp"
 #include "cpu/schedules/elementwise.hpp"
 #include "cpu/schedules/pack.hpp"
+#include "cpu/tiles/blocking.hpp"
 
 namespace epifuse::cpu {
 namespace {
@@ -25,12 +27,13 @@ public:
 
     std::unique_ptr<backend::Executable> plan(const Contraction& problem,
                                               const Epilogue& epilogue) const override {
-        return std::make_unique<ContractionPlan>(x64::active_target(), problem, epilogue);
+        return plan_contraction(x64::active_target(), problem, epilogue);
     }
 
     std::unique_ptr<backend::Executable> plan(const Epilogue& epilogue,
                                               std::optional<backend::TileSize> tile) const override {
         if (epilogue.dst.packing) return plan_packing(x64::active_target(), epilogue);
+        if (auto copy = tile ? nullptr : plan_copy(x64::active_target(), epilogue)) return copy;
         return std::make_unique<Elementwise>(x64::active_target(), epilogue, tile);
     }
 
@@ -41,6 +44,12 @@ public:
         for (Dim rows = 1; rows <= tallest_block; rows += rows < most_rows_with_own_kernels ? 1 : rows)
             all.push_back(rows);
         return all;
+    }
+
+    std::optional<Dim> rows_of_shared_plan(Dim rows) const override {
+        // AMX sets the height of its tiles for the rows of a single unit.
+        if (rows <= x64::amx_unit_side) return std::nullopt;
+        return std::bit_ceil<std::uint64_t>(rows);
     }
 
     void allocate(backend::Storage& storage, Dim bytes) const override {

@@ -76,6 +76,12 @@ TEST(HostScalars, CarryScalesAndZeroPoints) {
     EXPECT_THAT([&] { scale.set_host_scalar_value(1.0); }, is_refused("takes 4 bytes, but the value has 8"));
 }
 
+TEST(PackedWeights, OneColumnIsNotPaddedToAVector) {
+    const matmul::primitive_desc pd(cpu(), plain({1, 100000}), {{100000, 1}, dt::f32, tag::any},
+                                    plain({1, 1}));
+    EXPECT_EQ(pd.weights_desc().get_size(), 400000);
+}
+
 TEST(PackedWeights, Int4TakeLittleMoreThanTheirPlainSize) {
     for (const dims& sizes : {dims{4096, 11008}, dims{768, 3000}, dims{128, 64}})
         for (const dt src : {dt::bf16, dt::u8}) {
@@ -84,7 +90,7 @@ TEST(PackedWeights, Int4TakeLittleMoreThanTheirPlainSize) {
             const matmul::primitive_desc pd(cpu(), plain({1, sizes[0]}, src), {sizes, dt::u4, tag::any},
                                             plain({1, sizes[1]}), attr);
             EXPECT_LE(pd.weights_desc().get_size() * 100, plain(sizes, dt::u4).get_size() * 105);
-            if (std::getenv("EPIFUSE_FORCE_TILES") != nullptr) continue;
+            if (std::getenv("EPIFUSE_FORCE_FORM") != nullptr) continue;
             EXPECT_THAT(pd.explain(), testing::HasSubstr("weights: decoded in registers"));
         }
 }

@@ -55,6 +55,30 @@ TEST(RuntimeSizes, OneMatmulServesEveryMWithoutNewCode) {
     set_primitive_cache_capacity(capacity);
 }
 
+TEST(RuntimeSizes, SizesThatShareAPlanKeepToTheirOwnRows) {
+    const matmul work({cpu(), plain({runtime, 8}), plain({8, 8}), plain({runtime, 8}), plain({runtime, 8})});
+    const memory weights = filled(plain({8, 8}), {1.f});
+    const memory bias = filled(plain({64, 8}), {1.f});
+    for (const memory::dim m : {64, 33, 50}) {
+        // dst ends where src starts, so a plan's further rows would overlap.
+        const memory both = filled(plain({128, 8}), {2.f});
+        auto* const data = static_cast<float*>(both.get_data_handle());
+        const auto running = [&](memory::dim src_rows, memory::dim src_start) {
+            return [&, src_rows, src_start] {
+                run(work, Chain().with(memory(plain({src_rows, 8}), cpu(), data + src_start * 8), weights,
+                                       memory(plain({m, 8}), cpu(), data),
+                                       memory(plain({m, 8}), cpu(), bias.get_data_handle())));
+            };
+        };
+        EXPECT_THAT(running(m, m - 1), is_refused("src overlaps dst"));
+        EXPECT_THAT(running(40, m), is_refused("src has M = 40, but dst has M = " + std::to_string(m)));
+        running(m, m)();
+        std::vector<float> expected(128 * 8, 2);
+        std::fill_n(expected.begin(), m * 8, 17);
+        EXPECT_EQ(contents<float>(both), expected) << "M = " << m;
+    }
+}
+
 TEST(RuntimeSizes, ThreadsMayBringDifferentShapesAtOnce) {
     const memory::desc open({runtime, runtime}, dt::f32, {runtime, 1});
     const matmul work({cpu(), open, open, open});

@@ -43,6 +43,8 @@ std::vector<Layer> make_layers() {
                                 gelu.attr)},
         {matmul::primitive_desc(cpu(), plain({3, 50, 70}, dt::bf16), {{3, 70, 150}, dt::bf16, tag::acb},
                                 plain({3, 50, 150}))},
+        // Its K is split.
+        {matmul::primitive_desc(cpu(), plain({5, 30011}), plain({30011, 7}), plain({5, 7}), gelu.attr)},
         {convolution_of({{3, 200, 9, 9}, dt::f32, tag::nchw}, {{70, 200, 3, 3}, dt::f32, tag::any},
                         {{3, 70, 9, 9}, dt::f32, tag::NChw16n16c}, 1, gelu.attr)},
     };
@@ -134,6 +136,31 @@ TEST(Threads, CallersFloatControlChangesNothingAndIsKept) {
     _mm_setcsr(usual);
     EXPECT_EQ(after, flush_and_round_up_and_trap);
     EXPECT_EQ(contents<std::uint32_t>(got), contents<std::uint32_t>(compute()));
+}
+
+TEST(Subnormals, AreFlushedOnAllThreadsOnlyWhereTheAttributeSaysSo) {
+    static constexpr unsigned flushing = 0x8040;
+    const auto result = [](subnormal_mode mode, unsigned callers_flags) {
+        Chain chain;
+        chain.attr.set_subnormal_mode(mode);
+        const memory src = filled(plain({64, 64}), {0x1p100f});
+        const memory weights = filled(plain({64, 256}), {0x1p-136f});
+        const int threads = omp_get_max_threads();
+        const unsigned usual = _mm_getcsr();
+        omp_set_num_threads(4);
+        _mm_setcsr(usual | callers_flags);
+        const memory dst = multiply(src, weights, poisoned(plain({64, 256})), chain);
+        EXPECT_EQ(_mm_getcsr() & flushing, callers_flags);
+        _mm_setcsr(usual);
+        omp_set_num_threads(threads);
+        return values(dst);
+    };
+    using testing::Each;
+    EXPECT_EQ(primitive_attr().get_subnormal_mode(), subnormal_mode::keep);
+    EXPECT_THAT(result(subnormal_mode::keep, flushing), Each(0x1p-30f));
+    EXPECT_THAT(result(subnormal_mode::flush, 0), Each(0.f));
+    EXPECT_THAT(result(subnormal_mode::as_caller, 0), Each(0x1p-30f));
+    EXPECT_THAT(result(subnormal_mode::as_caller, flushing), Each(0.f));
 }
 
 }  // namespace

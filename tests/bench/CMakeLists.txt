@@ -19,8 +19,8 @@ gtest_discover_tests(epifuse_bench_tests TEST_PREFIX bench. NO_PRETTY_VALUES DIS
 # The speed suites are found by name alone, and hold the cases that they should.
 add_test(NAME bench.suites COMMAND epifuse-bench --mode=L
     --matmul --batch=matmul_transformer --batch=matmul_epilogue --batch=matmul_cliffs
-    --conv --batch=conv_vision --batch=conv_cliffs)
-set_tests_properties(bench.suites PROPERTIES PASS_REGULAR_EXPRESSION "failed:0 listed:107\n")
+    --conv --batch=conv_vision --batch=conv_cliffs --batch=odd_shapes)
+set_tests_properties(bench.suites PROPERTIES PASS_REGULAR_EXPRESSION "failed:0 listed:266\n")
 
 add_test(NAME bench.compare_script COMMAND ${PROJECT_SOURCE_DIR}/scripts/compare
     $<TARGET_FILE:epifuse-bench> --tax --fix-times-per-prb=2 --matmul 4x8:8x16 8x8:8x8)

@@ -116,8 +116,10 @@ void add_everyday_options(std::vector<std::string>& args, RandomChoices& random,
         return args.back();
     };
     if (driver == "reorder") {
-        for (const char* name : {"--sdt", "--ddt"}) option(name, {"f32", "bf16", "f16", "s32", "s8", "u8"});
+        const std::string src = option("--sdt", {"f32", "bf16", "f16", "s32", "s8", "u8"});
         for (const char* name : {"--stag", "--dtag"}) option(name, {"abx", "axb", "xba", "aBx8b", "aBx16b"});
+        if (random.one_in(2)) return args.push_back("--ddt" + src.substr(src.find('=')));
+        option("--ddt", {"f32", "bf16", "f16", "s32", "s8", "u8"});
         option("--attr-scales", {"", "src:common:0.3", "src:per_dim_0", "src:common:2+dst:common:0.7"});
         option("--attr-zero-points", {"", "", "dst:common:3"});
         option("--attr-post-ops", {"", "", "sum:0.5"});

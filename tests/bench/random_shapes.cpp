@@ -32,8 +32,10 @@ Product large_product(RandomChoices& random, double matrices) {
     return p;
 }
 
-/// Several units of AMX tiles along each axis.
+/// Few columns, few rows, or several units of AMX tiles along each axis.
 Product medium_product(RandomChoices& random) {
+    if (random.one_in(4)) return {random.size(200), random.between(1, 8), random.size(200)};
+    if (random.one_in(6)) return {random.between(1, 8), random.size(200), random.size(1500)};
     return {random.size(110), random.size(100),
             random.one_in(2) ? 16 * random.between(1, 40) : random.size(300)};
 }
@@ -190,6 +192,29 @@ Shape medium_conv_shape(RandomChoices& random) {
     return shape;
 }
 
+/// Small groups, few channels, long windows, and outputs of a pixel or two.
+Shape awkward_conv_shape(RandomChoices& random) {
+    const int kind = random.one_in(3) ? 0 : random.between(0, 3);
+    const int groups = kind == 0 ? random.between(2, 20) : kind == 1 ? random.size(40) : 1;
+    const int outputs = kind == 0   ? 1 << random.between(1, random.one_in(2) ? 3 : 2)
+                        : kind == 1 ? 1
+                                    : random.size(kind == 2 ? 30 : 9);
+    const int inputs = kind == 0   ? std::max(outputs >> random.between(0, 2), 1)
+                       : kind == 1 ? 1
+                       : kind == 2 ? random.between(1, 3)
+                                   : random.size(90);
+    Shape shape = layer_shape(random.one_in(3) ? random.between(2, 15) : 1, groups, inputs, outputs);
+    const std::string axes = random.pick({"w", "hw"});
+    const bool is_pointwise = kind == 3 && random.one_in(2);
+    for (const char axis : axes) {
+        const int longest =
+            kind == 1 || (kind == 2 && axes.size() == 1) ? 40 / static_cast<int>(axes.size()) : 4;
+        const int input = random.one_in(4) ? 1 : random.between(1, axes.size() == 1 ? 90 : 12);
+        add_window(shape, random, axis, is_pointwise ? 1 : random.between(1, longest), input);
+    }
+    return shape;
+}
+
 Shape large_conv_shape(RandomChoices& random) {
     const bool depthwise = random.one_in(4);
     const bool is_grouped = random.one_in(5);
@@ -215,7 +240,9 @@ Shape random_shape(std::string_view driver, Size size, RandomChoices& random) {
     if (driver == "matmul" || driver == "gated") return matmul_shape(random, size);
     if (driver == "standalone") return standalone_shape(random, size);
     if (driver == "reorder") return reorder_shape(random, size);
-    if (driver == "conv" && size == Size::medium) return medium_conv_shape(random);
+    if (driver == "conv" && size == Size::medium)
+        return random.one_in(2) ? medium_conv_shape(random) : awkward_conv_shape(random);
+    if (driver == "conv" && !is_large && random.one_in(5)) return awkward_conv_shape(random);
     if (driver == "conv") return is_large ? large_conv_shape(random) : small_conv_shape(random);
     if (driver != "ip") throw std::invalid_argument("no driver is named " + std::string(driver));
     return is_large ? large_layer([&] { return ip_shape(random, size); }) : ip_shape(random, size);

@@ -111,7 +111,11 @@ private:
             case ZYDIS_MNEMONIC_CMP: compare(to, from); break;
             case ZYDIS_MNEMONIC_SUB: compare(to, from), write(to, read(to) - read(from)); break;
             case ZYDIS_MNEMONIC_ADD: order_.reset(), write(to, read(to) + read(from)); break;
-            case ZYDIS_MNEMONIC_IMUL: order_.reset(), write(to, read(to) * read(from)); break;
+            case ZYDIS_MNEMONIC_IMUL:
+                order_.reset();
+                write(to, read(from) *
+                              read(instruction.operands[2].kind == constant ? instruction.operands[2] : to));
+                break;
             case ZYDIS_MNEMONIC_XOR: order_.reset(), write(to, read(to) ^ read(from)); break;
             case ZYDIS_MNEMONIC_PUSH: general_[rsp] -= 8, write(top, read(to)); break;
             case ZYDIS_MNEMONIC_POP: write(to, read(top)), general_[rsp] += 8; break;

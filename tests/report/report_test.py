@@ -9,6 +9,7 @@ from headlines import with_headlines
 from markdown import statistics_of
 from measure import Bench, Case, median_case
 from random_shapes import batch_file
+from shapes import steepest_fall
 
 BUILD = Path(sys.argv.pop())
 
@@ -26,7 +27,7 @@ class ReportTest(unittest.TestCase):
         self.assertIsNotNone(wide.ratio)
 
     def test_random_shapes_are_valid_and_seeded(self):
-        for driver in ("matmul", "conv"):
+        for driver in ("matmul", "conv", "reorder"):
             self.assertEqual(batch_file(driver, 50, 3), batch_file(driver, 50, 3))
             self.assertNotEqual(batch_file(driver, 50, 3), batch_file(driver, 50, 4))
             batch = self.bench.outputs / driver
@@ -39,6 +40,9 @@ class ReportTest(unittest.TestCase):
         project = Path(__file__).parents[2]
         for page in (project / "README.md", project / "docs" / "performance.md"):
             self.assertEqual(with_headlines(page, project / "docs" / "results"), page.read_text())
+
+    def test_a_sweep_finds_the_size_that_is_slower_than_a_larger_one(self):
+        self.assertEqual(steepest_fall([1, 2, 9, 4, 3, 5]), (3, 3))
 
     def test_statistics(self):
         runs = tuple(Case("", time, ratio, None, "", 0, 0) for time, ratio in [(9, 2), (1, 7), (3, 1)])

@@ -14,7 +14,7 @@ namespace epifuse::stress {
 
 std::string Trial::command() const {
     std::string line;
-    for (const char* name : {"EPIFUSE_MAX_CPU_ISA", "EPIFUSE_FORCE_TILES", "EPIFUSE_EMULATED_L2_KIB"})
+    for (const char* name : {"EPIFUSE_MAX_CPU_ISA", "EPIFUSE_FORCE_FORM", "EPIFUSE_EMULATED_L2_KIB"})
         if (const char* value = std::getenv(name)) line += std::string(name) + '=' + value + ' ';
     line += "OMP_NUM_THREADS=" + std::to_string(threads) + " epifuse-bench";
     for (const std::string& word : args) line += ' ' + bench::shell_word(word);
@@ -35,10 +35,11 @@ Trial random_trial(std::uint64_t seed) {
     const bench::Size size = random.one_in(10)  ? bench::Size::large
                              : random.one_in(3) ? bench::Size::medium
                                                 : bench::Size::small;
-    // The usual requests have the most special paths, and those show at large sizes.
+    // The usual requests have the most special paths, and those show at larger sizes.
     const bench::Variety variety = driver == "gated" || driver == "standalone" || random.one_in(5) ? programs
-                                   : random.one_in(size == bench::Size::large ? 2 : 4)             ? everyday
-                                                                                                   : full;
+                                   : random.one_in(size == bench::Size::small && driver != "reorder" ? 4 : 2)
+                                       ? everyday
+                                       : full;
     return {std::stoi(random.pick({"1", "2", "2", "3", "4", "7", "16"})),
             bench::random_case(driver, seed, variety, size)};
 }

@@ -10,6 +10,7 @@ from string import Template
 import beyond
 import chart
 import sections
+import shapes
 import suites
 from headlines import Headline, with_headlines
 from measure import THREADS, Bench
@@ -62,7 +63,10 @@ def write_results(bench: Bench, folder: Path, commit: str, resnet50_weights: Pat
         resnet50=beyond.resnet50(bench, resnet50_weights, onednn_has_bf16="avx512bw" in flags),
         opencl=beyond.opencl(bench),
         seed=seed,
-        random=sections.random_shapes(bench, seed),
+        odd_shapes=shapes.odd_shapes(bench),
+        random=shapes.random_shapes(bench, seed),
+        model=shapes.model(bench),
+        sweeps=shapes.sweeps(bench),
     )
     (folder / f"{stem}.md").write_text(page)
     chart.draw(results, f"{THREADS[-1]} threads of an {processor} with {features}", folder / f"{stem}.svg")

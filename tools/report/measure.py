@@ -1,6 +1,7 @@
 """Runs the benchmark programs, and reads what they print."""
 
 import os
+import re
 import statistics
 import subprocess
 import sys
@@ -10,6 +11,7 @@ from pathlib import Path
 PROCESSES = 5
 THREADS = (1, 2)
 SPEED = "epifuse-speed"
+TYPE = r"[a-z]+\d\w*"
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,11 @@ class Case:
 
     @property
     def types(self) -> str:
-        return next(word for word in self.problem.split() if word.count(":") == 2)
+        return next(word for word in self.problem.split() if re.fullmatch(rf"{TYPE}(:{TYPE}){{1,2}}", word))
+
+    @property
+    def is_reorder(self) -> bool:
+        return self.types.count(":") == 1
 
     @property
     def kind(self) -> str:
@@ -39,7 +45,7 @@ class Case:
 
     @property
     def is_tuned_in_onednn(self) -> bool:
-        return self.ratio is not None and "ref" not in self.implementation
+        return self.ratio is not None and not re.search("ref|simple", self.implementation)
 
 
 def read_cases(output: str) -> list[Case]:
@@ -89,10 +95,12 @@ class Bench:
                 file.write_bytes(subprocess.check_output([self.build / "bin" / program, *arguments], env=environment))
         return [file.read_text() for file in files]
 
-    def race(self, label: str, threads: int, *arguments: str, milliseconds: int = 150) -> list[Case]:
+    def race(
+        self, label: str, threads: int, *arguments: str, milliseconds: int = 150, processes: int = PROCESSES
+    ) -> list[Case]:
         options = ["--mode=P", "--vs=onednn", f"--max-ms-per-prb={milliseconds}"]
         options.append("--perf-template=sizes %idx% %ops% %iobytes%")
-        outputs = self.run(label, threads, "epifuse-bench", *options, *arguments)
+        outputs = self.run(label, threads, "epifuse-bench", *options, *arguments, processes=processes)
         return [median_case(runs) for runs in zip(*map(read_cases, outputs), strict=True)]
 
     def peaks(self, threads: int) -> dict[str, float]:

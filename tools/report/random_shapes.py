@@ -1,29 +1,13 @@
-"""Seeded matmuls and convolutions of realistic sizes, as batch files: the neighbours that no tuning has seen."""
+"""Seeded requests of realistic sizes, as batch files: the neighbours that no tuning has seen."""
 
 import argparse
-import math
 import random
 
-TYPES = ["f32", "f32", "bf16", "u8:s8:u8"]
+from awkward_shapes import KINDS, Draw
+from sizes import TYPES, everyday_epilogue, layer_size
+
 LEAST_PRODUCTS = 200_000
 MOST_PRODUCTS = 600_000_000
-
-
-def log_uniform(dice: random.Random, low: int, high: int) -> int:
-    return round(math.exp(dice.uniform(math.log(low), math.log(high))))
-
-
-def layer_size(dice: random.Random, low: int, high: int, multiple: int) -> int:
-    """Designers mostly choose powers of two and round numbers, but not always."""
-    size = log_uniform(dice, low, high)
-    power_of_two = 1 << round(math.log2(size))
-    return dice.choice([power_of_two, -(-size // multiple) * multiple, size])
-
-
-def everyday_epilogue(dice: random.Random, types: str, residual: str) -> str:
-    post_ops = dice.choice(["", "relu", "gelu_erf", "swish:1", "sum+relu", residual])
-    scales = " --attr-scales=src:common:0.25+wei:per_oc+dst:common:2" if types.startswith("u8") else ""
-    return f"--dt={types} --attr-post-ops={post_ops}{scales}"
 
 
 def matmul(dice: random.Random) -> tuple[str, int]:
@@ -68,19 +52,25 @@ def convolution(dice: random.Random) -> tuple[str, int]:
     return f"--dir=FWD_I --bia-dt=f32 {tags} {epilogue} {sizes}", products
 
 
+USUAL: dict[str, Draw] = {"matmul": matmul, "conv": convolution}
+
+
 def batch_file(driver: str, count: int, seed: int) -> str:
+    """Half of the matmuls and convolutions are of the usual kinds. Each case is named after its kind."""
     dice = random.Random(f"{driver} {seed}")
     lines = [f"--{driver}"]
     while len(lines) <= count:
-        case, products = matmul(dice) if driver == "matmul" else convolution(dice)
-        if LEAST_PRODUCTS <= products <= MOST_PRODUCTS:
-            lines.append(f"--reset {case}")
+        draw = USUAL[driver] if driver in USUAL and dice.random() < 0.5 else dice.choice(KINDS[driver])
+        case, products = draw(dice)
+        while not LEAST_PRODUCTS <= products <= MOST_PRODUCTS:
+            case, products = draw(dice)
+        lines.append(f'--reset {case}n"{draw.__name__}"')
     return "\n".join(lines) + "\n"
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("driver", choices=["matmul", "conv"])
+    parser.add_argument("driver", choices=list(KINDS))
     parser.add_argument("count", type=int)
     parser.add_argument("seed", type=int)
     arguments = parser.parse_args()

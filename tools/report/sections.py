@@ -6,7 +6,6 @@ import subprocess
 
 from markdown import STATISTICS, listed, statistics_of, table
 from measure import SPEED, THREADS, Bench, Case
-from random_shapes import batch_file
 from suites import KINDS, SUITES, Results, batch_of
 
 
@@ -48,25 +47,6 @@ def masks(cases: list[Case]) -> str:
 def worst_tax(cases: list[Case]) -> dict[str, float]:
     taxes = {kind: [case.tax for case in cases if case.kind == kind and case.tax is not None] for kind in KINDS}
     return {kind: round(max(figures), 2) for kind, figures in taxes.items() if figures}
-
-
-def random_shapes(bench: Bench, seed: int) -> str:
-    rows = []
-    for driver, count in (("matmul", 200), ("conv", 100)):
-        label = f"random_{driver}_{seed}"
-        batch = bench.outputs / f"{label}.batch"
-        batch.write_text(batch_file(driver, count, seed))
-        results = [
-            bench.race(label, threads, f"--{driver}", f"--batch={batch}", milliseconds=50) for threads in THREADS
-        ]
-        for kind in (*KINDS, "all"):
-            ratios = [
-                [case.ratio for case in cases if case.is_tuned_in_onednn and kind in (case.kind, "all")]
-                for cases in results
-            ]
-            if ratios[-1]:
-                rows.append([f"{driver}, {kind}", *statistics_of(ratios)])
-    return table(["Work", *STATISTICS], rows)
 
 
 def creation_ratios(bench: Bench, threads: int) -> list[float]:

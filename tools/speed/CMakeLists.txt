@@ -1,6 +1,7 @@
-add_executable(epifuse-speed main.cpp peaks.cpp reorder.cpp runtime_rows.cpp)
+add_executable(epifuse-speed main.cpp forms.cpp peaks.cpp reorder.cpp runtime_rows.cpp)
 target_include_directories(epifuse-speed PRIVATE ${PROJECT_SOURCE_DIR}/tools)
-target_link_libraries(epifuse-speed PRIVATE epifuse::epifuse epifuse_warnings fmt::fmt epifuse_openmp xbyak::xbyak)
+target_link_libraries(epifuse-speed
+    PRIVATE epifuse_bench_core epifuse::epifuse epifuse_warnings fmt::fmt epifuse_openmp xbyak::xbyak)
 set_target_properties(epifuse-speed PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin UNITY_BUILD OFF)
 
 if(dnnl_FOUND)
@@ -13,7 +14,7 @@ if(dnnl_FOUND)
     set_target_properties(epifuse_onednn_only PROPERTIES POSITION_INDEPENDENT_CODE ON)
 
     target_sources(epifuse-speed PRIVATE bridge.cpp creation.cpp programs.cpp)
-    target_link_libraries(epifuse-speed PRIVATE epifuse_bench_core epifuse_onednn_only)
+    target_link_libraries(epifuse-speed PRIVATE epifuse_onednn_only)
     target_compile_definitions(epifuse-speed PRIVATE EPIFUSE_HAS_ONEDNN)
 endif()
 

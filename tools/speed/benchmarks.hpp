@@ -11,6 +11,7 @@ using Arguments = std::vector<std::string>;
 void peaks();
 void reorders();
 void runtime_rows();
+void forms(const Arguments& driver_arguments);
 void programs();
 void creation(const Arguments& driver_arguments);
 void bridge();

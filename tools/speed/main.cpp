@@ -17,6 +17,8 @@ constexpr Benchmark benchmarks[] = {
     {"peaks", "The most products, and bytes from memory, that the threads manage in a second", speed::peaks},
     {"reorders", "Large reorders against memcpy", speed::reorders},
     {"runtime-rows", "A matmul with a run-time M against a static one for each M", speed::runtime_rows},
+    {"forms", "The cost model's choice against each forced form; give it a command line of epifuse-bench",
+     nullptr, speed::forms},
 #ifdef EPIFUSE_HAS_ONEDNN
     {"programs", "The example programs against sequences of oneDNN primitives", speed::programs},
     {"bridge", "The cliff suites through oneDNN's API; run it with the bridge and without", speed::bridge},

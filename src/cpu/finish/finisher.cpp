@@ -26,6 +26,7 @@ Finisher::Finisher(Executable& owner, CanonicalContraction& canonical, const Blo
     : problem_(canonical.problem),
       blocking_(blocking),
       dst_(std::move(dst)),
+      lane_axes_(canonical.lane_axes),
       widths_(problem_.n.size, blocking.panel),
       has_block_scaling_(canonical.block_scaling),
       // The last panels of all groups share a kernel, so with groups it stays out of the padding.
@@ -49,11 +50,10 @@ Finisher::Finisher(Executable& owner, CanonicalContraction& canonical, const Blo
         skipper_.emplace(owner, std::move(*graphs), canonical.epilogue_views, epilogue_padding() > 0);
 }
 
-x64::TileGraph Finisher::tile_graph(int variant, bool prefetches) const {
+x64::TileGraph Finisher::tile_graph(int variant, const TileDistance& prefetched) const {
     const int lanes = widths_.lanes(variant);
     const int stored = lanes + (lanes == widths_.last ? static_cast<int>(epilogue_padding()) : 0);
-    return {&graph(), problem_.rows().dst_axes,       axis_bit(problem_.dst_channel_axis), lanes,
-            stored,   operands_.lane_maps(prefetches)};
+    return {&graph(), problem_.rows().dst_axes, lane_axes_, lanes, stored, operands_.lane_maps(prefetched)};
 }
 
 void Finisher::add_kernels(x64::Module& module) {
@@ -61,6 +61,12 @@ void Finisher::add_kernels(x64::Module& module) {
         skipper_->add_kernel(module, tile_graph(variant), variant);
     reductions_.add_kernels(module);
     if (block_scaler_) block_scaler_->add_kernels(module);
+}
+
+std::optional<Dims> Finisher::steps_to_next_panel() const {
+    const auto is_needed = [](const std::optional<int>& tensor) { return tensor.has_value(); };
+    if (!joins_pieces() || skipper_ || std::ranges::any_of(provided_, is_needed)) return std::nullopt;
+    return operands_.steps_across(blocking_.panel);
 }
 
 Tile Finisher::tile_of(const Piece& piece, const Line& line) const {

@@ -23,8 +23,8 @@ public:
     /// @name For a product as it is planned.
     /// @{
     const ir::Graph& graph() const { return epilogue_.graph(); }
-    /// The graph over a panel of that width, with its accumulators in memory. It may prefetch the next panel.
-    x64::TileGraph tile_graph(int variant, bool prefetches = false) const;
+    /// The graph over a panel of that width, with its accumulators in memory. It may prefetch a later tile.
+    x64::TileGraph tile_graph(int variant, const TileDistance& prefetched = {}) const;
     const PanelWidths& widths() const { return widths_; }
     bool needs(ir::Provided what) const { return provided_[static_cast<int>(what)].has_value(); }
     bool reduces() const { return !partials_.empty(); }
@@ -33,6 +33,9 @@ public:
     Dim rows_in_level1() const { return operands_.staged_rows(); }
     /// Whether a kernel may run on into the next piece of a line, without `close` and `open` between them.
     bool joins_pieces() const { return !operands_.has_staged() && !reduces() && !block_scaler_; }
+    /// What takes each cursor to the next panel of its group, if `close` and `open` would do no more than
+    /// that.
+    std::optional<Dims> steps_to_next_panel() const;
     /// @}
 
     /// @name For each piece: `open`, give it the sums, run the graph over `cursors`, and `close`.
@@ -67,6 +70,7 @@ private:
     const Contraction& problem_;
     const Blocking& blocking_;
     Layout dst_;
+    AxisSet lane_axes_;
     PanelWidths widths_;
     bool has_block_scaling_;
     Dim padding_lanes_;  ///< Of dst's padding, in the last vector of a row.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "cpu/tiles/move.hpp"
 #include "cpu/tiles/nibbles.hpp"
 
 namespace epifuse::cpu {
@@ -58,10 +59,17 @@ void PaddingFill::Tensor::fill_plane(std::byte* data, Dim plane, Range rows, Ran
         width = column_axis.run_end(column, columns.end) - column;
 
         for (Dim row = rows.begin, count = 0; row < rows.end; row += count) {
-            count = row_axis.step() == width ? row_axis.run_end(row, rows.end) - row : 1;
+            static constexpr std::array<std::byte, 256> zeros{};
+            const bool is_dense = row_axis.step() == width;
+            const bool is_short = !is_nibble(type) && bytes_of(type, width) <= std::ssize(zeros);
+            count = is_dense || is_short ? row_axis.run_end(row, rows.end) - row : 1;
             const Dim first = plane + column_axis.offset(column) + row_axis.offset(row);
             if (is_nibble(type))
                 clear_nibbles(data, {first, first + count * width});
+            else if (is_short && !is_dense)
+                copy_rows(x64::MoveSpec::Kind::copy,
+                          {zeros.data(), data + bytes_of(type, first), count, bytes_of(type, width), 0, 1,
+                           bytes_of(type, row_axis.step()), 1});
             else
                 std::memset(data + bytes_of(type, first), 0, bytes_of(type, count * width));
         }

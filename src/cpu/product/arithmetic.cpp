@@ -72,8 +72,11 @@ Arithmetic choose_arithmetic(const x64::Target& target, const Contraction& p) {
                 .operand = {2, 16},
                 .packed = packed_word(target, p.weights_type, false),
                 .scales_runs = p.weights_factors.scale.has_value()};
-    if (!p.src_factors.any() && !p.weights_factors.any())
-        return choose_arithmetic(target, p.src_type, p.weights_type, p.is_depthwise);
+    if (!p.src_factors.any() && !p.weights_factors.any()) {
+        const Arithmetic by_words = choose_arithmetic(target, p.src_type, p.weights_type, false);
+        const bool has_words = !p.is_depthwise || (p.k.size > 1 && p.k.size % by_words.operand.depth == 0);
+        return has_words ? by_words : choose_arithmetic(target, p.src_type, p.weights_type, true);
+    }
     return {p.has_integer_sums() ? x64::Product::s32 : x64::Product::f32, whole_lane,
             packed_word(target, p.weights_type, p.is_depthwise), 0, p.is_depthwise};
 }

@@ -24,7 +24,7 @@ ir::Graph src_graph(const x64::Target& target, const Arithmetic& arithmetic, Dat
 /// word.
 TileMap::Shape src_staging_shape(const Contraction& problem, Dim total, Dim piece, int word_depth);
 
-/// Tensor 0, a depthwise convolution's src in place or else in its slab, to an operand in tensor 1.
+/// Tensor 0, a vector of src in place or else in its slab, to an operand in tensor 1.
 ir::Graph lanewise_src_graph(const x64::Target& target, const Arithmetic& arithmetic,
                              std::optional<DataType> src);
 

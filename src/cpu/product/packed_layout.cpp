@@ -3,6 +3,21 @@
 #include "jit/x64/amx.hpp"
 
 namespace epifuse::cpu {
+namespace {
+
+bool has_taps(const Layout& weights, const WeightsAxes& axes) {
+    return std::any_of(weights.axes.begin() + axes.first_tap, weights.axes.end(),
+                       [](const Axis& axis) { return axis.size > 1; });
+}
+
+/// Panels of so few columns would be mostly padding. The dot kernel needs none, and takes floats of any kind.
+bool suits_dots(const x64::Target& target, const Layout& weights, const WeightsAxes& axes) {
+    return !has_taps(weights, axes) && !is_integer(weights.type) && bits_of(weights.type) >= 16 &&
+           weights.axes[axes.n].size <= target.lanes() / 2 &&
+           weights.axes[axes.k].size >= Dim{4} * target.lanes();
+}
+
+}  // namespace
 
 Dim panel_width(const x64::Target& target, Dim columns) {
     const Dim most = target.avx512 ? 4 : 2;
@@ -29,6 +44,17 @@ bool holds_words(const Contraction& p, Word word) {
 Layout packed_layout(const x64::Target& target, const Layout& weights, const WeightsAxes& axes) {
     const int depth = packed_word(target, weights.type, axes.is_depthwise).depth;
     const Dim columns = weights.axes[axes.n].size;
+    if (suits_dots(target, weights, axes)) {
+        std::vector<int> order = natural_order(weights.rank());
+        std::erase(order, axes.k);
+        order.push_back(axes.k);
+        return dense_layout(weights.dims(), weights.type, order);
+    }
+    // A word for each tap would be mostly padding. Staging joins the taps, and such weights are small.
+    const Dim channels = weights.axes[axes.k].size;
+    if (!target.amx && is_int8(weights.type) && axes.n == 0 && !axes.is_depthwise &&
+        has_taps(weights, axes) && channels < 4 && channels % depth != 0)
+        return layout_in_strips(weights, axes, {});
     // Vector kernels read AMX's panels too, so that few rows and a refused permission need no other packing.
     const bool suits_tiles = target.amx && depth > 1 && !axes.is_depthwise;
     std::vector<AxisBlock> blocks{

@@ -1,53 +1,47 @@
 #include "cpu/product/planned_product.hpp"
 
-#include "core/environment.hpp"
 #include "cpu/product/amx/amx_product.hpp"
+#include "cpu/product/vectors/choice.hpp"
 #include "cpu/product/vectors/vector_product.hpp"
 #include "jit/x64/host.hpp"
 
 namespace epifuse::cpu {
-namespace {
-
-/// Lets tests reach the tiles with shapes that are too small to repay them.
-bool forces_tiles() {
-    static const bool is_on = is_switched_on("EPIFUSE_FORCE_TILES");
-    return is_on;
-}
-
-}  // namespace
 
 PlannedProduct::PlannedProduct(Executable& owner, const Contraction& problem, const Epilogue& epilogue) {
-    if (owner.target().amx) reason_for_vectors = plan_on_tiles(owner, problem, epilogue);
-    if (!product) plan_on_vectors(owner, problem, epilogue);
+    const VectorChoices vectors = choose_vector_form(owner, problem, epilogue);
+    if (owner.target().amx) reason_for_vectors = obstacle_to_tiles(problem);
+    if (owner.target().amx && reason_for_vectors.empty())
+        reason_for_vectors = plan_on_tiles(owner, vectors, epilogue);
+    if (product) return;
+    const VectorChoice& best = vectors.best;
+    canonical = best.canonical;
+    blocking = best.tiling;
+    forms = best.forms;
+    finisher = std::make_unique<Finisher>(owner, *canonical, blocking, epilogue.dst);
+    product = std::make_unique<VectorProduct>(owner, *canonical, best.arithmetic, best.tiling, *finisher,
+                                              best.cycles);
 }
 
-std::string_view PlannedProduct::plan_on_tiles(Executable& owner, const Contraction& problem,
+std::string_view PlannedProduct::plan_on_tiles(Executable& owner, const VectorChoices& vectors,
                                                const Epilogue& epilogue) {
-    if (const std::string_view obstacle = obstacle_to_tiles(problem); !obstacle.empty()) return obstacle;
+    const Contraction& problem = vectors.problem_like_tiles;
+    const VectorChoice& alike = vectors.like_tiles;
     const AmxArithmetic arithmetic = amx_arithmetic(owner.target(), problem);
-    canonical = std::make_unique<CanonicalContraction>(owner, problem, epilogue, 0);
+    canonical = alike.arithmetic.src_shift == 0
+                    ? alike.canonical
+                    : std::make_shared<CanonicalContraction>(owner, problem, epilogue, 0);
     const std::optional<AmxTiling> tiling = choose_amx_tiling(
         x64::host_caches(), canonical->problem, arithmetic, needs_of(*canonical, epilogue.scale_block));
     if (!tiling) return "the windows reach too far";
-    if (!forces_tiles() && !beats_vectors(canonical->problem, *tiling))
+    forms = alike.forms.with_kernel(Form::tiles);
+    if (rank(alike.cycles * time_over_vectors(canonical->problem, *tiling), forms) >=
+        rank(vectors.best.cycles, vectors.best.forms))
         return "vectors are estimated to be faster at this size";
     if (!x64::tiles_refusal().empty()) return x64::tiles_refusal();
     blocking = *tiling;
     finisher = std::make_unique<Finisher>(owner, *canonical, blocking, epilogue.dst);
     product = std::make_unique<AmxProduct>(owner, *canonical, *tiling, *finisher);
     return {};
-}
-
-void PlannedProduct::plan_on_vectors(Executable& owner, const Contraction& problem,
-                                     const Epilogue& epilogue) {
-    const Arithmetic arithmetic = choose_arithmetic(owner.target(), problem);
-    if (!canonical || arithmetic.src_shift != 0)
-        canonical = std::make_unique<CanonicalContraction>(owner, problem, epilogue, arithmetic.src_shift);
-    const VectorTiling tiling = choose_vector_tiling(owner.target(), x64::host_caches(), canonical->problem,
-                                                     arithmetic, needs_of(*canonical, epilogue.scale_block));
-    blocking = tiling;
-    finisher = std::make_unique<Finisher>(owner, *canonical, blocking, epilogue.dst);
-    product = std::make_unique<VectorProduct>(owner, *canonical, arithmetic, tiling, *finisher);
 }
 
 }  // namespace epifuse::cpu

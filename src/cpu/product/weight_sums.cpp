@@ -45,7 +45,7 @@ WeightSums::WeightSums(Executable& owner, const Contraction& problem, const Arit
         zero_points_buffer_ = owner.buffer_of(EPIFUSE_ARG_ATTR_ZERO_POINTS | EPIFUSE_ARG_SRC);
         digit_rows_ = owner.reserve(digits_ * digit_row_bytes_);
         factors = {digits_, digit_row_bytes_};
-    } else if (problem.packed && is_int8(problem.weights_type)) {
+    } else if (problem.packed && problem.packed->sums_offset && is_int8(problem.weights_type)) {
         return;
     }
     column_sums_.emplace(owner.target(), arithmetic, problem.weights_type, weights.form().word,

@@ -14,6 +14,8 @@ struct WeightsForm {
     Dim depth_multiple;
     /// The rows that have the same scale and zero point. Blocks of K hold whole runs, or lie in one.
     Dim factor_run;
+    /// These neighbouring taps are staged as one longer K, so that a word may hold several.
+    Dim joined_taps = 1;
 };
 
 }  // namespace epifuse::cpu

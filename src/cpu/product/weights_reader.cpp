@@ -54,11 +54,13 @@ const std::byte* WeightsReader::read(const RowBlock& block, const PanelBlock& pa
     if (std::exchange(keys_.in(workspace.scratch)[slot], key) == key) return staged;
 
     const x64::Cursor factors = factors_ ? factors_->read(block, panel, workspace) : x64::Cursor{};
-    const Range zero_words{ceil_div(panel.depth.size(), form_.word.depth),
-                           round_up(panel.depth.size(), form_.depth_multiple) / form_.word.depth};
-    for (Dim tap = 0, taps = problem_.taps(); tap < taps; ++tap) {
+    PanelBlock run = panel;
+    run.depth.end += (form_.joined_taps - 1) * problem_.k.size;
+    const Range zero_words{ceil_div(run.depth.size(), form_.word.depth),
+                           round_up(run.depth.size(), form_.depth_multiple) / form_.word.depth};
+    for (Dim tap = 0, taps = problem_.taps(); tap < taps; tap += form_.joined_taps) {
         std::byte* const to = staged + tap * tap_stride_;
-        stager_->stage(panel, source_.matrix_offset(block, panel) + source_.tap_offset(tap), factors, to,
+        stager_->stage(run, source_.matrix_offset(block, panel) + source_.tap_offset(tap), factors, to,
                        workspace);
         if (!zero_words.empty()) std::memset(to + zero_words.begin * step_, 0, zero_words.size() * step_);
     }

@@ -1,8 +1,6 @@
 // Where a panel lies in the caller's weights.
 #pragma once
 
-#include <epifuse/arguments.hpp>
-
 #include "cpu/tiles/blocking.hpp"
 
 namespace epifuse::cpu {
@@ -10,7 +8,7 @@ namespace epifuse::cpu {
 class WeightsSource {
 public:
     WeightsSource(Executable& owner, const Contraction& problem)
-        : problem_(problem), buffer_(owner.buffer_of(EPIFUSE_ARG_WEIGHTS)) {}
+        : problem_(problem), buffer_(owner.buffer_of(problem.weights_argument)) {}
 
     const std::byte* tensor(const PanelBlock& panel) const { return panel.buffers[buffer_]; }
     Dim bytes(Dim elements) const { return elements * bits_of(problem_.weights_type) / 8; }
@@ -62,7 +60,7 @@ public:
     const std::int32_t* packed_sums(const RowBlock& block, const PanelBlock& panel) const {
         const PackedWeights& packed = problem_.packed.value();
         const Dim strip = matrix_offset(block, panel) + problem_.n.offset(panel.columns.begin);
-        return reinterpret_cast<const std::int32_t*>(tensor(panel) + packed.sums_offset) +
+        return reinterpret_cast<const std::int32_t*>(tensor(panel) + packed.sums_offset.value()) +
                strip / packed.padded_k;
     }
 

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "core/float_control.hpp"
-
 namespace epifuse::cpu {
 
 void Executable::generate(const CodeSource& source) {
@@ -13,14 +11,7 @@ void Executable::generate(const CodeSource& source) {
 }
 
 void Executable::execute(const backend::Stream* stream, backend::Storages arguments) const {
-    std::optional<HostThreads> threads;
-    if (stream) threads.emplace(stream->pool);
-    std::array<std::byte*, backend::max_arguments> buffers;
-    list_buffers(arguments,
-                 temporaries_.empty() ? nullptr : thread_memory(Arena::temporaries, temporary_bytes()),
-                 buffers.data());
-    const DefaultFloatControl control;
-    run(std::span(buffers).first(arguments.size()));
+    with_buffers(stream, arguments, [&](Buffers buffers) { run(buffers); });
 }
 
 void Executable::list_buffers(backend::Storages arguments, std::byte* temporaries,

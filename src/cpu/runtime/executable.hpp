@@ -64,6 +64,18 @@ protected:
     virtual void add_kernels(x64::Module& module) = 0;
     virtual void run(Buffers buffers) const = 0;
 
+    /// Calls `body(buffers)` with the stream's threads.
+    template <class Body>
+    void with_buffers(const backend::Stream* stream, backend::Storages arguments, const Body& body) const {
+        std::optional<HostThreads> threads;
+        if (stream) threads.emplace(stream->pool);
+        std::array<std::byte*, backend::max_arguments> buffers;
+        list_buffers(arguments,
+                     temporaries_.empty() ? nullptr : thread_memory(Arena::temporaries, temporary_bytes()),
+                     buffers.data());
+        body(std::span(buffers).first(arguments.size()));
+    }
+
 private:
     x64::Target target_;
     std::vector<int> arguments_;

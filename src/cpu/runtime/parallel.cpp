@@ -28,8 +28,9 @@ int HostThreads::available() const {
 
 void HostThreads::run(int parts, void (*run_part)(const void* body, int part), const void* body) const {
     // An asynchronous pool may still use it after `parallel_for`.
-    const std::function<void(int, int)> task = [run_part, body](int part, int) {
-        const DefaultFloatControl control;
+    const std::function<void(int, int)> task = [run_part, body, flushing = FloatControl::flushing_now()](
+                                                   int part, int) {
+        const FloatControl control(flushing);
         run_part(body, part);
     };
     pool_->parallel_for(parts, task);
@@ -48,11 +49,12 @@ int threads_for(double cycles, int available) {
 void parallel_for(int parts, void (*run)(const void* body, int part), const void* body) {
     if (parts == 1) return run(body, 0);
     if (host_threads) return host_threads->run(parts, run, body);
-        // The whole team meets, even for fewer parts. libgomp ends the workers that a smaller team leaves
-        // out, and their successors take long to start and lack the affinity that the host gave them.
+    const unsigned flushing = FloatControl::flushing_now();
+    // The whole team meets, even for fewer parts. libgomp ends the workers that a smaller team leaves
+    // out, and their successors take long to start and lack the affinity that the host gave them.
 #pragma omp parallel
     {
-        const DefaultFloatControl control;
+        const FloatControl control(flushing);
         // OpenMP may grant fewer threads than it offered.
         for (int part = omp_get_thread_num(); part < parts; part += omp_get_num_threads()) run(body, part);
     }

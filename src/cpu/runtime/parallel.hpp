@@ -32,7 +32,7 @@ int threads_for(double cycles, int available);
 
 void parallel_for(int parts, void (*run)(const void* body, int part), const void* body);
 
-/// Calls `body(part)` for each part, at once if it can. Workers get the default floating-point control state.
+/// Calls `body(part)` for each part, at once if it can. Workers treat subnormals as the caller does.
 /// `body` must not throw.
 template <class Body>
 void parallel_for(int parts, const Body& body) {

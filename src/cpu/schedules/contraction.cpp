@@ -2,64 +2,63 @@
 
 #include <fmt/core.h>
 
-#include "cpu/schedules/gated.hpp"
-#include "cpu/schedules/plain.hpp"
+#include "cpu/schedules/split.hpp"
 
 namespace epifuse::cpu {
 namespace {
 
-std::unique_ptr<Schedule> make_schedule(Executable& owner, const Contraction& problem) {
-    if (problem.weight_sets == 2) return std::make_unique<GatedSchedule>(owner);
-    return std::make_unique<PlainSchedule>();
-}
+/// Each sum belongs to one thread.
+class ContractionPlan final : public Executable, backend::FewerRows {
+public:
+    ContractionPlan(const x64::Target& target, const Contraction& problem, const Epilogue& epilogue)
+        : Executable(target),
+          loops_(*this, problem, epilogue),
+          takes_fewer_rows_(problem.rows_vary && problem.line_count() == 1 && !loops_.finisher().reduces()) {}
+
+    const Workload& workload() const { return loops_.workload(); }
+
+    std::string name() const override {
+        return Executable::name() + (loops_.forms().has(Form::tiles) ? ":tiles" : "");
+    }
+
+    std::string explain() const override {
+        return fmt::format("{}{}  forms: {}\n  threads: {}\n  scratch: {} bytes a thread\n",
+                           loops_.finisher().explain_graphs(), loops_.explain(),
+                           (loops_.forms() |= Form::whole_k).names(),
+                           Partition(workload(), available_threads()).explain(), scratch_bytes());
+    }
+
+    const FewerRows* fewer_rows() const override { return takes_fewer_rows_ ? this : nullptr; }
+    void execute_rows(const backend::Stream* stream, backend::Storages arguments, Dim rows) const override {
+        Workload fewer = workload();
+        fewer.rows.length = rows;
+        with_buffers(stream, arguments, [&](Buffers buffers) { run_workload(buffers, fewer); });
+    }
+
+private:
+    void add_kernels(x64::Module& module) override { loops_.add_kernels(module); }
+
+    void run(Buffers buffers) const override { run_workload(buffers, workload()); }
+
+    void run_workload(Buffers buffers, const Workload& workload) const {
+        const Partition partition(workload, available_threads());
+        run_parts(buffers, partition.parts(),
+                  [&](int part, const Workspace& workspace) { loops_.run(partition, part, workspace); });
+        loops_.finisher().finish_reductions(buffers, partition.parts());
+    }
+
+    LoopNest loops_;
+    bool takes_fewer_rows_;
+};
 
 }  // namespace
 
-ContractionPlan::ContractionPlan(const x64::Target& target, const Contraction& problem,
-                                 const Epilogue& epilogue)
-    : Executable(target),
-      planned_(*this, problem, epilogue),
-      schedule_(make_schedule(*this, problem)),
-      workload_(workload_of(planned_.canonical->problem, planned_.blocking, planned_.product->costs())) {}
-
-void ContractionPlan::add_kernels(x64::Module& module) {
-    planned_.product->add_kernels(module);
-    planned_.finisher->add_kernels(module);
-}
-
-void ContractionPlan::run(Buffers buffers) const {
-    const Partition partition(workload_, available_threads());
-    run_parts(buffers, partition.parts(), [&](int part, const Workspace& workspace) {
-        const Range panels = partition.panels(part);
-        const Share share(planned_.canonical->problem, planned_.blocking, buffers, partition.granules(part),
-                          panels);
-        ProductWorker& product = planned_.product->start(workspace, panels.size());
-        share.for_each_block([&](const RowBlock& block) {
-            product.begin(block);
-            schedule_->run(share, product, workspace);
-        });
-        product.stop();
-        planned_.finisher->fill_padding(buffers, part, partition.parts());
-    });
-    planned_.finisher->finish_reductions(buffers, partition.parts());
-}
-
-std::string ContractionPlan::name() const {
-    const bool uses_tiles = target().amx && planned_.reason_for_vectors.empty();
-    return Executable::name() + (uses_tiles ? ":tiles" : "");
-}
-
-std::string ContractionPlan::explain() const {
-    const Blocking& b = planned_.blocking;
-    const std::string_view reason = planned_.reason_for_vectors;
-    return fmt::format(
-        "{}{}{}  blocks: {} lines of {} rows, {} deep, {} panels a pass\n{}  threads: {}\n  scratch: {} "
-        "bytes "
-        "a thread\n",
-        planned_.finisher->explain_graphs(), planned_.product->explain(),
-        reason.empty() ? "" : fmt::format("  no AMX tiles: {}\n", reason), b.block_lines, b.block_rows,
-        b.block_depth, b.pass_panels, planned_.finisher->explain_operands(),
-        Partition(workload_, available_threads()).explain(), scratch_bytes());
+std::unique_ptr<Executable> plan_contraction(const x64::Target& target, const Contraction& problem,
+                                             const Epilogue& epilogue) {
+    auto whole = std::make_unique<ContractionPlan>(target, problem, epilogue);
+    const std::optional<Dim> depth = choose_slice_depth(target, problem, whole->workload());
+    if (!depth) return whole;
+    return plan_split(target, problem, epilogue, *depth);
 }
 
 }  // namespace epifuse::cpu

@@ -17,9 +17,7 @@ Dim Pieces::elements(Range pieces) const {
 Workload workload_of(const Contraction& p, const Blocking& b, const ProductCosts& costs) {
     constexpr double cycles_per_byte = 1. / 16;
     constexpr double shared_bytes_of_a_row = 256;
-    const auto real = [](Dim count) { return static_cast<double>(count); };
-    Dim lines = 1;
-    for (int axis = 0; axis < p.outer_rank(); ++axis) lines *= p.positions[axis].size;
+    const Dim lines = p.line_count();
     const Dim width = b.panel * b.panels_together;
     // Panels that go together count on from group to group.
     const Dim panels = ceil_div(p.n.size, b.panel) * p.groups.size;
@@ -47,9 +45,7 @@ Partition::Partition(const Workload& workload, int available_threads) : workload
     if (available_threads == 1) return;
     const Dim row_pieces = workload.rows.count();
     const Dim column_pieces = workload.columns.count();
-    const int threads =
-        threads_for(static_cast<double>(row_pieces) * static_cast<double>(column_pieces) * workload.tile_cost,
-                    available_threads);
+    const int threads = threads_for(workload.cycles(), available_threads);
     double least = std::numeric_limits<double>::infinity();
     for (int row_parts = 1; row_parts <= std::min<Dim>(threads, row_pieces); ++row_parts) {
         const Dim rows = ceil_div(row_pieces, row_parts);

@@ -27,6 +27,8 @@ struct Workload {
     double tile_cost = 1;
     double rows_cost = 0;
     double columns_cost = 0;
+
+    double cycles() const { return real(rows.count()) * real(columns.count()) * tile_cost; }
 };
 
 Workload workload_of(const Contraction& problem, const Blocking& blocking, const ProductCosts& costs);
@@ -36,6 +38,7 @@ class Partition {
 public:
     Partition(const Workload& workload, int available_threads);
 
+    Dim rows_in_a_line() const { return workload_.rows.length; }
     int parts() const { return row_parts_ * column_parts_; }
     Range granules(int part) const { return share(workload_.rows.count(), row_parts_, part / column_parts_); }
     Range panels(int part) const;

@@ -3,7 +3,7 @@
 namespace epifuse::cpu {
 
 RowBlock Share::take_block(Range& granules) const {
-    const Dim rows = problem_.rows().size;
+    const Dim rows = rows_in_a_line_;
     const Dim granules_in_a_line = ceil_div(rows, blocking_.granule_rows);
     const Dim first = granules.begin % granules_in_a_line;
     Line line{{}, problem_.outer_rank()};
@@ -26,28 +26,33 @@ RowBlock Share::take_block(Range& granules) const {
     granules.begin += lines * count;
     return {line,
             lines,
-            {first * blocking_.granule_rows, std::min((first + count) * blocking_.granule_rows, rows)}};
+            {first * blocking_.granule_rows, std::min((first + count) * blocking_.granule_rows, rows)},
+            rows};
 }
 
-PanelBlock Share::panel_at(Dim index, Dim slot, Dim depth) const {
-    const Dim group = problem_.groups.size == 1 ? 0 : index / panels_in_a_group_;
-    const Dim column = (index - group * panels_in_a_group_) * blocking_.panel;
-    return {buffers_,
-            group,
-            index,
-            slot,
-            {column, std::min(column + blocking_.panel, problem_.n.size)},
-            {depth, std::min(depth + blocking_.block_depth, problem_.k.size)}};
+void Share::place(PanelBlock& panel, Dim index, Dim slot, Dim depth) const {
+    panel.group = problem_.groups.size == 1 ? 0 : index / panels_in_a_group_;
+    panel.index = index;
+    panel.slot = slot;
+    const Dim column = (index - panel.group * panels_in_a_group_) * blocking_.panel;
+    panel.columns = {column, std::min(column + blocking_.panel, problem_.n.size)};
+    panel.depth = {depth, std::min(depth + blocking_.block_depth, problem_.k.size)};
 }
 
-std::optional<PanelBlock> Share::after(const PanelBlock& panel) const {
+bool Share::place_after(const PanelBlock& panel, PanelBlock& next) const {
     const bool is_last = panel.index + 1 == panels_.end;
     // A pass stays within a group.
     const bool ends_pass =
         is_last || panel.slot + 1 == blocking_.pass_panels || panel.columns.end == problem_.n.size;
-    if (!ends_pass) return panel_at(panel.index + 1, panel.slot + 1, panel.depth.begin);
-    if (panel.depth.end < problem_.k.size) return panel_at(panel.index - panel.slot, 0, panel.depth.end);
-    return is_last ? std::nullopt : std::optional(panel_at(panel.index + 1, 0, 0));
+    if (!ends_pass)
+        place(next, panel.index + 1, panel.slot + 1, panel.depth.begin);
+    else if (panel.depth.end < problem_.k.size)
+        place(next, panel.index - panel.slot, 0, panel.depth.end);
+    else if (!is_last)
+        place(next, panel.index + 1, 0, 0);
+    else
+        return false;
+    return true;
 }
 
 }  // namespace epifuse::cpu

@@ -9,10 +9,12 @@ namespace epifuse::cpu {
 class Share {
 public:
     /// `granules` counts granules of rows through all lines, and `panels` counts through all groups.
-    Share(const Contraction& problem, const Blocking& blocking, Buffers buffers, Range granules, Range panels)
+    Share(const Contraction& problem, const Blocking& blocking, Buffers buffers, Dim rows_in_a_line,
+          Range granules, Range panels)
         : problem_(problem),
           blocking_(blocking),
           buffers_(buffers),
+          rows_in_a_line_(rows_in_a_line),
           granules_(granules),
           panels_(panels),
           panels_in_a_group_(ceil_div(problem.n.size, blocking.panel)) {}
@@ -27,21 +29,27 @@ public:
     /// epilogue must run.
     template <class Visit>
     void for_each_panel(const Visit& visit) const {
-        const PanelBlock first = panel_at(panels_.begin, 0, 0);
-        PanelBlock panel = first;
-        for (std::optional<PanelBlock> next; (next = after(panel)); panel = *next) visit(panel, *next);
-        visit(panel, first);
+        // The two take turns and are set in place. Copying one whose fields were just stored stalls the core.
+        std::array<PanelBlock, 2> both{PanelBlock{.buffers = buffers_}, PanelBlock{.buffers = buffers_}};
+        PanelBlock* panel = both.data();
+        PanelBlock* next = panel + 1;
+        place(*panel, panels_.begin, 0, 0);
+        for (; place_after(*panel, *next); std::swap(panel, next)) visit(*panel, *next);
+        place(*next, panels_.begin, 0, 0);
+        visit(*panel, *next);
     }
 
 private:
     /// The longest block at the start of `granules`, which lose it.
     RowBlock take_block(Range& granules) const;
-    PanelBlock panel_at(Dim index, Dim slot, Dim depth) const;
-    std::optional<PanelBlock> after(const PanelBlock& panel) const;
+    void place(PanelBlock& panel, Dim index, Dim slot, Dim depth) const;
+    /// False after the last one.
+    bool place_after(const PanelBlock& panel, PanelBlock& next) const;
 
     const Contraction& problem_;
     const Blocking& blocking_;
     Buffers buffers_;
+    Dim rows_in_a_line_;
     Range granules_;
     Range panels_;
     Dim panels_in_a_group_;

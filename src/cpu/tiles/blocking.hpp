@@ -19,11 +19,17 @@ inline bool stands_for_neighbours(const Contraction& problem) {
     return problem.rows_vary && problem.rows().size > most_rows_with_own_kernels;
 }
 
+inline Dim nominal_rows(const Contraction& problem) {
+    const Dim rows = problem.rows().size;
+    return stands_for_neighbours(problem) ? std::min<Dim>(std::bit_ceil<std::uint64_t>(rows), tallest_block)
+                                          : rows;
+}
+
 /// The problem that kernels are chosen for: this one, unless they are to serve its neighbours too.
 inline Contraction nominal(Contraction problem) {
     if (!stands_for_neighbours(problem)) return problem;
     Position& rows = problem.positions.back();
-    rows.size = rows.src.size = std::min<Dim>(std::bit_ceil<std::uint64_t>(rows.size), tallest_block);
+    rows.size = rows.src.size = nominal_rows(problem);
     problem.rows_vary = false;
     return problem;
 }
@@ -53,6 +59,10 @@ struct Blocking {
 
     Dim depth_blocks(Dim k) const { return std::max<Dim>(ceil_div(k, block_depth), 1); }
 };
+
+inline bool is_contiguous(const Axis& axis) {
+    return axis.blocks.empty() && (axis.stride == 1 || axis.size == 1);
+}
 
 /// The size of the blocks that cut up `total`: as even as they can be, and a multiple of `multiple`.
 inline Dim even_block(Dim total, Dim limit, Dim multiple) {
@@ -92,6 +102,7 @@ struct RowBlock {
     Line first;
     Dim lines;
     Range rows;
+    Dim rows_in_a_line;  ///< An execution may have fewer than its plan.
 
     Line line(Dim number) const {
         Line moved = first;
@@ -105,11 +116,11 @@ struct RowBlock {
 /// Which columns of which weights, and which part of their sums.
 struct PanelBlock {
     Buffers buffers;  ///< With these weights, and their scales and zero points, under the usual keys.
-    Dim group;
-    Dim index;  ///< Tells the panel from all others, in any group and set of weights. It counts from 0.
-    Dim slot;   ///< Likewise among the panels of a pass.
-    Range columns;
-    Range depth;
+    Dim group = 0;
+    Dim index = 0;  ///< Tells the panel from all others, in any group and set of weights. It counts from 0.
+    Dim slot = 0;   ///< Likewise among the panels of a pass.
+    Range columns{};
+    Range depth{};
 };
 
 /// Some rows of one line of a block, in one panel.

@@ -57,6 +57,9 @@ Contraction with_long_rows(Contraction problem, std::vector<View>& views) {
         *axis = axis->simplified();
     std::vector<Position>& positions = problem.positions;
     for (Position& position : positions) simplify(position);
+    // The stride of a lone channel means nothing, and this one lets K run on into the next taps.
+    if (problem.k.size == 1 && !problem.packed && problem.rows().window.taps > 1)
+        problem.k.stride = problem.rows().weights.stride;
     for (int axis = problem.outer_rank() - 1; axis >= 0; --axis) {
         const std::optional<Position> both = joined(positions[axis], positions[axis + 1]);
         const bool are_rows = axis + 1 == problem.outer_rank();
@@ -86,19 +89,20 @@ std::optional<ir::IntegerSums> integer_sums(const Contraction& p, int src_shift)
     return sums;
 }
 
-View src_view(Executable& owner, const Contraction& p) {
-    View src{.layout = {.type = p.src_type}, .buffer = owner.buffer_of(EPIFUSE_ARG_SRC)};
+}  // namespace
+
+View src_view(int buffer, const Contraction& p) {
+    View src{.layout = {.type = p.src_type}, .buffer = buffer};
     for (const Position& position : p.positions) src.layout.axes.push_back(position.src);
     src.layout.axes.push_back(p.src_channels);
     return src;
 }
 
-}  // namespace
-
 CanonicalContraction::CanonicalContraction(Executable& owner, const Contraction& given,
                                            const Epilogue& attributes, int src_shift)
     : epilogue((attributes.has_dynamic_scales() ? ir::build_unscaled_results : ir::build_epilogue)(
           attributes, integer_sums(given, src_shift))),
+      lane_axes(axis_bit(given.dst_channel_axis)),
       order(dst_order(given)),
       epilogue_views(views_of(owner, epilogue, order)) {
     if (attributes.has_dynamic_scales()) {
@@ -125,7 +129,7 @@ CanonicalContraction::CanonicalContraction(Executable& owner, const Contraction&
     auto next = all.begin();
     for (std::vector<View>* list : lists)
         for (View& view : *list) view = std::move(*next++);
-    src_views.insert(src_views.begin(), src_view(owner, problem));
+    src_views.insert(src_views.begin(), src_view(owner.buffer_of(EPIFUSE_ARG_SRC), problem));
 }
 
 }  // namespace epifuse::cpu

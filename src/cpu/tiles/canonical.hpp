@@ -19,6 +19,7 @@ struct CanonicalContraction {
     ir::BoundGraph epilogue;
     std::optional<ir::BoundGraph> block_scaling;
 
+    AxisSet lane_axes;       ///< Of dst, that the columns walk.
     std::vector<int> order;  ///< What the views were made with.
     /// Over the positions, then dst's channels.
     std::vector<View> epilogue_views;
@@ -27,5 +28,7 @@ struct CanonicalContraction {
     /// Over the positions, then src's channels. src comes first, and then its factors.
     std::vector<View> src_views;
 };
+
+View src_view(int buffer, const Contraction& problem);
 
 }  // namespace epifuse::cpu

@@ -20,19 +20,24 @@ public:
             add(Kind::copy, bytes);
             if (bytes < widest_copy)
                 for (const Kind kind : {Kind::unpack_nibbles, Kind::pack_nibbles}) add(kind, bytes);
-            if (bytes > 4) continue;
             add(Kind::strided, bytes);
-            for (const Kind kind : {Kind::transpose_reading, Kind::transpose_writing}) {
-                add(kind, bytes, 8);
+            if (bytes > 4) continue;
+            for (const Kind kind :
+                 {Kind::transpose_reading, Kind::transpose_writing, Kind::transpose_listed}) {
+                add(kind, bytes, smallest_square);
                 if (bytes < 4) add(kind, bytes, 16);
             }
+            for (int rows = 2; rows <= most_woven_rows; ++rows)
+                for (const Kind kind : {Kind::weave, Kind::unweave})
+                    if (is_weavable(rows)) add(kind, bytes, rows);
         }
+        add(Kind::strided, cache_line);
         // Every primitive needs these, so they stay out of the cache.
         code_ = module_.seal([](const std::string&, const auto& make) { return make(); });
     }
 
     x64::MoveKernel& at(Kind kind, Dim bytes, int side = 0) {
-        return kernels_[static_cast<int>(kind)][std::countr_zero(static_cast<unsigned>(bytes))][side / 16];
+        return kernels_[static_cast<int>(kind)][std::countr_zero(static_cast<unsigned>(bytes))][side];
     }
 
 private:
@@ -42,13 +47,38 @@ private:
 
     x64::Module module_{x64::Target{}};
     std::shared_ptr<const x64::Code> code_;
-    std::array<std::array<std::array<x64::MoveKernel, 2>, 6>, 6> kernels_{};
+    std::array<std::array<std::array<x64::MoveKernel, 17>, 7>, 9> kernels_{};
 };
 
 MoveKernels& kernels() {
     // Never destroyed: a primitive may run while the process's statics are.
     static auto* const shared = new MoveKernels;
     return *shared;
+}
+
+int square_for(Dim rows, Dim columns, int element_bytes) {
+    return element_bytes < 4 && std::min(rows, columns) >= 16 ? 16 : smallest_square;
+}
+
+void turn(x64::MoveCall& call) {
+    std::swap(call.outer_count, call.inner_count);
+    std::swap(call.from_outer_stride, call.from_inner_stride);
+    std::swap(call.to_outer_stride, call.to_inner_stride);
+}
+
+/// Whether it could.
+bool weave(x64::MoveCall call, int bytes) {
+    if (call.outer_count > call.inner_count) turn(call);
+    const Dim few = call.outer_count;
+    call.inner_count *= bytes;
+    if (!is_weavable(few) || call.inner_count < widest_copy) return false;
+    const bool weaves = call.from_inner_stride == bytes && call.to_outer_stride == bytes &&
+                        call.to_inner_stride == few * bytes;
+    const bool unweaves = call.to_inner_stride == bytes && call.from_outer_stride == bytes &&
+                          call.from_inner_stride == few * bytes;
+    if (weaves || unweaves)
+        kernels().at(weaves ? Kind::weave : Kind::unweave, bytes, static_cast<int>(few))(&call);
+    return weaves || unweaves;
 }
 
 /// Calls `move(grid, its place in the tile)` for each evenly spaced part.
@@ -77,6 +107,13 @@ Grid<Byte> in_bytes(Byte* tensor, const ElementGrid& grid, int bytes) {
 void prepare_moves() { kernels(); }
 
 void copy_rows(Kind kind, const x64::MoveCall& call) {
+    // A row that is a single move needs no loop of its own.
+    if (kind == Kind::copy && call.inner_count <= cache_line &&
+        std::has_single_bit<std::uint64_t>(call.inner_count)) {
+        const x64::MoveCall elements{
+            call.from, call.to, 1, call.outer_count, 0, call.from_outer_stride, 0, call.to_outer_stride};
+        return kernels().at(Kind::strided, call.inner_count)(&elements);
+    }
     const Dim widest = kind == Kind::copy ? widest_copy : widest_copy / 2;
     kernels().at(kind, static_cast<Dim>(std::bit_floor(
                            static_cast<std::uint64_t>(std::min(call.inner_count, widest)))))(&call);
@@ -87,29 +124,51 @@ void move_grid(Grid<const std::byte> from, Grid<std::byte> to, Dim rows, Dim col
     x64::MoveCall call{from.data,     to.data,          rows,
                        columns,       from.row_stride,  from.column_stride,
                        to.row_stride, to.column_stride, from.prefetch_distance};
-    const auto turn = [&] {
-        std::swap(call.outer_count, call.inner_count);
-        std::swap(call.from_outer_stride, call.from_inner_stride);
-        std::swap(call.to_outer_stride, call.to_inner_stride);
-    };
     if (from.column_stride == element_bytes && to.column_stride == element_bytes && columns > 1) {
         call.inner_count *= element_bytes;
         if (from.row_stride == call.inner_count && to.row_stride == call.inner_count)
             call.inner_count *= std::exchange(call.outer_count, 1);
         return copy_rows(Kind::copy, call);
     }
+    if (weave(call, element_bytes)) return;
     const bool is_transposed = writes_far
                                    ? to.row_stride == element_bytes && from.column_stride == element_bytes
                                    : from.row_stride == element_bytes && to.column_stride == element_bytes;
-    if (is_transposed && std::min(rows, columns) >= 8) {
-        const int side = element_bytes < 4 && std::min(rows, columns) >= 16 ? 16 : 8;
+    if (is_transposed && std::min(rows, columns) >= smallest_square) {
         // The inner loop follows the far side's cache lines, so that each is finished while it is there.
-        turn();
+        turn(call);
         return kernels().at(writes_far ? Kind::transpose_writing : Kind::transpose_reading, element_bytes,
-                            side)(&call);
+                            square_for(rows, columns, element_bytes))(&call);
     }
-    if (rows > columns) turn();
+    if (rows > columns) turn(call);
     kernels().at(Kind::strided, element_bytes)(&call);
+}
+
+void transpose_listed(const std::byte* from, std::span<const Dim> from_offsets, std::byte* to,
+                      std::span<const Dim> to_offsets, int element_bytes) {
+    const x64::MoveCall call{.from = from,
+                             .to = to,
+                             .outer_count = std::ssize(from_offsets),
+                             .inner_count = std::ssize(to_offsets),
+                             .from_outer_stride = 0,
+                             .from_inner_stride = element_bytes,
+                             .to_outer_stride = element_bytes,
+                             .to_inner_stride = 0,
+                             .from_offsets = from_offsets.data(),
+                             .to_offsets = to_offsets.data()};
+    kernels().at(Kind::transpose_listed, element_bytes,
+                 square_for(call.outer_count, call.inner_count, element_bytes))(&call);
+}
+
+double cycles_to_move(const Axis& rows, const Axis& columns) {
+    constexpr double call = 30;
+    const Dim across = columns.run_end(0, columns.size);
+    const Dim down = rows.run_end(0, rows.size);
+    const double calls = call / real(std::clamp<Dim>(across, 1, 64) * std::clamp<Dim>(down, 1, 48));
+    if (columns.step() == 1 && across >= smallest_square) return calls + 0.1;
+    const bool is_shuffled = rows.step() == 1 && (std::min(down, across) >= smallest_square ||
+                                                  (is_weavable(down) && columns.step() == down));
+    return calls + (is_shuffled ? 0.5 : 2);
 }
 
 void read_patch(const std::byte* tensor, const Patch& patch, std::byte* tile, Dim tile_row_stride) {

@@ -26,6 +26,19 @@ struct Grid {
 void move_grid(Grid<const std::byte> from, Grid<std::byte> to, Dim rows, Dim columns, int element_bytes,
                bool writes_far);
 
+inline constexpr int smallest_square = 8;
+/// The taps of a 3x3 window, which would take two squares.
+inline constexpr int most_woven_rows = 9;
+/// Whether a transposition of that few rows or columns is best done by weaving them, if they are dense.
+constexpr bool is_weavable(Dim count) {
+    return count > 1 && count <= most_woven_rows && count != smallest_square;
+}
+
+/// Element j of the row at `from_offsets[i]` becomes element i of the row at `to_offsets[j]`. Each list is as
+/// long as a square at least, and counts bytes.
+void transpose_listed(const std::byte* from, std::span<const Dim> from_offsets, std::byte* to,
+                      std::span<const Dim> to_offsets, int element_bytes);
+
 /// Part of two axes of a tensor.
 struct Patch {
     DataType type;
@@ -36,6 +49,9 @@ struct Patch {
     Range columns;
     Dim next_offset = 0;  ///< From this patch to the one that is likely to be read next.
 };
+
+/// An estimate for each element of a patch along these axes.
+double cycles_to_move(const Axis& rows, const Axis& columns);
 
 /// In the tile, a 4-bit element has a byte to itself.
 void read_patch(const std::byte* tensor, const Patch& patch, std::byte* tile, Dim tile_row_stride);

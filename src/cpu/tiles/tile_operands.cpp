@@ -50,7 +50,7 @@ bool TileOperands::is_direct(const Entry& entry, Dim alignment) const {
            lanes.offset(width_) * entry.bytes <= INT32_MAX;
 }
 
-std::vector<x64::LaneMap> TileOperands::lane_maps(bool prefetches) const {
+std::vector<x64::LaneMap> TileOperands::lane_maps(const TileDistance& prefetched) const {
     std::vector<x64::LaneMap> maps;
     for (const Entry& entry : entries_) {
         const Axis staged{.stride = entry.varies_by_lane ? 1 : 0};
@@ -58,11 +58,25 @@ std::vector<x64::LaneMap> TileOperands::lane_maps(bool prefetches) const {
         x64::LaneMap& map = maps.emplace_back(x64::LaneMap{{}, static_cast<std::int32_t>(lanes.step())});
         for (Dim lane = 0; lane < width_; lane += vector_lanes_)
             map.vector_offsets.push_back(static_cast<std::int32_t>(lanes.offset(lane) * entry.bytes));
-        if (prefetches && entry.view.buffer >= 0 && !entry.staging && entry.varies_by_lane)
-            map.prefetch = static_cast<std::int32_t>(std::clamp<Dim>(
-                lanes.offset(width_) * entry.bytes, cache_line, INT32_MAX - map.vector_offsets.back()));
+        if (entry.view.buffer < 0 || entry.staging || !entry.varies_by_lane) continue;
+        Dim distance =
+            lanes.offset(prefetched.tiles_across * width_) + entry.view.rows().offset(prefetched.rows);
+        if (prefetched.lines > 0) distance += entry.view.layout.axes.end()[-3].offset(prefetched.lines);
+        if (distance > 0)
+            map.prefetch = static_cast<std::int32_t>(
+                std::clamp<Dim>(distance * entry.bytes, cache_line, INT32_MAX - map.vector_offsets.back()));
     }
     return maps;
+}
+
+std::optional<Dims> TileOperands::steps_across(Dim columns) const {
+    Dims steps;
+    for (const Entry& entry : entries_) {
+        const Axis& lanes = entry.view.lanes();
+        if (entry.staging || !lanes.blocks.empty()) return std::nullopt;
+        steps.push_back(entry.view.is_local() ? 0 : lanes.offset(columns) * entry.bytes);
+    }
+    return steps;
 }
 
 void TileOperands::open(Buffers buffers, const Tile& tile, const Workspace& workspace) const {

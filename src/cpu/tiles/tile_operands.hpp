@@ -49,6 +49,12 @@ struct Tile {
     Dim columns_to_next = 0;
 };
 
+struct TileDistance {
+    Dim lines = 0;
+    Dim rows = 0;
+    Dim tiles_across = 0;
+};
+
 /// The elements of a staged tile that leaves room in the level-1 cache.
 inline constexpr Dim level1_tile = 48 * 64;
 
@@ -63,8 +69,12 @@ public:
 
     bool is_staged(int tensor) const { return entries_[tensor].staging.has_value(); }
     bool has_staged() const { return has_staged_; }
-    /// A kernel may prefetch the tile to the right, of the tensors that it reads or writes in place.
-    std::vector<x64::LaneMap> lane_maps(bool prefetches = false) const;
+    /// A kernel may prefetch a later tile, of the tensors that it reads or writes in place.
+    std::vector<x64::LaneMap> lane_maps(const TileDistance& prefetched = {}) const;
+
+    /// For each tensor, the bytes from a tile to the one `columns` further right. Nothing unless that is all
+    /// that differs between any two such tiles.
+    std::optional<Dims> steps_across(Dim columns) const;
 
     x64::Cursor* cursors(const Workspace& workspace) const { return cursors_.in(workspace.scratch); }
     /// Sets the cursors and stages the inputs.

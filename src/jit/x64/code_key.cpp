@@ -60,23 +60,24 @@ private:
         write(pixel, inside.begin, inside.end);
     }
     void put(const Prefetch& prefetch) {
-        const auto& [lead, lines, lag, src_ahead] = prefetch;
-        write(lead, lines, lag, src_ahead);
+        const auto& [lead, lines, lag, src_ahead, across] = prefetch;
+        write(lead, lines, lag, src_ahead, across);
     }
     void put(const TileSpec& spec) {
-        const auto& [product, form, rows, lanes, depth, src_row_stride, src_step, src_vector_offsets,
-                     decode_src, borders, has_inner_runs, row_pixels, decode, weights_step,
-                     weights_are_padded, factor_rows, scales_runs, steps_per_turn, prefetch, sums_row_stride,
-                     epilogue] = spec;
-        write(product, form, rows, lanes, depth, src_row_stride, src_step, src_vector_offsets, borders,
-              has_inner_runs, row_pixels, decode, weights_step, weights_are_padded, factor_rows, scales_runs,
-              steps_per_turn, prefetch, sums_row_stride, epilogue.has_value());
-        if (form == TileForm::lanewise) put(decode_src);
+        const auto& [product, form, rows, lanes, depth, lanes_in_a_group, src_row_stride, src_step,
+                     src_vector_offsets, decode_src, borders, has_inner_runs, row_pixels, decode,
+                     weights_step, weights_are_padded, factor_rows, scales_runs, steps_per_turn, prefetch,
+                     sums_row_stride, epilogue] = spec;
+        write(product, form, rows, lanes, depth, lanes_in_a_group, src_row_stride, src_step,
+              src_vector_offsets, borders, has_inner_runs, row_pixels, decode, weights_step,
+              weights_are_padded, factor_rows, scales_runs, steps_per_turn, prefetch, sums_row_stride,
+              epilogue.has_value());
+        if (form != TileForm::broadcast) put(decode_src);
         if (epilogue) put(*epilogue);
     }
     void put(const MoveSpec& spec) {
-        const auto& [kind, bytes, side] = spec;
-        write(kind, bytes, side);
+        const auto& [kind, bytes, side, from_stride, to_stride] = spec;
+        write(kind, bytes, side, from_stride, to_stride);
     }
     void put(const TermPair& pair) {
         const auto& [src, weights] = pair;

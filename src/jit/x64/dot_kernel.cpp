@@ -53,39 +53,51 @@ private:
 
     void emit_sums(Range rows, int columns) {
         const int lanes = a_.target().lanes();
-        for (int sum = 0; sum < rows.size() * columns; ++sum)
-            a_.vxorps(a_.vector(sum), a_.vector(sum), a_.vector(sum));
+        const int sums = static_cast<int>(rows.size()) * columns;
+        // Two units with a latency of four cycles need eight chains, so few sums take turns among several
+        // sets.
+        const int sets =
+            static_cast<int>(std::clamp<Dim>(std::min<Dim>(8 / sums, spec_.depth / lanes / 4), 1, 4));
+        for (int sum = 0; sum < sets * sums; ++sum) a_.vxorps(a_.vector(sum), a_.vector(sum), a_.vector(sum));
         a_.mov(src_, field(offsetof(TileCall, src)));
         a_.add(src_, a_.ptr[tap_ + offsetof(Tap, src)]);
         a_.mov(weights_, first_weights_);
-        a_.mov(steps_, spec_.depth / lanes);
+        a_.mov(steps_, spec_.depth / lanes / sets);
         a_.count_down(steps_, 1, [&] {
-            emit_step(rows, columns, lanes);
+            emit_steps(rows, columns, sets, Dim{sets} * lanes);
             const Dim ahead =
                 round_up(prefetched_bytes / (spec_.depth * word_bytes(*spec_.decode)) + 1, columns);
             for (int column = 0; rows.begin == 0 && spec_.lanes > columns && column < columns; ++column)
                 a_.prefetcht1(
                     a_.ptr[weights_ + std::min<Dim>((ahead + column) * spec_.weights_step, INT32_MAX)]);
-            a_.add(src_, a_.target().vector_bytes());
-            a_.add(weights_, lanes * word_bytes(*spec_.decode));
+            a_.add(src_, sets * lanes * word_bytes(*spec_.decode_src));
+            a_.add(weights_, sets * lanes * word_bytes(*spec_.decode));
         });
-        if (spec_.depth % lanes != 0) emit_step(rows, columns, spec_.depth % lanes);
+        emit_steps(rows, columns, sets, spec_.depth % (Dim{sets} * lanes));
+        for (int sum = sums; sum < sets * sums; ++sum) add(a_.vector(sum % sums), a_.vector(sum));
         for (int row = 0; row < rows.size(); ++row)
             a_.vmovups(a_.ptr[sums_ + (rows.begin + row) * spec_.sums_row_stride],
                        fold(row * columns, columns));
     }
 
-    void emit_step(Range rows, int columns, Dim lanes) {
-        VectorBlock block(a_, static_cast<int>(rows.size()) * columns, 0);
-        std::array<Slot, columns_together> weights{};
-        for (int column = 0; column < columns; ++column)
-            weights[column] =
-                add_decoded(block, *spec_.decode, weights_ + column * spec_.weights_step, lanes);
-        for (int row = 0; row < rows.size(); ++row) {
-            const Slot src = add_operand_load(block, src_ + (rows.begin + row) * spec_.src_row_stride,
-                                              ir::Op::load_bits, DataType::s32, lanes);
+    /// The next `words`, a vector for each set of sums.
+    void emit_steps(Range rows, int columns, int sets, Dim words) {
+        const int sums = static_cast<int>(rows.size()) * columns;
+        VectorBlock block(a_, sets * sums, 0);
+        for (int set = 0; Dim{set} * a_.target().lanes() < words; ++set) {
+            const Dim done = Dim{set} * a_.target().lanes();
+            const auto load = [&](const ir::Graph& decode, const Reg64& base, Dim offset) {
+                return add_decoded(block, decode, base + (offset + done * word_bytes(decode)), words - done);
+            };
+            std::array<Slot, columns_together> weights{};
             for (int column = 0; column < columns; ++column)
-                add_product(block, spec_.product, row * columns + column, src, weights[column], columns > 1);
+                weights[column] = load(*spec_.decode, weights_, column * spec_.weights_step);
+            for (int row = 0; row < rows.size(); ++row) {
+                const Slot src = load(*spec_.decode_src, src_, (rows.begin + row) * spec_.src_row_stride);
+                for (int column = 0; column < columns; ++column)
+                    add_product(block, spec_.product, set * sums + row * columns + column, src,
+                                weights[column], columns > 1);
+            }
         }
         block.emit();
     }

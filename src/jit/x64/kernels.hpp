@@ -72,7 +72,11 @@ struct Prefetch {
     int lines = 0;  ///< Of the next weights, into level 2, in each turn.
     Dim lag = 0;    ///< How many fewer bytes the prefetched weights take for a turn than those being read.
     Dim src_ahead = 0;  ///< Unless 0, from the pixels that a lanewise tile reads to those that it prefetches.
+    Dim across = 0;     ///< Unless 0, from a row of plain weights to the later panel's that is prefetched.
 };
+
+/// A wider tile has a single row, and takes its vectors of weights this many at a time.
+inline constexpr int vectors_decoded_together = 4;
 
 /// A kernel that sums products into a tile of registers, then stores the sums or runs an epilogue on them.
 struct TileSpec {
@@ -80,12 +84,16 @@ struct TileSpec {
     TileForm form = TileForm::broadcast;
     int rows;
     int lanes;
-    Dim depth = 0;  ///< For dots: the words along K.
+    Dim depth = 0;  ///< For dots and the lanewise form: the words along K.
+    /// For the lanewise form. These neighbours share `depth` words, and src has those of each group side by
+    /// side.
+    int lanes_in_a_group = 1;
 
     Dim src_row_stride = 0;
     Dim src_step = 0;  ///< Between products.
-    /// For the lanewise form: where a pixel's vectors lie, and what turns each into an operand.
+    /// For the lanewise form: where a pixel's vectors lie.
     std::vector<std::int32_t> src_vector_offsets{};
+    /// For that and for dots: what turns a vector of src into an operand.
     const ir::Graph* decode_src = nullptr;
     /// Such a run leaves out the products that fall outside.
     std::vector<Border> borders{};
@@ -155,6 +163,9 @@ struct MoveCall {
     Dim to_inner_stride;
     /// From each line that a transposition reads to one that it prefetches.
     Dim prefetch_distance = 0;
+    /// For `transpose_listed`: what each outer index adds to `from`, and each inner one to `to`.
+    const Dim* from_offsets = nullptr;
+    const Dim* to_offsets = nullptr;
 };
 
 using MoveKernel = void (*)(const MoveCall* call);
@@ -164,14 +175,23 @@ struct MoveSpec {
         copy,  ///< The inner axis is contiguous on both sides, and counts bytes: at least `bytes`.
         transpose_reading,  ///< `from` is contiguous along the inner axis and `to` along the outer.
         transpose_writing,  ///< The other way round. Both need counts of at least `side`.
+        transpose_listed,   ///< Like the first, with lists in the place of the two long strides, which are 0.
         strided,
         /// Like `copy`, between pairs of nibbles and bytes. The inner axis counts pairs.
         unpack_nibbles,
         pack_nibbles,
+        /// From `side` rows, which are an outer stride apart, to their elements side by side. The inner count
+        /// is the bytes of a row: at least 32.
+        weave,
+        unweave,
     };
     Kind kind;
-    int bytes;     ///< Of an element, or of one move of a copy.
-    int side = 0;  ///< Of a transposition's squares: 8, or for elements of 1 or 2 bytes also 16.
+    int bytes;  ///< Of an element, or of one move of a copy.
+    int side =
+        0;  ///< Of a transposition's squares: 8, or for elements of 1 or 2 bytes also 16. Or see `weave`.
+    /// Unless 0, the two long strides of every call of a `transpose_reading`, which then prefetches nothing.
+    std::int32_t from_stride = 0;
+    std::int32_t to_stride = 0;
 };
 
 }  // namespace epifuse::x64

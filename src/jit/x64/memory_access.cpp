@@ -96,7 +96,7 @@ void emit_load(Assembler& a, const Vector& to, const RegExp& address, ir::Op loa
     if (lanes == a.target().lanes()) return widen(a, to, a.ptr[address], load, type);
     if (a.target().avx512)
         return widen(a, narrowest(to, lanes) | a.loaded_lanes | a.T_z, a.ptr[address], load, type);
-    emit_load_bytes(a, to, address, lanes * bytes_of(type));
+    emit_load_bytes(a, to, address, lanes * bytes_of(type) * (load == ir::Op::load_pairs ? 2 : 1));
     if (bytes_of(type) < 4) widen(a, to, low_half(to), load, type);
 }
 

@@ -16,16 +16,16 @@ public:
 
     void emit() {
         const bool transposes =
-            spec_.kind == Kind::transpose_reading || spec_.kind == Kind::transpose_writing;
+            spec_.kind == Kind::transpose_reading || spec_.kind == Kind::transpose_writing || is_listed();
         const int outer_step = transposes ? spec_.side : 1;
         const int inner_step = transposes ? spec_.side : spec_.bytes;
         a_.begin_function();
-        cover(outer_, offsetof(MoveCall, outer_count), outer_step, [&] {
+        emit_cover(a_, outer_, field(offsetof(MoveCall, outer_count)), outer_step, [&] {
             locate(from_row_, field(offsetof(MoveCall, from)), outer_, offsetof(MoveCall, from_outer_stride));
             locate(to_row_, field(offsetof(MoveCall, to)), outer_, offsetof(MoveCall, to_outer_stride));
             if (spec_.kind == Kind::strided) return emit_elements();
-            cover(inner_, offsetof(MoveCall, inner_count), inner_step,
-                  [&] { transposes ? emit_transposition() : emit_copy(); });
+            emit_cover(a_, inner_, field(offsetof(MoveCall, inner_count)), inner_step,
+                       [&] { transposes ? emit_transposition() : emit_copy(); });
         });
         a_.end_function();
     }
@@ -33,26 +33,8 @@ public:
 private:
     Xbyak::Address field(std::size_t offset) const { return a_.qword[call_ + offset]; }
 
-    /// Runs `body` at every multiple of `step`. The last turn moves back to end at the count: copying some
-    /// elements twice is harmless, and spares all masks.
-    template <class Body>
-    void cover(const Reg64& index, std::size_t count, int step, Body body) {
-        Xbyak::Label top;
-        Xbyak::Label done;
-        a_.xor_(index, index);
-        a_.L(top);
-        body();
-        a_.mov(a_.scratch, field(count));
-        a_.sub(a_.scratch, step);
-        a_.cmp(index, a_.scratch);
-        a_.jge(done);
-        a_.add(index, step);
-        a_.cmp(index, a_.scratch);
-        a_.jle(top, Assembler::T_NEAR);
-        a_.mov(index, a_.scratch);
-        a_.jmp(top, Assembler::T_NEAR);
-        a_.L(done);
-    }
+    bool knows_strides() const { return spec_.from_stride != 0; }
+    bool is_listed() const { return spec_.kind == Kind::transpose_listed; }
 
     void locate(const Reg64& pointer, const Xbyak::Operand& base, const Reg64& index, std::size_t stride) {
         a_.mov(pointer, index);
@@ -62,9 +44,12 @@ private:
 
     void move(const Xbyak::RegExp& to, const Xbyak::RegExp& from) {
         if (spec_.bytes >= 16) {
-            const Xmm bytes = spec_.bytes == 32 ? Xmm(Xbyak::Operand::YMM, 0) : Xmm(0);
-            a_.vmovups(bytes, a_.ptr[from]);
-            return a_.vmovups(a_.ptr[to], bytes);
+            const Xmm bytes = spec_.bytes >= 32 ? Xmm(Xbyak::Operand::YMM, 0) : Xmm(0);
+            for (int done = 0; done < spec_.bytes; done += 32) {
+                a_.vmovups(bytes, a_.ptr[from + done]);
+                a_.vmovups(a_.ptr[to + done], bytes);
+            }
+            return;
         }
         if (spec_.bytes < 4)
             a_.movzx(a_.scratch.cvt32(), spec_.bytes == 1 ? a_.byte[from] : a_.word[from]);
@@ -109,28 +94,61 @@ private:
         });
     }
 
-    void emit_transposition() {
+    /// With lists, the registers of the strides point at those.
+    void locate_square() {
+        if (is_listed() || knows_strides()) a_.lea(from_, a_.ptr[from_row_ + inner_ * spec_.bytes]);
+        if (is_listed()) {
+            a_.mov(from_stride_, field(offsetof(MoveCall, from_offsets)));
+            return a_.mov(to_stride_, field(offsetof(MoveCall, to_offsets)));
+        }
+        locate(to_, to_row_, inner_, offsetof(MoveCall, to_inner_stride));
+        if (knows_strides()) return;
         const bool reading = spec_.kind == Kind::transpose_reading;
         locate(from_, from_row_, inner_, offsetof(MoveCall, from_inner_stride));
-        locate(to_, to_row_, inner_, offsetof(MoveCall, to_inner_stride));
         a_.mov(from_stride_, field(reading ? offsetof(MoveCall, from_outer_stride)
                                            : offsetof(MoveCall, from_inner_stride)));
         a_.mov(to_stride_,
                field(reading ? offsetof(MoveCall, to_inner_stride) : offsetof(MoveCall, to_outer_stride)));
-
         a_.mov(ahead_, field(offsetof(MoveCall, prefetch_distance)));
+    }
 
+    /// Where the square's row lies, and the one `apart` further. Rows are asked for in order.
+    std::array<Xbyak::RegExp, 2> next_rows(int row, int apart, bool prefetches) {
+        if (knows_strides())
+            return {from_ + Dim{row} * spec_.from_stride, from_ + Dim{row + apart} * spec_.from_stride};
+        if (is_listed()) {
+            a_.mov(upper_, a_.ptr[from_stride_ + outer_ * 8 + row * sizeof(Dim)]);
+            a_.mov(lower_, a_.ptr[from_stride_ + outer_ * 8 + (row + apart) * sizeof(Dim)]);
+            return {from_ + upper_, from_ + lower_};
+        }
+        row == 0 ? a_.mov(upper_, from_) : a_.add(upper_, from_stride_);
+        a_.lea(lower_, a_.ptr[upper_ + from_stride_ * apart]);
+        for (const Reg64& pointer : {upper_, lower_})
+            if (prefetches) a_.prefetcht1(a_.ptr[pointer + ahead_]);
+        return {upper_, lower_};
+    }
+
+    /// Where the square's next column goes.
+    Xbyak::RegExp next_column() {
+        const int column = columns_stored_++;
+        if (knows_strides()) return to_ + Dim{column} * spec_.to_stride;
+        if (is_listed()) {
+            a_.mov(to_, a_.ptr[to_stride_ + inner_ * 8 + column * sizeof(Dim)]);
+            return to_row_ + to_;
+        }
+        if (column > 0) a_.add(to_, to_stride_);
+        return to_;
+    }
+
+    void emit_transposition() {
+        locate_square();
         // Register i gets part of row i in its lower half, and of row i + side / 2 in its upper. What is left
         // to do never crosses the middle of a register.
         const int registers = spec_.side / 2;
         for (int first = 0; first < spec_.side; first += part_size()) {
-            a_.mov(upper_, from_);
-            for (int row = 0; row < registers; ++row, a_.add(upper_, from_stride_)) {
-                a_.lea(lower_, a_.ptr[upper_ + from_stride_ * registers]);
-                load_part(row, first * spec_.bytes);
-                if (first > 0) continue;
-                a_.prefetcht1(a_.ptr[upper_ + ahead_]);
-                a_.prefetcht1(a_.ptr[lower_ + ahead_]);
+            for (int row = 0; row < registers; ++row) {
+                const auto [upper, lower] = next_rows(row, registers, first == 0);
+                load_part(row, upper + Dim{first} * spec_.bytes, lower + Dim{first} * spec_.bytes);
             }
             // A perfect shuffle for each bit of the row number.
             int in = 0;
@@ -145,15 +163,14 @@ private:
     int lane_bytes() const { return spec_.side == 8 ? 4 : spec_.bytes; }
     int part_size() const { return 16 / lane_bytes(); }
 
-    void load_part(int row, int offset) {
+    void load_part(int row, const Xbyak::RegExp& upper, const Xbyak::RegExp& lower) {
         const auto load = [&](const Xmm& to, const Xbyak::RegExp& address) {
             if (spec_.bytes == lane_bytes()) return a_.vmovups(to, a_.ptr[address]);
             return spec_.bytes == 2 ? a_.vpmovzxwd(to, a_.ptr[address]) : a_.vpmovzxbd(to, a_.ptr[address]);
         };
-        load(Xmm(row), upper_ + offset);
-        if (spec_.bytes == lane_bytes())
-            return a_.vinsertf128(Ymm(row), Ymm(row), a_.ptr[lower_ + offset], 1);
-        load(Xmm(8), lower_ + offset);
+        load(Xmm(row), upper);
+        if (spec_.bytes == lane_bytes()) return a_.vinsertf128(Ymm(row), Ymm(row), a_.ptr[lower], 1);
+        load(Xmm(8), lower);
         a_.vinsertf128(Ymm(row), Ymm(row), Xmm(8), 1);
     }
 
@@ -173,15 +190,13 @@ private:
     void store_columns(const Ymm& columns, const Ymm& temporary) {
         if (spec_.bytes < lane_bytes()) emit_narrow(a_, columns, columns, temporary, spec_.bytes);
         if (lane_bytes() == 1) a_.vpermq(columns, columns, 0b11'01'10'00);
-        emit_store_bytes(a_, to_, columns, spec_.side * spec_.bytes, temporary);
-        a_.add(to_, to_stride_);
-        if (lane_bytes() > 1) return;
-        a_.vextracti128(a_.ptr[to_], columns, 1);
-        a_.add(to_, to_stride_);
+        emit_store_bytes(a_, next_column(), columns, spec_.side * spec_.bytes, temporary);
+        if (lane_bytes() == 1) a_.vextracti128(a_.ptr[next_column()], columns, 1);
     }
 
     Assembler& a_;
     const MoveSpec& spec_;
+    int columns_stored_ = 0;
     const Reg64 upper_ = a_.r12;
     const Reg64 lower_ = a_.r13;
     const Reg64 ahead_ = a_.r14;
@@ -198,6 +213,9 @@ private:
 
 }  // namespace
 
-void emit_kernel(Assembler& a, const MoveSpec& spec) { MoveGenerator(a, spec).emit(); }
+void emit_kernel(Assembler& a, const MoveSpec& spec) {
+    if (spec.kind == Kind::weave || spec.kind == Kind::unweave) return emit_weave_kernel(a, spec);
+    MoveGenerator(a, spec).emit();
+}
 
 }  // namespace epifuse::x64

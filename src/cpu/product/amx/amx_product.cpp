@@ -166,7 +166,7 @@ private:
     Dim aim(const PanelBlock& panel, Dim line, Range rows, bool takes_many, const std::byte* waiting) {
         call_.units = takes_many ? std::max<Dim>(rows.size() / amx_unit_side, 1) : 1;
         call_.is_tall = rows.size() > amx_tile_side;
-        const Dim all_rows = p_.problem_.rows().size;
+        const Dim all_rows = block_->rows_in_a_line;
         const Dim height = std::min(all_rows, call_.is_tall ? amx_unit_side : amx_tile_side);
         overlap_ = is_in_place_ ? std::max<Dim>(block_->rows.begin + rows.begin + height - all_rows, 0) : 0;
         const std::byte* const src =
@@ -282,9 +282,10 @@ void AmxProduct::add_kernels(x64::Module& module) {
         static_cast<int>(ceil_div(amx_unit_side, tiling_.steps(problem_, tiling_.block_depth)));
     for (int variant = 0; variant < finisher_.widths().variants(); ++variant)
         module.add(
-            x64::AmxSpec{tiling_.arithmetic.product, tiling_.arithmetic.term_pairs(), tiling_.streams_src,
-                         finisher_.tile_graph(variant, problem_.n.size > tiling_.panel),
-                         std::max(rows_in_a_step, 2)},
+            x64::AmxSpec{
+                tiling_.arithmetic.product, tiling_.arithmetic.term_pairs(), tiling_.streams_src,
+                finisher_.tile_graph(variant, {.tiles_across = problem_.n.size > tiling_.panel ? 1 : 0}),
+                std::max(rows_in_a_step, 2)},
             kernels_[variant]);
 }
 

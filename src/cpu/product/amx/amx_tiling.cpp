@@ -11,8 +11,6 @@ namespace {
 using x64::amx_tile_side;
 using x64::amx_unit_side;
 
-double real(Dim count) { return static_cast<double>(count); }
-
 /// Keeps the slab's arithmetic far from overflow.
 bool has_modest_windows(const Contraction& p) {
     constexpr Dim most = 1 << 14;
@@ -170,7 +168,7 @@ std::optional<AmxTiling> choose_amx_tiling(const x64::Caches& caches, const Cont
     return t;
 }
 
-bool beats_vectors(const Contraction& problem, const AmxTiling& t) {
+double time_over_vectors(const Contraction& problem, const AmxTiling& t) {
     namespace cycles = amx_cycles;
     const Contraction p = nominal(problem);
     const AmxArithmetic& arithmetic = t.arithmetic;
@@ -193,11 +191,11 @@ bool beats_vectors(const Contraction& problem, const AmxTiling& t) {
                     (arithmetic.weights.count * 5 - (arithmetic.weights.is_exact ? 3.5 : 1.5));
     else if (!arithmetic.words.is_integer())
         on_vectors += depth * cycles::vector_instruction;
-    // Vectors can run their lanes along K, at 40% more for each product, and spare turning the weights.
+    // Both transpose weights that are contiguous along K.
     if (!p.packed && p.k.blocks.empty() && p.k.stride == 1) {
         const double turning = 0.3 * amx_tile_side * words;
         on_tiles += turning;
-        on_vectors += std::min(turning, 0.4 * on_vectors);
+        on_vectors += turning;
     }
     const double tiles_of_columns = real(ceil_div(p.n.size, amx_tile_side) * p.weight_sets);
     if (arithmetic.src.count > 1 || !arithmetic.src.is_exact)
@@ -206,7 +204,7 @@ bool beats_vectors(const Contraction& problem, const AmxTiling& t) {
 
     double matrices = real(p.groups.size) / rows;
     for (const Position& position : p.positions) matrices *= real(position.size);
-    return on_tiles + cycles::configuration / (matrices * tiles_of_columns) < on_vectors;
+    return (on_tiles + cycles::configuration / (matrices * tiles_of_columns)) / on_vectors;
 }
 
 }  // namespace epifuse::cpu

@@ -52,7 +52,7 @@ bool needs_terms(const Contraction& problem, const AmxArithmetic& arithmetic);
 /// Whether tiles can take its elements as they are.
 bool is_src_an_operand(const Contraction& problem, const AmxArithmetic& arithmetic);
 
-/// By an estimate of both.
-bool beats_vectors(const Contraction& problem, const AmxTiling& tiling);
+/// An estimate of the time on tiles, over that on vectors whose lanes are the same columns.
+double time_over_vectors(const Contraction& problem, const AmxTiling& tiling);
 
 }  // namespace epifuse::cpu

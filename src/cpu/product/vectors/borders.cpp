@@ -41,7 +41,7 @@ Range rows_in_tiles(const Position& rows, Dim tile_rows, Dim height) {
 
 bool has_few_borders(const Position& rows, Dim tile_rows, Dim taps_in_a_run) {
     const Range read = rows.window.inputs({0, rows.size});
-    if (rows.window.taps > 16 || read.begin < INT32_MIN || read.end > INT32_MAX) return false;
+    if (rows.window.taps / taps_in_a_run > 16 || read.begin < INT32_MIN || read.end > INT32_MAX) return false;
     Dim runs = 0;
     const auto are_few = [&](Dim height) {
         return find_borders(rows, rows_in_tiles(rows, tile_rows, height), height, taps_in_a_run, runs)

@@ -36,20 +36,23 @@ SrcReader::SrcReader(Executable& owner, const CanonicalContraction& canonical, c
     if (tiling.stages_src) plan_slab(owner, arithmetic, tiling, canonical.src_views);
     taps_ = owner.reserve<x64::Tap>(tiling.block_lines * taps_in_a_line_);
     taps_ends_ = owner.reserve<const x64::Tap*>(tiling.block_lines);
-    if (!problem_.is_depthwise) return;
+    if (tiling.form == x64::TileForm::broadcast) return;
+    const bool holds_operands = is_staged_ || arithmetic.operand.depth > 1;
     decode_ = lanewise_src_graph(owner.target(), arithmetic,
-                                 is_staged_ ? std::nullopt : std::optional(problem_.src_type));
+                                 holds_operands ? std::nullopt : std::optional(problem_.src_type));
+    if (!problem_.is_depthwise) return;
     for (Dim lane = 0; lane < tiling.panel; lane += owner.target().lanes())
-        vector_offsets_.push_back(static_cast<std::int32_t>(
-            is_staged_ ? lane * word_bytes_ : problem_.src_channels.offset(lane) * element_bytes_));
+        vector_offsets_.push_back(
+            static_cast<std::int32_t>(is_staged_ ? arithmetic.operand.bytes(problem_.channels_before(lane))
+                                                 : problem_.src_channels.offset(lane) * element_bytes_));
 }
 
 void SrcReader::plan_slab(Executable& owner, const Arithmetic& arithmetic, const VectorTiling& tiling,
                           std::vector<View> views) {
     const Contraction& p = problem_;
-    const int depth = tiling.weights.word.depth;
-    const Dim total = p.is_depthwise ? p.n.size : p.k.size;
-    const Dim channels = p.is_depthwise ? tiling.panel : tiling.block_depth;
+    const int depth = tiling.channel_multiple();
+    const Dim total = p.is_depthwise ? p.src_channels.size : p.k.size;
+    const Dim channels = tiling.channels(p);
     const Window& window = p.rows().window;
     const Dim pixels = window.inputs({0, tiling.block_rows}).size();
     if (std::max({pixels, window.spacing, window.stride * tiling.tile_rows}) > INT32_MAX / 2 / pixel_stride_)
@@ -66,6 +69,8 @@ void SrcReader::plan_slab(Executable& owner, const Arithmetic& arithmetic, const
             bytes = INT64_MAX;
     }
     slab_ = owner.reserve(bytes);
+    // Joined taps and small groups read up to a vector past their last pixel.
+    owner.reserve(cache_line);
     if (is_plain_copy(p, arithmetic, tiling)) return;
 
     views.insert(views.begin(), local_view(raw_type(arithmetic.operand.bytes(1))));
@@ -151,7 +156,7 @@ void SrcReader::stage_line(std::span<const Dim> input, Range rows, Range channel
 void SrcReader::copy_pixels(const std::byte* src, std::span<const Dim> input, Range rows, Range channels,
                             std::byte* to) const {
     const Dim bytes = channels.size() * element_bytes_;
-    for (Dim row = 0; bytes % word_bytes_ != 0 && row < rows.size(); ++row)
+    for (Dim row = 0; bytes < pixel_stride_ && bytes % word_bytes_ != 0 && row < rows.size(); ++row)
         std::memset(to + row * pixel_stride_ + round_down(bytes, word_bytes_), 0, sizeof(std::uint32_t));
     Dim offset = 0;
     for (std::size_t axis = 0; axis < input.size(); ++axis)

@@ -51,7 +51,7 @@ private:
     Dim taps_in_a_line_;
     ScratchArea<x64::Tap> taps_;
     ScratchArea<const x64::Tap*> taps_ends_;
-    /// For a depthwise convolution.
+    /// For the kernels that load src by vectors.
     ir::Graph decode_;
     std::vector<std::int32_t> vector_offsets_;
 

@@ -9,8 +9,7 @@ namespace epifuse::cpu {
 namespace {
 
 Dim slab_pixel_stride(const Contraction& p, const Arithmetic& arithmetic, const VectorTiling& b) {
-    const Dim bytes =
-        arithmetic.operand.bytes(round_up(p.is_depthwise ? b.panel : b.block_depth, b.weights.word.depth));
+    const Dim bytes = arithmetic.operand.bytes(round_up(b.channels(p), b.channel_multiple()));
     // Rows a large power of two apart would crowd into a few sets of the cache.
     return bytes % 2048 == 0 ? bytes + cache_line : bytes;
 }
@@ -44,7 +43,7 @@ Dim choose_depth(const x64::Caches& caches, const Contraction& p, const Arithmet
         // row, and prefetchers follow only so many rows at once.
         constexpr Dim most_streams = 64;
         const bool streams_rows =
-            !p.packed && p.n.size >= 16 * b.panel && all_weights_bytes(p, b) > 4 * caches.level2_bytes;
+            !p.packed && p.n.size >= 4 * b.panel && all_weights_bytes(p, b) > 4 * caches.level2_bytes;
         most = streams_rows ? most_streams
                             : caches.level2_bytes / 4 / arithmetic.operand.bytes(b.tile_rows * p.taps());
     }
@@ -52,19 +51,44 @@ Dim choose_depth(const x64::Caches& caches, const Contraction& p, const Arithmet
                       b.weights.factor_run < p.k.size ? std::lcm(b.weights.factor_run, 16) : 16);
 }
 
+/// Short sums for more outputs than a cache holds. Each panel has a piece of every row, so the first would
+/// wait for all of a block's memory while the others find it there.
+bool waits_for_memory(const x64::Caches& caches, const Contraction& p, const VectorTiling& b) {
+    constexpr Dim short_sum = 64;
+    const double outputs = real(p.line_count()) * real(p.rows().size) * real(p.n.size * p.groups.size);
+    return !p.is_depthwise && p.taps() * p.k.size <= short_sum && p.n.size > b.panel && !p.rows_vary &&
+           p.rows_sharing_weights() > tallest_block && outputs > real(4 * caches.level2_bytes);
+}
+
+/// A block for each of many tiny matrices would take longer to set up than to multiply.
+bool spans_the_batch(const x64::Caches& caches, const Contraction& p, const VectorTiling& b,
+                     const EpilogueNeeds& needs) {
+    return p.lines().weights_vary && p.lines().weights.blocks.empty() && !b.weights.is_staged &&
+           !p.weights_factors.any() && !needs.has_zero_point_sums && !is_nibble(p.weights_type) &&
+           all_weights_bytes(p, b) <= caches.level1_bytes / 8;
+}
+
 void choose_rows(const x64::Caches& caches, const Contraction& p, const Arithmetic& arithmetic,
                  VectorTiling& b) {
     Dim lines_read = 1;
     for (int axis = 0; axis + 1 < p.outer_rank(); ++axis) lines_read *= p.positions[axis].window.taps;
-    const Dim pixel_bytes = arithmetic.operand.bytes(p.is_depthwise ? b.panel : b.block_depth);
+    const Dim pixel_bytes = arithmetic.operand.bytes(b.channels(p));
     // Blocks in place take half of level 2. A slab takes a quarter, and its source as much.
     const Dim rows_that_fit = caches.level2_bytes / (b.stages_src ? 4 : 2) / pixel_bytes / lines_read /
                               p.rows().window.stride / p.lines().window.stride;
     // Neighbouring slabs repeat the lines that their windows share.
     const Dim tallest = b.stages_src && p.lines().window.taps > 1 ? 4 * tallest_block : tallest_block;
-    const Dim rows = std::clamp(rows_that_fit, b.granule_rows, tallest);
+    // The next block must find room beside this one.
+    const Dim rows =
+        std::clamp(b.streams_operands ? std::min(rows_that_fit / 2, caches.level2_bytes / 4 / (p.n.size * 4))
+                                      : rows_that_fit,
+                   b.granule_rows, tallest);
     b.block_rows = even_block(p.rows().size, rows, b.granule_rows);
-    b.block_lines = p.lines().weights_vary ? 1 : even_block(p.lines().size, rows / p.rows().size, 1);
+    // The panels of a block come one after the other, and each reads part of every matrix.
+    const Dim matrices =
+        b.weights_line_step == 0 ? 1 : caches.level1_bytes / 2 / std::max<Dim>(all_weights_bytes(p, b), 1);
+    b.block_lines = even_block(p.lines().size,
+                               std::min(rows / p.rows().size, p.lines().weights_vary ? matrices : rows), 1);
 }
 
 x64::Prefetch choose_prefetch(const x64::Caches& caches, const Contraction& p, const Arithmetic& arithmetic,
@@ -72,13 +96,20 @@ x64::Prefetch choose_prefetch(const x64::Caches& caches, const Contraction& p, c
     constexpr int steps_of_latency = 4;
     // With fewer tiles, the weights come as fast as the hardware can stream them.
     constexpr Dim fewest_tiles = 3;
+    // For a panel that has a short piece of each of many rows, which no prefetcher follows.
+    constexpr Dim panels_ahead = 2;
     x64::Prefetch prefetch;
+    if (p.is_depthwise && !b.stages_src && p.rows().window.taps == 1 && p.src_channels.blocks.empty())
+        return {.src_ahead = bytes_of(p.src_type, p.src_channels.offset(panels_ahead * b.panel))};
     if (p.is_depthwise) return {.src_ahead = b.tile_rows * b.pixel_stride * p.rows().window.stride};
     if (caches.level1_needs_hints && (b.weights.is_staged || p.packed) &&
         panel_bytes_per_k(p, b) * b.block_depth > caches.level1_bytes * 3 / 4)
         prefetch.lead = steps_of_latency;
     // Decoding fills the core's window, which then reaches too few lines ahead to cover memory's latency.
     if (!b.weights.is_staged && is_nibble(p.weights_type)) prefetch.lead = 32;
+
+    if (!p.packed && !b.weights.is_staged && b.form == x64::TileForm::broadcast && p.k.stride > b.panel)
+        prefetch.across = b.weights.word.bytes(panels_ahead * b.panel);
 
     const Dim tiles = b.block_lines * ceil_div(b.block_rows, b.tile_rows);
     const bool weights_stay =
@@ -93,18 +124,22 @@ x64::Prefetch choose_prefetch(const x64::Caches& caches, const Contraction& p, c
 }  // namespace
 
 VectorTiling choose_vector_tiling(const x64::Target& target, const x64::Caches& caches, const Contraction& p,
-                                  const Arithmetic& arithmetic, const EpilogueNeeds& needs) {
+                                  const Arithmetic& arithmetic, const EpilogueNeeds& needs, Form kernel) {
     if (stands_for_neighbours(p)) {
-        VectorTiling b = choose_vector_tiling(target, caches, nominal(p), arithmetic, needs);
+        VectorTiling b = choose_vector_tiling(target, caches, nominal(p), arithmetic, needs, kernel);
         b.block_rows = round_up(b.block_rows, b.granule_rows);
         return b;
     }
 
-    VectorTiling b = choose_tile_shape(target, p, arithmetic, needs);
+    VectorTiling b = choose_tile_shape(target, p, arithmetic, needs, kernel);
     b.block_depth = choose_depth(caches, p, arithmetic, b);
     b.pixel_stride =
         b.stages_src ? slab_pixel_stride(p, arithmetic, b) : p.rows().src.stride * bytes_of(p.src_type);
-    if (!p.is_depthwise && taps_touch(p, arithmetic, b)) b.taps_in_a_run = p.rows().window.taps;
+    if (b.weights.joined_taps > 1 || (!p.is_depthwise && taps_touch(p, arithmetic, b)))
+        b.taps_in_a_run = p.rows().window.taps;
+    if (spans_the_batch(caches, p, b, needs))
+        b.weights_line_step = bytes_of(p.weights_type, p.lines().weights.stride);
+    b.streams_operands = waits_for_memory(caches, p, b);
     choose_rows(caches, p, arithmetic, b);
 
     const Dim panels = ceil_div(p.n.size, b.panel);

@@ -18,6 +18,11 @@ bool is_worth_unrolling(const ir::Graph& graph, const Contraction& p) {
     return graph.has(ir::Op::accumulator) && count <= longest;
 }
 
+TileDistance distance_to_next_block(const Contraction& p, const Blocking& b) {
+    return b.block_rows < p.rows().size ? TileDistance{.rows = b.block_rows}
+                                        : TileDistance{.lines = b.block_lines};
+}
+
 Dim choose_piece_rows(const VectorTiling& t, const Finisher& finisher, bool is_unrolled) {
     if (t.granule_rows > t.tile_rows) return t.granule_rows;
     if (is_unrolled && !finisher.has_staged()) return t.block_rows;
@@ -37,15 +42,21 @@ public:
         block_ = &block;
         p_.src_.list_taps(block, p_.weights_.tap_stride(), workspace_);
         src_channels_.reset();
+        last_.next_panel = -1;
     }
 
     Sums keep(const PanelBlock& panel, const PanelBlock& next) override {
         const Sums sums = prepare(panel, next);
-        for (Dim line = 0; line < block_->lines; ++line) kernels(panel).run(call_, aim(panel, line).size());
+        for (Dim line = 0; line < block_->lines; ++line) {
+            const Range rows = aim(panel, line);
+            p_.slide_.remember(call_, panel, last_, workspace_);
+            kernels(panel).run(call_, rows.size());
+        }
         return sums;
     }
 
     void finish(const PanelBlock& panel, const PanelBlock& next, const Sums& gate) override {
+        if (last_.leads_to(panel) && variant(panel) == 0) return slide();
         if (panel.depth.end < p_.problem_.k.size) return void(keep(panel, next));
         const Sums sums = prepare(panel, next);
         call_.finish = true;
@@ -64,19 +75,19 @@ private:
         const WeightsForm& form = p_.tiling_.weights;
         const Dim depth = panel.depth.size();
         const Dim runs = !form.is_staged && form.factor_run < depth ? depth / form.factor_run : 1;
-        return {
-            .steps = ceil_div(runs > 1 ? form.factor_run : depth, form.word.depth) * p_.tiling_.taps_in_a_run,
-            .runs = runs,
-            .resume = panel.depth.begin > 0,
-            .cursors = p_.finisher_.cursors(workspace_),
-            .spills = workspace_.spills};
+        return {.steps = ceil_div((runs > 1 ? form.factor_run : depth) * form.joined_taps, form.word.depth) *
+                         (p_.tiling_.taps_in_a_run / form.joined_taps),
+                .runs = runs,
+                .resume = panel.depth.begin > 0,
+                .cursors = p_.finisher_.cursors(workspace_),
+                .spills = workspace_.spills};
     }
 
     /// Reads the panel's src and weights, and sets all of the call that is the same for every line.
     Sums prepare(const PanelBlock& panel, const PanelBlock& next) {
         read_src(panel);
         call_ = call_for(panel);
-        call_.weights = p_.weights_.read(*block_, panel, workspace_);
+        call_.weights = weights_ = p_.weights_.read(*block_, panel, workspace_);
         call_.factors = p_.weights_.read_factors(*block_, panel, workspace_);
         if (p_.tiling_.prefetch.lines > 0)
             call_.prefetch_distance = std::bit_cast<Dim>(p_.weights_.source().first(*block_, next)) -
@@ -88,8 +99,10 @@ private:
     void read_src(const PanelBlock& panel) {
         const Contraction& problem = p_.problem_;
         const Dim first = panel.group * problem.k.size;
-        const Range channels =
-            problem.is_depthwise ? panel.columns : Range{first + panel.depth.begin, first + panel.depth.end};
+        const Range channels = problem.is_depthwise
+                                   ? Range{problem.channels_before(panel.columns.begin),
+                                           problem.channels_before(panel.columns.end)}
+                                   : Range{first + panel.depth.begin, first + panel.depth.end};
         if (src_channels_ == channels) return;
         src_channels_ = channels;
         src_ = p_.src_.read(*block_, channels, workspace_);
@@ -109,6 +122,7 @@ private:
     Range aim(const PanelBlock& panel, Dim line) {
         const Range rows = p_.finisher_.rows_with_sums({*block_, panel, line, block_->rows}, workspace_);
         p_.src_.aim(call_, src_, *block_, line, rows.begin, workspace_);
+        call_.weights = weights_ + line * p_.tiling_.weights_line_step;
         call_.sums = p_.waiting_sums_.of(panel, workspace_) +
                      block_->rows_before(line, rows.begin) * p_.sums_row_bytes();
         return rows;
@@ -132,10 +146,18 @@ private:
             finisher.open(piece, workspace_);
             if (!call_.resume) call_.sums = p_.piece_sums_.in(workspace_.scratch);
             finisher.accumulators(workspace_) = {call_.sums, p_.sums_row_bytes()};
+            p_.slide_.remember(call_, all.panel, last_, workspace_);
             kernels(all.panel).run(call_, piece.rows.size());
             if (loop) loop(call_.cursors, piece.rows.size(), workspace_.spills);
             finisher.close(piece, workspace_);
         }
+    }
+
+    void slide() {
+        p_.slide_.advance(call_, last_, workspace_);
+        p_.tile_kernels_[0].run(call_, block_->rows.size());
+        if (call_.finish && p_.loop_kernels_[0])
+            p_.loop_kernels_[0](call_.cursors, block_->rows.size(), workspace_.spills);
     }
 
     const VectorProduct& p_;
@@ -144,16 +166,19 @@ private:
     const std::byte* src_ = nullptr;
     std::optional<Range> src_channels_;  ///< Of the current block, that `src_` holds.
     x64::TileCall call_;
+    const std::byte* weights_ = nullptr;  ///< Of the panel, for the first line.
+    PanelSlide::Memory last_;
 };
 
 VectorProduct::VectorProduct(Executable& owner, const CanonicalContraction& canonical,
                              const Arithmetic& arithmetic, const VectorTiling& tiling,
-                             const Finisher& finisher)
+                             const Finisher& finisher, double cycles)
     : target_(owner.target()),
       problem_(canonical.problem),
       finisher_(finisher),
       arithmetic_(arithmetic),
       tiling_(tiling),
+      cycles_(cycles),
       src_(owner, canonical, arithmetic, tiling),
       weights_(owner, canonical, tiling_, tiling_.weights, arithmetic,
                tiling.weights.is_staged
@@ -168,7 +193,8 @@ VectorProduct::VectorProduct(Executable& owner, const CanonicalContraction& cano
       piece_rows_(choose_piece_rows(tiling, finisher, is_unrolled_)),
       piece_sums_(owner.reserve(is_unrolled_ ? 0 : piece_rows_ * sums_row_bytes())),
       waiting_sums_(owner, problem_, tiling, tiling.block_lines * tiling.block_rows * sums_row_bytes()),
-      worker_(owner.reserve<Worker>(1)) {
+      worker_(owner.reserve<Worker>(1)),
+      slide_(owner, problem_, tiling, finisher, piece_rows_) {
     if (!finisher.needs(ir::Provided::sum_of_src)) return;
     of_src_.lanes = problem_.is_depthwise ? tiling.panel : target_.lanes();
     of_src_.sums = owner.reserve(tiling.block_lines * tiling.block_rows * of_src_.lanes * 4);
@@ -186,7 +212,8 @@ x64::TileSpec VectorProduct::tile_spec(int lanes) const {
         .form = tiling_.form,
         .rows = static_cast<int>(tiling_.tile_rows),
         .lanes = lanes,
-        .depth = takes_dots ? problem_.k.size / arithmetic_.operand.depth : 0,
+        .depth = tiling_.form == x64::TileForm::broadcast ? 0 : problem_.k.size / arithmetic_.operand.depth,
+        .lanes_in_a_group = static_cast<int>(problem_.columns_in_a_group),
         .decode = &decode_,
         .weights_step = takes_dots ? weights_.source().bytes(problem_.n.stride) : weights_.step(),
         .weights_are_padded = tiling_.weights.is_staged || problem_.packed,
@@ -204,12 +231,14 @@ void VectorProduct::add_kernels(x64::Module& module) {
     weights_.add_kernels(module);
     weight_sums_.add_kernels(module);
     const PanelWidths& widths = finisher_.widths();
+    const TileDistance prefetched =
+        tiling_.streams_operands ? distance_to_next_block(problem_, tiling_) : TileDistance{};
     for (int variant = 0; variant < widths.variants(); ++variant) {
         x64::TileSpec spec = tile_spec(widths.lanes(variant));
         if (is_unrolled_)
-            spec.epilogue.emplace(finisher_.tile_graph(variant)).lane_maps.pop_back();
+            spec.epilogue.emplace(finisher_.tile_graph(variant, prefetched)).lane_maps.pop_back();
         else
-            module.add(finisher_.tile_graph(variant), loop_kernels_[variant]);
+            module.add(finisher_.tile_graph(variant, prefetched), loop_kernels_[variant]);
         tile_kernels_[variant].add(module, spec, problem_, tiling_);
     }
     if (of_src_.lanes == 0) return;
@@ -226,14 +255,13 @@ void VectorProduct::add_kernels(x64::Module& module) {
 }
 
 ProductCosts VectorProduct::costs() const {
-    const auto rows = static_cast<double>(std::min(tiling_.granule_rows, problem_.rows().size));
-    const double words = static_cast<double>(problem_.taps()) * static_cast<double>(problem_.k.size) /
-                         arithmetic_.operand.depth;
-    const double vectors = static_cast<double>(tiling_.panel) / target_.lanes();
-    // Two products a cycle, but a tile of few rows waits for its weights.
-    return {std::max(rows, 4.) * vectors * (words + finisher_.graph().size()) / 2,
-            words * vectors * target_.vector_bytes() * (tiling_.weights.is_staged ? 2 : 1),
-            tiling_.stages_src};
+    const Dim rows = nominal_rows(problem_);
+    const double granules = real(problem_.line_count()) * real(ceil_div(rows, tiling_.granule_rows));
+    const double panels =
+        real(ceil_div(problem_.n.size, tiling_.panel) * problem_.groups.size * problem_.weight_sets);
+    const double words = real(problem_.taps()) * real(problem_.k.size) / arithmetic_.operand.depth;
+    return {cycles_ / granules / panels,
+            words * real(tiling_.panel) * 4 * (tiling_.weights.is_staged ? 2 : 1), tiling_.stages_src};
 }
 
 ProductWorker& VectorProduct::start(const Workspace& workspace, Dim /*panels*/) const {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cpu/product/product.hpp"
+#include "cpu/product/vectors/panel_slide.hpp"
 #include "cpu/product/vectors/src_reader.hpp"
 #include "cpu/product/vectors/tile_kernels.hpp"
 #include "cpu/product/weight_sums.hpp"
@@ -10,8 +11,9 @@ namespace epifuse::cpu {
 
 class VectorProduct final : public Product {
 public:
+    /// `cycles` is the estimate for that tiling.
     VectorProduct(Executable& owner, const CanonicalContraction& canonical, const Arithmetic& arithmetic,
-                  const VectorTiling& tiling, const Finisher& finisher);
+                  const VectorTiling& tiling, const Finisher& finisher, double cycles);
 
     void add_kernels(x64::Module& module) override;
     ProductCosts costs() const override;
@@ -30,6 +32,7 @@ private:
     const Finisher& finisher_;
     Arithmetic arithmetic_;
     VectorTiling tiling_;
+    double cycles_;
     SrcReader src_;
     WeightsReader weights_;
     WeightSums weight_sums_;
@@ -41,6 +44,7 @@ private:
     ScratchArea<> piece_sums_;
     WaitingSums waiting_sums_;
     ScratchArea<Worker> worker_;
+    PanelSlide slide_;
 
     /// By `PanelWidths::variant`.
     std::array<TileKernels, 2> tile_kernels_;
