@@ -116,7 +116,7 @@ void add_everyday_options(std::vector<std::string>& args, RandomChoices& random,
         return args.back();
     };
     if (driver == "reorder") {
-        const std::string src = option("--sdt", {"f32", "bf16", "f16", "s32", "s8", "u8"});
+        const std::string src = option("--sdt", {"f32", "bf16", "f16", "s32", "s8", "u8", "u4"});
         for (const char* name : {"--stag", "--dtag"}) option(name, {"abx", "axb", "xba", "aBx8b", "aBx16b"});
         if (random.one_in(2)) return args.push_back("--ddt" + src.substr(src.find('=')));
         option("--ddt", {"f32", "bf16", "f16", "s32", "s8", "u8"});

@@ -28,7 +28,8 @@ constexpr double streamed_byte = 1. / 32;
 Dim rows_that_stay(Dim cache_bytes, Dim stride, Dim piece) {
     constexpr Dim ways = 8;
     const Dim way_bytes = static_cast<Dim>(std::bit_floor<std::uint64_t>(cache_bytes / ways));
-    return cache_bytes / std::max(std::gcd(stride, way_bytes), piece);
+    const Dim lines = round_up(piece, cache_line) + (stride % cache_line == 0 ? 0 : cache_line);
+    return cache_bytes / std::max(std::gcd(stride, way_bytes), lines);
 }
 
 class Estimate {
@@ -125,6 +126,9 @@ private:
         double once = words_ * vectors_ *
                           (core_cycles::staged_vector + (is_slow_to_decode(p_, arithmetic_) ? 1.2 : 0)) +
                       panels_ * real(p_.taps() * t_.depth_blocks(p_.k.size)) * core_cycles::call / 2;
+        // Products would hide the wait for weights that are too many to stay in the cache.
+        if (p_.packed && t_.weights.slots == 1 && panels_ > 1)
+            once += words_ * vectors_ * core_cycles::line_from_level2;
         if (!p_.packed && !is_contiguous(p_.n)) once += elements * cycles_to_move(p_.k, p_.n);
         return reading + once * (t_.weights.slots > 1 ? matrices : blocks_);
     }
