@@ -63,9 +63,9 @@ std::optional<Contraction> with_joined_taps(const Contraction& problem) {
     const Dim channels = problem.k.size;
     const auto last = std::find_if(problem.positions.rbegin(), problem.positions.rend(),
                                    [](const Position& each) { return each.window.taps > 1; });
-    // Packed integers have sums for each tap.
+    // Each tap has whole words and steps of AMX, and integers have sums for each.
     const bool is_packed_by_tap =
-        problem.packed && (problem.packed->padded_k != channels || is_integer(problem.weights_type));
+        problem.packed && (problem.k.block_size() > 1 || is_integer(problem.weights_type));
     if (last == problem.positions.rend() || channels == 0 || channels >= enough_channels ||
         problem.is_depthwise || problem.groups.size > 1 || has_factors(problem) || is_packed_by_tap ||
         last->has_borders() || !last->src.blocks.empty())

@@ -63,15 +63,13 @@ Dim choose_panel(const x64::Target& target, const Contraction& p, const Arithmet
     // The dot kernel loops over its columns. Only short sums mind how often it is called.
     constexpr Dim short_sum = 256;
     if (kernel == Form::dots) return p.k.size <= short_sum ? widest : usual;
-    if (p.is_depthwise || target.avx512) return usual;
-    const Dim rows = p.rows().size;
+    // The sums for a zero point along K take four rows of registers.
+    if (p.is_depthwise || target.avx512 || p.has_zero_point_per_k) return usual;
     const bool needs_temporary =
         arithmetic.is_integer() || (kernel == Form::in_place && p.weights_type != DataType::f32);
-    const Dim vectors = rows == 1                               ? 8
-                        : rows == 2                             ? 4
-                        : rows + (needs_temporary ? 1 : 0) <= 3 ? 4
-                        : rows + (needs_temporary ? 1 : 0) == 4 ? 3
-                                                                : 2;
+    // The 16 registers of AVX2 hold all rows of a tile that wide, and what `registers_beside_sums` asks for.
+    const Dim load = p.rows().size + (needs_temporary ? 1 : 0);
+    const Dim vectors = p.rows().size == 1 ? 8 : load <= 3 ? 4 : load == 4 ? 3 : 2;
     return std::min(vectors * target.lanes(), widest);
 }
 
