@@ -35,6 +35,10 @@ foreach(isa IN LISTS EPIFUSE_INSTRUCTION_SETS)
     add_isa_tests(api ${isa} epifuse_api_tests)
 endforeach()
 
+add_test(NAME api.flush_subnormals COMMAND epifuse_api_tests --gtest_filter=Subnormals.*)
+set_tests_properties(api.flush_subnormals PROPERTIES
+    ENVIRONMENT EPIFUSE_FLUSH_SUBNORMALS=1 PASS_REGULAR_EXPRESSION "PASSED  . 1 test")
+
 add_subdirectory(faults)
 if(EPIFUSE_OPENCL)
     add_subdirectory(gpu)

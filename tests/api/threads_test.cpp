@@ -138,7 +138,7 @@ TEST(Threads, CallersFloatControlChangesNothingAndIsKept) {
     EXPECT_EQ(contents<std::uint32_t>(got), contents<std::uint32_t>(compute()));
 }
 
-TEST(Subnormals, AreFlushedOnAllThreadsOnlyWhereTheAttributeSaysSo) {
+TEST(Subnormals, AreFlushedOnAllThreadsOnlyWhenAsked) {
     static constexpr unsigned flushing = 0x8040;
     const auto result = [](subnormal_mode mode, unsigned callers_flags) {
         Chain chain;
@@ -157,9 +157,10 @@ TEST(Subnormals, AreFlushedOnAllThreadsOnlyWhereTheAttributeSaysSo) {
     };
     using testing::Each;
     EXPECT_EQ(primitive_attr().get_subnormal_mode(), subnormal_mode::keep);
-    EXPECT_THAT(result(subnormal_mode::keep, flushing), Each(0x1p-30f));
+    const float kept = std::getenv("EPIFUSE_FLUSH_SUBNORMALS") ? 0 : 0x1p-30f;
+    EXPECT_THAT(result(subnormal_mode::keep, flushing), Each(kept));
     EXPECT_THAT(result(subnormal_mode::flush, 0), Each(0.f));
-    EXPECT_THAT(result(subnormal_mode::as_caller, 0), Each(0x1p-30f));
+    EXPECT_THAT(result(subnormal_mode::as_caller, 0), Each(kept));
     EXPECT_THAT(result(subnormal_mode::as_caller, flushing), Each(0.f));
 }
 

@@ -1,4 +1,6 @@
 // Requests that the bridge takes, and for which it gives oneDNN's bytes.
+#include <xmmintrin.h>
+
 #include "observe.hpp"
 
 namespace onednn_only {
@@ -42,6 +44,18 @@ TEST(Taken, WeightsAreReadAgainInEachCall) {
     std::fill_n(static_cast<float*>(layer.args.at(DNNL_ARG_WEIGHTS).get_data_handle()), 64 * 32, 1.f);
     EXPECT_THAT(observe(layer), taken());
     EXPECT_NE(layer.outputs(), first);
+}
+
+TEST(Taken, SubnormalsFollowTheCallersFlags) {
+    const Layer layer(product());
+    std::fill_n(static_cast<float*>(layer.args.at(DNNL_ARG_WEIGHTS).get_data_handle()), 64 * 32, 0x1p-135f);
+    EXPECT_THAT(observe(layer), taken());
+    const std::string kept = layer.outputs();
+    const unsigned usual = _mm_getcsr();
+    _mm_setcsr(usual | 0x8040);
+    layer.run();
+    _mm_setcsr(usual);
+    EXPECT_NE(layer.outputs(), kept);
 }
 
 TEST(Taken, GroupedScalesAndZeroPointsOfNarrowWeights) {

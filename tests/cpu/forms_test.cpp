@@ -15,7 +15,8 @@ using testing::Not;
 
 std::string plan_of(const std::string& command, int threads = 1) {
     std::istringstream words(command);
-    const std::vector<std::string> arguments(std::istream_iterator<std::string>{words}, {});
+    std::vector<std::string> arguments;
+    for (std::string word; std::getline(words, word, ' ');) arguments.push_back(word);
     const int saved_threads = omp_get_max_threads();
     omp_set_num_threads(threads);
     std::string text;
@@ -55,6 +56,23 @@ TEST(Forms, LongSumsAndFewColumnsSpreadOverALargeServer) {
         const int slices = found[1].matched ? std::stoi(found[1]) : 1;
         EXPECT_GE(slices * std::stoi(found[2]) * std::stoi(found[3]), 48) << command << '\n' << plan;
     }
+}
+
+TEST(Forms, NoneTakesScratchThatGrowsWithKOrWithTheReachOfAnOuterWindow) {
+    for (const char* command :
+         {"--matmul --dt=bf16:bf16:f32 --wtag=ba 4096x16000000:16000000x9",
+          "--matmul --stag=ba --epilogue=output\tt:f32:2;dst=acc;t=reduce_sum(dst) 64x8000000:8000000x3",
+          "--conv g16mb1ic16oc16ih8iw2kh3kw1dh19999999ph20000000pw0oh8ow2",
+          "--conv mb1ic3oc16ih24iw2kh3kw1dh49999999ph50000000pw0oh24ow2"}) {
+        const std::string plan = plan_of(command);
+        const std::string_view lead = "scratch: ";
+        EXPECT_LT(std::stoll(plan.substr(plan.find(lead) + lead.size())), 8 << 20) << command;
+    }
+}
+
+TEST(Forms, LongWindowsMayHavePixelsFarApart) {
+    EXPECT_THAT(plan_of("--conv --strides=960000064x1x15000001:: g8mb1ic8oc8iw64kw33pw0"),
+                HasSubstr("src: staged"));
 }
 
 TEST(Forms, SmallSumsStayWhole) {

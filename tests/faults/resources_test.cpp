@@ -100,6 +100,30 @@ TEST(Resources, WarmEpiloguesAllocateNothing) {
     EXPECT_EQ(bytes_allocated(), 0U);
 }
 
+TEST(Resources, WarmSplitSumsOnAHostsPoolAllocateNothing) {
+    struct InTurn : threadpool_interop::threadpool_iface {
+        int calls = 0;
+
+        int get_num_threads() const override { return 3; }
+        bool get_in_parallel() const override { return false; }
+        std::uint64_t get_flags() const override { return 0; }
+        void parallel_for(int n, const std::function<void(int, int)>& fn) override {
+            ++calls;
+            for (int i = 0; i < n; ++i) fn(i, n);
+        }
+        void wait() override {}
+    } pool;
+    const stream queue = threadpool_interop::make_stream(cpu(), &pool);
+    const Args args =
+        Chain().with(noise(plain({4, 30000})), noise(plain({30000, 8})), poisoned(plain({4, 8})));
+    const matmul work({cpu(), plain({4, 30000}), plain({30000, 8}), plain({4, 8})});
+    work.execute(queue, args);
+    watched.allocated_bytes = 0;
+    work.execute(queue, args);
+    EXPECT_EQ(watched.allocated_bytes, 0U);
+    EXPECT_GE(pool.calls, 2);
+}
+
 TEST(Resources, CodeIsNeverWritableAndGoesWithItsPrimitive) {
     const auto anonymous_bytes = [](const std::string& permissions) {
         std::ifstream maps("/proc/self/maps");

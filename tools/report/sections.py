@@ -105,7 +105,14 @@ def runtime_rows(bench: Bench) -> str:
         [shape, f"{mean:.2f}", f"{creation:.1f} ms", f"{later:.0f}"]
         for shape, (creation, later, mean) in results.items()
     )
-    return table(["Shape", "Time over static, geometric mean", "Creation", "Kernels generated later"], rows)
+    costs = re.findall(r"^(.+): a new size costs (\S+) us", outputs[0], re.MULTILINE)
+    return "\n\n".join(
+        [
+            table(["Shape", "Time over static, geometric mean", "Creation", "Kernels generated later"], rows),
+            "As one size grows from 1 to 1,024, the first call with each size takes this much longer than the second:",
+            table(["Shape", "Median, µs"], costs),
+        ]
+    )
 
 
 def input_types(bench: Bench) -> str:

@@ -1,5 +1,5 @@
 // Sets one matmul with a run-time M against a static one for each M from 1 to 512, on the same packed
-// weights.
+// weights. It also times the first call with each new M, N or K.
 #include <fmt/core.h>
 
 #include <cmath>
@@ -64,9 +64,43 @@ void compare(memory::dim k, memory::dim n) {
         std::exp(log_ratios / most_rows));
 }
 
+/// What the first call with a size takes beyond the second, as one size grows from 1.
+void grow(const char* name, const memory::dims& declared, tag weights_tag) {
+    constexpr memory::dim longest = 1024;
+    const memory inputs = speed::random_tensor({longest, 64}), output = speed::random_tensor({longest, 64});
+    const auto descs = [&](memory::dim size) {
+        memory::dims mkn = declared;
+        std::ranges::replace(mkn, EPIFUSE_RUNTIME_DIM_VAL, size);
+        return std::array{memory::desc({mkn[0], mkn[1]}, dt::f32, tag::ab),
+                          memory::desc({mkn[1], mkn[2]}, dt::f32, weights_tag),
+                          memory::desc({mkn[0], mkn[2]}, dt::f32, tag::ab)};
+    };
+    const auto open = descs(EPIFUSE_RUNTIME_DIM_VAL);
+    const matmul work({cpu(), open[0], open[1], open[2]});
+    const stream queue(cpu());
+    std::vector<double> costs;
+    for (memory::dim size = 1; size <= longest; ++size) {
+        const auto [src, weights, dst] = descs(size);
+        const std::unordered_map<int, memory> args{
+            {EPIFUSE_ARG_SRC, memory(src, cpu(), inputs.get_data_handle())},
+            {EPIFUSE_ARG_WEIGHTS, memory(weights, cpu(), inputs.get_data_handle())},
+            {EPIFUSE_ARG_DST, memory(dst, cpu(), output.get_data_handle())}};
+        const speed::Work run = [&] { work.execute(queue, args); };
+        const double first = speed::seconds_of(run);
+        costs.push_back(first - speed::seconds_of(run));
+    }
+    std::ranges::sort(costs);
+    fmt::print("{}: a new size costs {:.1f} us (median)\n", name, costs[longest / 2] * 1e6);
+}
+
 }  // namespace
 
 void speed::runtime_rows() {
+    constexpr memory::dim open = EPIFUSE_RUNTIME_DIM_VAL;
+    grow("Mx64:64x64", {open, 64, 64}, tag::ab);
+    grow("1x64:64xN, weights ba", {1, 64, open}, tag::ba);
+    grow("1x64:64xN, weights ab", {1, 64, open}, tag::ab);
+    grow("1xK:Kx64, weights ab", {1, open, 64}, tag::ab);
     set_primitive_cache_capacity(0);
     compare(768, 768);
     compare(128, 128);

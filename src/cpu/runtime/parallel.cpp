@@ -27,12 +27,13 @@ int HostThreads::available() const {
 }
 
 void HostThreads::run(int parts, void (*run_part)(const void* body, int part), const void* body) const {
-    // An asynchronous pool may still use it after `parallel_for`.
-    const std::function<void(int, int)> task = [run_part, body, flushing = FloatControl::flushing_now()](
-                                                   int part, int) {
+    const unsigned flushing = FloatControl::flushing_now();
+    const auto run_one = [&](int part) {
         const FloatControl control(flushing);
         run_part(body, part);
     };
+    // An asynchronous pool may still use it after `parallel_for`. With one capture it allocates nothing.
+    const std::function<void(int, int)> task = [&run_one](int part, int) { run_one(part); };
     pool_->parallel_for(parts, task);
     if ((pool_->get_flags() & threadpool_interop::threadpool_iface::ASYNCHRONOUS) != 0) pool_->wait();
 }

@@ -9,6 +9,12 @@
 namespace epifuse::cpu {
 namespace {
 
+/// The dot kernel takes all of K at once, and other rows may have a window that reaches far.
+bool has_huge_slab(const Contraction& p, const VectorTiling& t) {
+    return t.stages_src && real(p.rows().window.inputs({0, t.block_rows}).size()) * real(t.pixel_stride) >
+                               real(x64::host_caches().level2_bytes);
+}
+
 class FormSearch {
 public:
     FormSearch(Executable& owner, const Epilogue& epilogue) : owner_(owner), epilogue_(epilogue) {}
@@ -48,6 +54,8 @@ private:
                                 choose_vector_tiling(target, x64::host_caches(), canonical->problem,
                                                      arithmetic, needs, kernel),
                                 arrangement, 0};
+            if ((is_rearranged || kernel == Form::dots) && has_huge_slab(canonical->problem, choice.tiling))
+                continue;
             choice.forms |= kernel;
             if (choice.tiling.weights.joined_taps > 1) choice.forms |= Form::joined_taps;
             choice.cycles =

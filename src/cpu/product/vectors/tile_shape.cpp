@@ -89,6 +89,7 @@ bool can_read_src_in_place(const x64::Target& target, const Contraction& p, cons
     if (!p.is_depthwise)
         return bits_of(p.src_type) == arithmetic.operand.field_bits && arithmetic.src_shift == 0 &&
                is_contiguous(channels) && p.k.size % b.weights.word.depth == 0;
+    if (farthest * (2 * tallest_tile + b.taps_in_a_run) > INT32_MAX / 2) return false;
     // Whole vectors are loaded, of which small groups may fill only part.
     if (p.columns_in_a_group > 1) return false;
     // The pixels of a window would push each other out of the cache before the next tile comes to them.
