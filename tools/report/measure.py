@@ -11,7 +11,7 @@ from pathlib import Path
 PROCESSES = 5
 THREADS = (1, 2)
 SPEED = "epifuse-speed"
-TYPE = r"[a-z]+\d\w*"
+TYPE = r"(b?f|[sue])\d\w*"
 
 
 @dataclass(frozen=True)
