@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+
 #include "bench/parse/case_options.hpp"
 #include "bench/parse/text.hpp"
 #include "bench/problem/errors.hpp"
@@ -29,7 +31,7 @@ Field parse_field(std::string_view text) {
                             {"time",  "clocks",  "freq",   "ibytes", "obytes", "iobytes", "bw",    "ops",
                              "flops", "cpdtime", "cptime", "ctime",  "alg",    "attr",    "cfg",   "ddt",
                              "desc",  "dir",     "driver", "dt",     "dtag",   "engine",  "flags", "idx",
-                             "impl",  "mb",      "name",   "prb",    "sdt",    "stag",    "wtag"});
+                             "impl",  "mb",      "name",   "prb",    "sdt",    "stag",    "wtag", "medians"});
     return field;
 }
 
@@ -74,6 +76,7 @@ std::map<std::string_view, double> numbers(const Problem& problem, const Timing&
             {"bw", 1e3 * bytes / time},
             {"ops", operations},
             {"flops", 1e3 * operations / time},
+            {"medians", timing.ratio_of_medians().value_or(NAN)},
             {"cpdtime", creation.descriptor_milliseconds},
             {"cptime", creation.primitive_milliseconds},
             {"ctime", creation.descriptor_milliseconds + creation.primitive_milliseconds}};
