@@ -63,9 +63,18 @@ void Finisher::add_kernels(x64::Module& module) {
     if (block_scaler_) block_scaler_->add_kernels(module);
 }
 
+bool Finisher::needs_anything() const {
+    return std::ranges::any_of(provided_,
+                               [](const std::optional<int>& tensor) { return tensor.has_value(); });
+}
+
+bool Finisher::joins_lines() const {
+    return joins_pieces() && !skipper_ && !needs_anything() &&
+           operands_.has_adjacent_lines(problem_.rows().size);
+}
+
 std::optional<Dims> Finisher::steps_to_next_panel() const {
-    const auto is_needed = [](const std::optional<int>& tensor) { return tensor.has_value(); };
-    if (!joins_pieces() || skipper_ || std::ranges::any_of(provided_, is_needed)) return std::nullopt;
+    if (!joins_pieces() || skipper_ || needs_anything()) return std::nullopt;
     return operands_.steps_across(blocking_.panel);
 }
 

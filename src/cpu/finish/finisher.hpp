@@ -33,6 +33,8 @@ public:
     Dim rows_in_level1() const { return operands_.staged_rows(); }
     /// Whether a kernel may run on into the next piece of a line, without `close` and `open` between them.
     bool joins_pieces() const { return !operands_.has_staged() && !reduces() && !block_scaler_; }
+    /// Whether it may even run on from the end of a line into the next.
+    bool joins_lines() const;
     /// What takes each cursor to the next panel of its group, if `close` and `open` would do no more than
     /// that.
     std::optional<Dims> steps_to_next_panel() const;
@@ -65,6 +67,7 @@ public:
 private:
     /// The padding that the epilogue's kernel writes: none if dst is the block scaler's.
     Dim epilogue_padding() const { return has_block_scaling_ ? 0 : padding_lanes_; }
+    bool needs_anything() const;
     Tile tile_of(const Piece& piece, const Line& line) const;
 
     const Contraction& problem_;

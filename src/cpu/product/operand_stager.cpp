@@ -2,6 +2,7 @@
 
 #include "cpu/product/packed_layout.hpp"
 #include "cpu/tiles/move.hpp"
+#include "jit/x64/host.hpp"
 
 namespace epifuse::cpu {
 namespace {
@@ -75,10 +76,14 @@ void OperandStager::write(const PanelWriter& writer, const PanelBlock& panel, Di
     } else if (is_even && k.stride == 1 && word_.field_bits == bits_of(type) && width == panel_) {
         // Transposed weights hold their words already.
         const Dim words = panel.depth.size() / word_.depth;
-        const Dim to_next_panel = width * n.step() * bytes;
-        if (words > 0)
-            move_grid({source_.corner(panel, offset), word_.bytes(), n.step() * bytes, to_next_panel},
-                      {to, row_bytes(), word_.bytes()}, words, width, word_.bytes(), false);
+        const Dim to_next_panel = x64::host_caches().is_by_intel ? 0 : width * n.step() * bytes;
+        // A square fills part of each line that it writes, which must stay in level 1 until it is whole.
+        const Dim most = round_up(x64::host_caches().level1_bytes / 3 / row_bytes(), 16);
+        for (Dim word = 0; word < words; word += most)
+            move_grid({source_.corner(panel, offset) + word * word_.bytes(), word_.bytes(), n.step() * bytes,
+                       to_next_panel},
+                      {to + word * row_bytes(), row_bytes(), word_.bytes()}, std::min(most, words - word),
+                      width, word_.bytes(), false);
         row += words * word_.depth;
     }
     std::byte* const tile = tile_.in(workspace.scratch);

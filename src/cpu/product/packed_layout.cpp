@@ -52,8 +52,9 @@ Layout packed_layout(const x64::Target& target, const Layout& weights, const Wei
     }
     // A word for each tap would be mostly padding. Staging joins the taps, and such weights are small.
     const Dim channels = weights.axes[axes.k].size;
-    if (!target.amx && is_int8(weights.type) && axes.n == 0 && !axes.is_depthwise &&
-        has_taps(weights, axes) && channels < 4 && channels % depth != 0)
+    // Tiles take three channels as they take four.
+    if (is_int8(weights.type) && axes.n == 0 && !axes.is_depthwise && has_taps(weights, axes) &&
+        channels < (target.amx ? 3 : 4) && channels % depth != 0)
         return layout_in_strips(weights, axes, {});
     // Vector kernels read AMX's panels too, so that few rows and a refused permission need no other packing.
     const bool suits_tiles = target.amx && depth > 1 && !axes.is_depthwise;

@@ -21,10 +21,18 @@ PanelWriter::PanelWriter(const x64::Target& target, DataType weights, Word word,
       widths_(columns, panel),
       graph_(interleave_graph(target, weights, word, arithmetic)) {}
 
+void PanelWriter::widen(Dim panels, Dim stride) {
+    widths_ = {panels * panel_, panels * panel_};
+    panel_stride_ = stride;
+}
+
 void PanelWriter::add_kernels(x64::Module& module) {
     const x64::Target& target = module.target();
-    std::vector offsets(1 + word_.depth, contiguous_lanes(target, panel_, element_bytes_));
-    offsets[0] = contiguous_lanes(target, panel_, word_.bytes());
+    const Dim columns = std::max(widths_.full, panel_);
+    std::vector offsets(1 + word_.depth, contiguous_lanes(target, columns, element_bytes_));
+    for (Dim column = 0; column < columns; column += target.lanes())
+        offsets[0].vector_offsets[column / target.lanes()] =
+            static_cast<std::int32_t>(column / panel_ * panel_stride_ + column % panel_ * word_.bytes());
     for (int variant = 0; variant < widths_.variants(); ++variant) {
         const int lanes = widths_.lanes(variant);
         module.add(x64::TileGraph{&graph_, staging_rows, staging_lanes, lanes,

@@ -16,6 +16,8 @@ public:
     /// With an arithmetic the words are its operands, and without one they are packed weights.
     PanelWriter(const x64::Target& target, DataType weights, Word word, const Arithmetic* arithmetic,
                 Dim columns, Dim panel);
+    /// Writes that many whole panels at once, `stride` bytes apart.
+    void widen(Dim panels, Dim stride);
 
     void add_kernels(x64::Module& module);
     /// `from` has contiguous columns. A last word is filled up with zeros, and so is a last vector.
@@ -27,6 +29,7 @@ private:
     int element_bytes_;
     Word word_;
     Dim panel_;
+    Dim panel_stride_ = 0;
     PanelWidths widths_;
     ir::Graph graph_;
     std::array<x64::LoopKernel, 2> kernels_{};

@@ -1,5 +1,6 @@
 #include "cpu/product/planned_product.hpp"
 
+#include "cpu/product/amx/amx_estimate.hpp"
 #include "cpu/product/amx/amx_product.hpp"
 #include "cpu/product/vectors/choice.hpp"
 #include "cpu/product/vectors/vector_product.hpp"
@@ -24,23 +25,33 @@ PlannedProduct::PlannedProduct(Executable& owner, const Contraction& problem, co
 
 std::string_view PlannedProduct::plan_on_tiles(Executable& owner, const VectorChoices& vectors,
                                                const Epilogue& epilogue) {
-    const Contraction& problem = vectors.problem_like_tiles;
-    const VectorChoice& alike = vectors.like_tiles;
-    const AmxArithmetic arithmetic = amx_arithmetic(owner.target(), problem);
-    canonical = alike.arithmetic.src_shift == 0
-                    ? alike.canonical
-                    : std::make_shared<CanonicalContraction>(owner, problem, epilogue, 0);
-    const std::optional<AmxTiling> tiling = choose_amx_tiling(
-        x64::host_caches(), canonical->problem, arithmetic, needs_of(*canonical, epilogue.scale_block));
+    std::optional<AmxTiling> tiling;
+    double cycles = 0;
+    double least = std::numeric_limits<double>::infinity();
+    for (const ArrangementForTiles& each : vectors.for_tiles) {
+        const auto arranged = each.canonical
+                                  ? each.canonical
+                                  : std::make_shared<CanonicalContraction>(owner, each.problem, epilogue, 0);
+        const std::optional<AmxTiling> candidate = choose_amx_tiling(
+            x64::host_caches(), arranged->problem, amx_arithmetic(owner.target(), each.problem),
+            needs_of(*arranged, epilogue.scale_block));
+        if (!candidate) continue;
+        const double estimate = estimate_cycles(owner.target(), *arranged, *candidate);
+        const double place = rank(estimate, each.forms.with_kernel(Form::tiles));
+        if (place >= least) continue;
+        least = place;
+        cycles = estimate;
+        tiling = candidate;
+        canonical = arranged;
+        forms = each.forms.with_kernel(Form::tiles);
+    }
     if (!tiling) return "the windows reach too far";
-    forms = alike.forms.with_kernel(Form::tiles);
-    if (rank(alike.cycles * time_over_vectors(canonical->problem, *tiling), forms) >=
-        rank(vectors.best.cycles, vectors.best.forms))
+    if (least >= rank(vectors.best.cycles, vectors.best.forms))
         return "vectors are estimated to be faster at this size";
     if (!x64::tiles_refusal().empty()) return x64::tiles_refusal();
     blocking = *tiling;
     finisher = std::make_unique<Finisher>(owner, *canonical, blocking, epilogue.dst);
-    product = std::make_unique<AmxProduct>(owner, *canonical, *tiling, *finisher);
+    product = std::make_unique<AmxProduct>(owner, *canonical, *tiling, *finisher, cycles);
     return {};
 }
 

@@ -34,8 +34,8 @@ protected:
 
 /// What a partition weighs.
 struct ProductCosts {
-    double granule_cycles;  ///< Of one granule of rows by one panel, with its epilogue.
-    double panel_bytes;     ///< What a thread moves to bring a panel to its kernel.
+    double cycles;       ///< Of one thread for the whole contraction, with its epilogue.
+    double panel_bytes;  ///< What a thread moves to bring a panel to its kernel.
     bool copies_src;
 };
 

@@ -9,6 +9,8 @@ struct WeightsForm {
     /// They are copied panel by panel into operands, and the slots keep that many panels.
     bool is_staged;
     Dim slots = 1;
+    /// Plain rows are read in long pieces: a *strip* of this many panels is staged at once.
+    Dim panels_in_a_strip = 1;
     Word word;
     /// The kernel reads a multiple of this many rows. Those past K must be zero.
     Dim depth_multiple;

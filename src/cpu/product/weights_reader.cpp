@@ -4,8 +4,6 @@
 #include <cstring>
 #include <utility>
 
-#include "cpu/product/panel_writer.hpp"
-
 namespace epifuse::cpu {
 
 WeightsReader::WeightsReader(Executable& owner, const CanonicalContraction& canonical,
@@ -28,11 +26,16 @@ WeightsReader::WeightsReader(Executable& owner, const CanonicalContraction& cano
     slot_bytes_ = round_up(problem_.taps() * tap_stride_ + deepest_word * step_, cache_line);
     slots_ = owner.reserve(form.slots * slot_bytes_);
     keys_ = owner.reserve<PanelKey>(form.slots);
+    if (form.panels_in_a_strip == 1) return;
+    strip_writer_.emplace(owner.target(), problem_.weights_type, form.word, nullptr, blocking.panel,
+                          blocking.panel);
+    strip_writer_->widen(form.panels_in_a_strip, slots_apart() * slot_bytes_);
 }
 
 void WeightsReader::add_kernels(x64::Module& module) {
     if (factors_) factors_->add_kernels(module);
     if (stager_) stager_->add_kernels(module);
+    if (strip_writer_) strip_writer_->add_kernels(module);
 }
 
 void WeightsReader::start(const Workspace& workspace) const {
@@ -44,25 +47,41 @@ const std::byte* WeightsReader::read_factors(const RowBlock& block, const PanelB
     return factors_ && !stager_ ? factors_->read(block, panel, workspace).data : nullptr;
 }
 
+void WeightsReader::clear_past_k(Dim depth, std::byte* staged) const {
+    const Range words{ceil_div(depth, form_.word.depth),
+                      round_up(depth, form_.depth_multiple) / form_.word.depth};
+    if (!words.empty()) std::memset(staged + words.begin * step_, 0, words.size() * step_);
+}
+
 const std::byte* WeightsReader::read(const RowBlock& block, const PanelBlock& panel,
                                      const Workspace& workspace) const {
     if (!stager_) return source_.first(block, panel);
     const PanelKey key{source_.matrix_number(block), panel.index * blocking_.depth_blocks(problem_.k.size) +
                                                          panel.depth.begin / blocking_.block_depth};
-    const Dim slot = form_.slots == 1 ? 0 : key.number;
+    const Dim strip = form_.panels_in_a_strip;
+    const Dim slot = has_a_slot_for_each() ? key.number : panel.slot % strip;
     std::byte* const staged = slots_.in(workspace.scratch) + slot * slot_bytes_;
     if (std::exchange(keys_.in(workspace.scratch)[slot], key) == key) return staged;
+
+    if (strip_writer_ && panel.slot % strip == 0 && panel.whole_panels_left >= strip) {
+        strip_writer_->write({source_.first(block, panel), source_.bytes(problem_.k.stride)},
+                             panel.depth.size(), strip * blocking_.panel, staged, workspace.spills);
+        for (Dim each = 0; each < strip; ++each) {
+            keys_.in(workspace.scratch)[slot + each * slots_apart()] = {
+                key.matrix, key.number + each * blocking_.depth_blocks(problem_.k.size)};
+            clear_past_k(panel.depth.size(), staged + each * slots_apart() * slot_bytes_);
+        }
+        return staged;
+    }
 
     const x64::Cursor factors = factors_ ? factors_->read(block, panel, workspace) : x64::Cursor{};
     PanelBlock run = panel;
     run.depth.end += (form_.joined_taps - 1) * problem_.k.size;
-    const Range zero_words{ceil_div(run.depth.size(), form_.word.depth),
-                           round_up(run.depth.size(), form_.depth_multiple) / form_.word.depth};
     for (Dim tap = 0, taps = problem_.taps(); tap < taps; tap += form_.joined_taps) {
         std::byte* const to = staged + tap * tap_stride_;
         stager_->stage(run, source_.matrix_offset(block, panel) + source_.tap_offset(tap), factors, to,
                        workspace);
-        if (!zero_words.empty()) std::memset(to + zero_words.begin * step_, 0, zero_words.size() * step_);
+        clear_past_k(run.depth.size(), to);
     }
     return staged;
 }

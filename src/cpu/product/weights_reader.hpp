@@ -1,6 +1,7 @@
 // Gives a kernel its weights: in place, or as panels of operands in scratch memory.
 #pragma once
 
+#include "cpu/product/panel_writer.hpp"
 #include "cpu/product/weights_factors.hpp"
 #include "cpu/product/weights_form.hpp"
 #include "cpu/product/weights_source.hpp"
@@ -51,11 +52,18 @@ public:
                                   const Workspace& workspace) const;
 
 private:
+    /// Otherwise the slots hold one strip.
+    bool has_a_slot_for_each() const { return form_.slots > form_.panels_in_a_strip; }
+    /// From a panel to its neighbour.
+    Dim slots_apart() const { return has_a_slot_for_each() ? blocking_.depth_blocks(problem_.k.size) : 1; }
+    void clear_past_k(Dim depth, std::byte* staged) const;
+
     const Contraction& problem_;
     const Blocking& blocking_;
     const WeightsForm& form_;
     WeightsSource source_;
     std::unique_ptr<PanelStager> stager_;
+    std::optional<PanelWriter> strip_writer_;
     std::optional<WeightsFactors> factors_;
     Dim step_;
     Dim tap_stride_;

@@ -1,6 +1,7 @@
 #include "cpu/runtime/scratch.hpp"
 
 #include <pthread.h>
+#include <sys/mman.h>
 
 #include <cstdlib>
 #include <utility>
@@ -37,10 +38,13 @@ std::byte* thread_memory(Arena arena, Dim bytes) {
     void* buffer = pthread_getspecific(key);
     if (bytes <= (buffer ? capacity : 0)) return static_cast<std::byte*>(buffer);
 
-    constexpr Dim page = 4096;
+    // Small pages lie at random, so a block that fills much of the level-2 cache would overflow some sets.
+    constexpr Dim huge_page = 2 << 20;
+    const Dim page = bytes >= huge_page / 4 ? huge_page : 4096;
     std::free(buffer);
     capacity = round_up(bytes, page);
     buffer = std::aligned_alloc(page, capacity);
+    if (buffer && page == huge_page) madvise(buffer, capacity, MADV_HUGEPAGE);
     if (pthread_setspecific(key, buffer) != 0) std::free(std::exchange(buffer, nullptr));
     if (!buffer)
         throw error(epifuse_out_of_memory, fmt::format("cannot allocate {} bytes of scratch memory", bytes));

@@ -27,7 +27,8 @@ Workload workload_of(const Contraction& p, const Blocking& b, const ProductCosts
 
     const double rows = real(std::min(b.granule_rows, p.rows().size));
     const double products = real(b.panels_together * p.weight_sets);
-    workload.tile_cost = products * costs.granule_cycles;
+    const double granules = real(lines) * real(ceil_div(nominal_rows(p), b.granule_rows));
+    workload.tile_cost = costs.cycles / granules / real(panels) * real(b.panels_together);
 
     // Threads that share rows each read the same src, unless their channels differ. Even then they share
     // pages and prefetched lines, as they do in dst.

@@ -36,6 +36,8 @@ void Share::place(PanelBlock& panel, Dim index, Dim slot, Dim depth) const {
     panel.slot = slot;
     const Dim column = (index - panel.group * panels_in_a_group_) * blocking_.panel;
     panel.columns = {column, std::min(column + blocking_.panel, problem_.n.size)};
+    panel.whole_panels_left = std::min({panels_.end - index, blocking_.pass_panels - slot,
+                                        whole_panels_ - (index - panel.group * panels_in_a_group_)});
     panel.depth = {depth, std::min(depth + blocking_.block_depth, problem_.k.size)};
 }
 

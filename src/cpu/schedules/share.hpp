@@ -17,7 +17,8 @@ public:
           rows_in_a_line_(rows_in_a_line),
           granules_(granules),
           panels_(panels),
-          panels_in_a_group_(ceil_div(problem.n.size, blocking.panel)) {}
+          panels_in_a_group_(ceil_div(problem.n.size, blocking.panel)),
+          whole_panels_(problem.n.size / blocking.panel) {}
 
     /// Calls `visit(block)`.
     template <class Visit>
@@ -53,6 +54,7 @@ private:
     Range granules_;
     Range panels_;
     Dim panels_in_a_group_;
+    Dim whole_panels_;  ///< Of those.
 };
 
 }  // namespace epifuse::cpu

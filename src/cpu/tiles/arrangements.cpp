@@ -63,12 +63,14 @@ std::optional<Contraction> with_joined_taps(const Contraction& problem) {
     const Dim channels = problem.k.size;
     const auto last = std::find_if(problem.positions.rbegin(), problem.positions.rend(),
                                    [](const Position& each) { return each.window.taps > 1; });
-    // Each tap has whole words and steps of AMX, and integers have sums for each.
+    // Each tap is padded to whole words and steps of AMX.
+    constexpr Dim longest_step = 64;
     const bool is_packed_by_tap =
-        problem.packed && (problem.k.block_size() > 1 || is_integer(problem.weights_type));
-    if (last == problem.positions.rend() || channels == 0 || channels >= enough_channels ||
-        problem.is_depthwise || problem.groups.size > 1 || has_factors(problem) || is_packed_by_tap ||
-        last->has_borders() || !last->src.blocks.empty())
+        problem.packed && problem.k.block_size() > 1 && channels % longest_step != 0;
+    // A window with one output reads nothing twice, so a longer K loses nothing.
+    if (last == problem.positions.rend() || channels == 0 ||
+        (channels >= enough_channels && last->size > 1) || problem.is_depthwise || problem.groups.size > 1 ||
+        has_factors(problem) || is_packed_by_tap || last->has_borders() || !last->src.blocks.empty())
         return std::nullopt;
     const Window& window = last->window;
     const std::optional<Axis> src =
@@ -79,13 +81,14 @@ std::optional<Contraction> with_joined_taps(const Contraction& problem) {
     Contraction longer = problem;
     longer.src_channels = *src;
     longer.k = *k;
-    if (longer.packed) longer.packed->padded_k = k->size;
+    // The sums of integers are for each tap.
+    if (longer.packed) longer.packed = {longer.packed->panel, k->size, std::nullopt};
     longer.positions.rbegin()[last - problem.positions.rbegin()] = {
         last->size,
         last->dst_axes,
         {last->size, last->size > 1 ? last->src.stride * window.stride : 0},
         {last->size}};
-    return longer;
+    return last->size > 1 ? longer : with_joined_taps(longer).value_or(longer);
 }
 
 std::optional<Contraction> with_groups_in_lanes(const Contraction& problem, int lanes) {

@@ -60,6 +60,11 @@ struct Blocking {
     Dim depth_blocks(Dim k) const { return std::max<Dim>(ceil_div(k, block_depth), 1); }
 };
 
+/// Whether staged panels could serve a second block. If not, one slot for all of them stays in level 1.
+inline bool reuses_panels(const Contraction& p, const Blocking& b) {
+    return p.rows_sharing_weights() > b.block_lines * b.block_rows || p.rows().size >= tallest_block;
+}
+
 inline bool is_contiguous(const Axis& axis) {
     return axis.blocks.empty() && (axis.stride == 1 || axis.size == 1);
 }
@@ -121,6 +126,7 @@ struct PanelBlock {
     Dim slot = 0;   ///< Likewise among the panels of a pass.
     Range columns{};
     Range depth{};
+    Dim whole_panels_left = 0;  ///< In the pass, from this one on.
 };
 
 /// Some rows of one line of a block, in one panel.

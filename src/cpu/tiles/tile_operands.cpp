@@ -79,6 +79,14 @@ std::optional<Dims> TileOperands::steps_across(Dim columns) const {
     return steps;
 }
 
+bool TileOperands::has_adjacent_lines(Dim rows) const {
+    return std::ranges::all_of(entries_, [&](const Entry& entry) {
+        if (entry.view.is_local()) return true;
+        const Axis& lines = entry.view.layout.axes.end()[-3];
+        return lines.blocks.empty() && lines.stride == rows * entry.view.rows().stride;
+    });
+}
+
 void TileOperands::open(Buffers buffers, const Tile& tile, const Workspace& workspace) const {
     x64::Cursor* next = cursors(workspace);
     for (const Entry& entry : entries_) {

@@ -76,6 +76,9 @@ public:
     /// that differs between any two such tiles.
     std::optional<Dims> steps_across(Dim columns) const;
 
+    /// Whether in each tensor a line of that many rows ends where the next one starts.
+    bool has_adjacent_lines(Dim rows) const;
+
     x64::Cursor* cursors(const Workspace& workspace) const { return cursors_.in(workspace.scratch); }
     /// Sets the cursors and stages the inputs.
     void open(Buffers buffers, const Tile& tile, const Workspace& workspace) const;

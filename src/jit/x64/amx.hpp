@@ -38,15 +38,28 @@ struct TermPair {
     int weights;
 };
 
+/// Which sides of a step pass by the level-1 cache, and so leave what is there in peace.
+struct Streamed {
+    bool src;
+    bool weights;
+
+    bool operator==(const Streamed&) const = default;
+};
+
 struct AmxSpec {
     AmxProduct product;
     /// Each step multiplies all of these. Tiles are loaded again only where the term changes.
     std::vector<TermPair> terms;
-    /// That side passes by the level-1 cache, and leaves it to the other.
-    bool streams_src;
+    /// In a unit's early steps, and in the rest.
+    Streamed early;
+    Streamed late;
+    /// A row of the right tile of weights follows that of the left one.
+    bool has_adjacent_weights;
     TileGraph epilogue;
     /// Of the epilogue. More at once hide its latencies, and fewer leave the tiles no gap.
     int most_rows_at_once;
+    /// The epilogue passes over the sums that fall between two lines.
+    bool skips_gaps;
 };
 
 /// Offsets from the pointers of a call.
@@ -55,25 +68,25 @@ struct AmxStep {
     Dim weights;
     Dim next_weights;
     Dim next_sums;
+    bool is_late;
 };
 
 struct AmxCall {
-    /// For the upper and the lower tile. The kernel moves these, `resume`, `sums` and the pointers to
-    /// prefetch from unit to unit.
-    std::array<const std::byte*, 2> src{};
+    /// The kernel moves this, `resume`, `sums` and the pointers to prefetch from unit to unit.
+    const std::byte* src = nullptr;
     Dim src_row_stride = 0;
     Dim src_term_stride = 0;
     Dim src_unit_stride = 0;
-    /// For the left and the right tile.
-    std::array<const std::byte*, 2> weights{};
+    const std::byte* weights = nullptr;
+    Dim to_right_weights = 0;  ///< Unless they are adjacent.
     Dim weights_row_stride = 0;
     Dim weights_term_stride = 0;
 
     const AmxStep* steps = nullptr;
-    const AmxStep* steps_end = nullptr;
-    Dim units = 1;         ///< One below the other.
-    bool is_tall = false;  ///< A unit has its lower tiles.
-    bool is_wide = false;  ///< It has its right ones.
+    const AmxStep* steps_end = nullptr;  ///< The kernel reads this one too, and ignores it.
+    Dim units = 1;                       ///< One below the other.
+    bool is_tall = false;                ///< A unit has its lower tiles.
+    bool is_wide = false;                ///< It has its right ones.
 
     /// A unit's steps may be spread over several calls, of which the first starts it and the last stores it.
     bool starts = false;
@@ -82,19 +95,31 @@ struct AmxCall {
     std::byte* sums = nullptr;
     Dim sums_unit_stride = 0;
 
-    /// Each step prefetches that many pairs of cache lines, a stride apart.
+    /// Each step prefetches that many pairs of cache lines, a stride apart, unless it starts past the end.
     const std::byte* next_weights = nullptr;
+    const std::byte* next_weights_end = nullptr;
     Dim prefetched_pairs = 0;
     Dim prefetch_stride = 0;
+    Dim prefetch_unit_stride = 0;
     const std::byte* next_sums = nullptr;  ///< Unless null, each step prefetches a pair of these too.
 
     /// The epilogue takes that many rows during each unit, evenly spread over the steps. Its accumulators
     /// start where their cursor points in the first unit, and at `sums` in the others.
     Dim epilogue_rows = 0;
     Dim steps_in_a_unit = 1;  ///< From `steps` to `steps_end`, or 1 if there are none.
+    /// With `skips_gaps`, these count as rows of the epilogue too. Inside a gap, the rows left are not
+    /// positive.
+    Dim rows_in_a_line = 0;
+    Dim rows_in_a_gap = 0;
+    Dim rows_left_in_line = 0;
     Cursor* cursors = nullptr;
     std::byte* spills = nullptr;
-    Dim lacks_invariants = 0;  ///< The kernel's own.
+
+    /// @name The kernel's own.
+    /// @{
+    Dim price = 0;  ///< Of the rows that the epilogue takes at once.
+    Dim lacks_invariants = 0;
+    /// @}
 };
 
 using AmxKernel = void (*)(AmxCall* call);

@@ -36,8 +36,9 @@ public:
         a_.mov(cursors_, field(offsetof(AmxCall, cursors)));
         a_.mov(src_stride_, field(offsetof(AmxCall, src_row_stride)));
         a_.mov(weights_stride_, field(offsetof(AmxCall, weights_row_stride)));
-        a_.mov(price_, rows_at_once_);
-        a_.imul(price_, field(offsetof(AmxCall, steps_in_a_unit)));
+        a_.mov(a_.scratch, rows_at_once_);
+        a_.imul(a_.scratch, field(offsetof(AmxCall, steps_in_a_unit)));
+        a_.mov(field(offsetof(AmxCall, price)), a_.scratch);
         a_.mov(a_.scratch, field(offsetof(AmxCall, epilogue_rows)));
         a_.mov(field(offsetof(AmxCall, lacks_invariants)), a_.scratch);
 
@@ -139,11 +140,13 @@ private:
         a_.mov(step_, field(offsetof(AmxCall, steps)));
         a_.cmp(step_, field(offsetof(AmxCall, steps_end)));
         a_.je(epilogue, Assembler::T_NEAR);
+        aim_step();
         a_.pad_to(16);
         a_.L(next_step);
-        for_the_shape([&](Shape shape) { emit_products(shape); });
+        for_the_shape([&](Shape shape) { emit_step(shape); });
         emit_prefetches();
         a_.add(step_, sizeof(AmxStep));
+        aim_step();
         a_.L(epilogue);
         // After the first step, so that the tiles are busy meanwhile.
         unless_zero(field(offsetof(AmxCall, lacks_invariants)), [&] {
@@ -151,51 +154,127 @@ private:
             epilogue_.emit_invariants(true);
         });
         a_.add(credit_, field(offsetof(AmxCall, epilogue_rows)));
-        spend_credit(price_, rows_at_once_);
-        a_.cmp(step_, field(offsetof(AmxCall, steps_end)));
-        a_.jne(next_step, Assembler::T_NEAR);
-        if (rows_at_once_ > 1) spend_credit(field(offsetof(AmxCall, steps_in_a_unit)), 1);
+        spend_credit(next_step);
     }
 
-    void spend_credit(const Xbyak::Operand& price, int rows) {
-        Label top;
+    /// Ahead of the epilogue's rows: tiles that wait for their addresses take a twentieth longer.
+    void aim_step() {
+        a_.mov(src_, field(offsetof(AmxCall, src)));
+        a_.add(src_, a_.ptr[step_ + offsetof(AmxStep, src)]);
+        a_.mov(weights_, field(offsetof(AmxCall, weights)));
+        a_.add(weights_, a_.ptr[step_ + offsetof(AmxStep, weights)]);
+    }
+
+    /// Rows go one at a time where too few are left: after the last step, and at the end of a line.
+    void spend_credit(const Label& next_step) {
+        Label several;
+        Label one;
+        Label check;
         Label done;
-        a_.cmp(credit_, price);
-        a_.jl(done, Assembler::T_NEAR);
-        a_.L(top);
-        epilogue_.emit_rows(rows, false);
-        a_.sub(credit_, price);
-        a_.cmp(credit_, price);
-        a_.jge(top, Assembler::T_NEAR);
+        const Xbyak::Address left_in_line = field(offsetof(AmxCall, rows_left_in_line));
+        const Xbyak::Address price_of_one = field(offsetof(AmxCall, steps_in_a_unit));
+        a_.L(check);
+        a_.cmp(credit_, field(offsetof(AmxCall, price)));
+        a_.jge(several, Assembler::T_NEAR);
+        a_.cmp(step_, field(offsetof(AmxCall, steps_end)));
+        a_.jne(next_step, Assembler::T_NEAR);
+        if (rows_at_once_ > 1 || spec_.skips_gaps) {
+            a_.cmp(credit_, price_of_one);
+            a_.jl(done, Assembler::T_NEAR);
+            a_.L(one);
+            a_.sub(credit_, price_of_one);
+            if (spec_.skips_gaps) skip_if_in_gap(check);
+            epilogue_.emit_rows(1, false);
+            a_.jmp(check, Assembler::T_NEAR);
+        } else {
+            a_.jmp(done, Assembler::T_NEAR);
+        }
+        a_.L(several);
+        if (spec_.skips_gaps) {
+            a_.cmp(left_in_line, rows_at_once_);
+            a_.jl(one, Assembler::T_NEAR);
+            a_.sub(left_in_line, rows_at_once_);
+        }
+        epilogue_.emit_rows(rows_at_once_, false);
+        a_.sub(credit_, field(offsetof(AmxCall, price)));
+        a_.cmp(credit_, field(offsetof(AmxCall, price)));
+        a_.jge(several, Assembler::T_NEAR);
+        a_.cmp(step_, field(offsetof(AmxCall, steps_end)));
+        a_.jne(next_step, Assembler::T_NEAR);
+        a_.jmp(check, Assembler::T_NEAR);
         a_.L(done);
     }
 
+    /// Counts a row off, and jumps to `skipped` if it lies in a gap.
+    void skip_if_in_gap(const Label& skipped) {
+        Label in_line;
+        const Xbyak::Address left_in_line = field(offsetof(AmxCall, rows_left_in_line));
+        a_.sub(left_in_line, 1);
+        a_.jge(in_line, Assembler::T_NEAR);
+        epilogue_.skip_accumulators();
+        a_.mov(a_.scratch, left_in_line);
+        a_.add(a_.scratch, field(offsetof(AmxCall, rows_in_a_gap)));
+        a_.cmp(a_.scratch, 0);
+        a_.jne(skipped, Assembler::T_NEAR);
+        a_.mov(a_.scratch, field(offsetof(AmxCall, rows_in_a_line)));
+        a_.mov(left_in_line, a_.scratch);
+        a_.jmp(skipped, Assembler::T_NEAR);
+        a_.L(in_line);
+    }
+
+    void emit_step(Shape shape) {
+        if (spec_.early == spec_.late) return emit_products(shape, spec_.late);
+        branch(
+            a_.byte[step_ + offsetof(AmxStep, is_late)], [&] { emit_products(shape, spec_.late); },
+            [&] { emit_products(shape, spec_.early); });
+    }
+
     /// Each load comes just before its first product, so that it overlaps the product before.
-    void emit_products(Shape shape) {
+    void emit_products(Shape shape, Streamed streamed) {
         std::array<int, 8> term_in;
         term_in.fill(-1);
         const auto load = [&](int tile, int term, bool is_src) {
             if (std::exchange(term_in[tile], term) == term) return;
-            a_.mov(a_.scratch, field((is_src ? offsetof(AmxCall, src) : offsetof(AmxCall, weights)) +
-                                     tile % 2 * sizeof(void*)));
-            a_.add(a_.scratch,
-                   a_.ptr[step_ + (is_src ? offsetof(AmxStep, src) : offsetof(AmxStep, weights))]);
-            for (int skipped = 0; skipped < term; ++skipped)
-                a_.add(a_.scratch, field(is_src ? offsetof(AmxCall, src_term_stride)
-                                                : offsetof(AmxCall, weights_term_stride)));
-            const Xbyak::Address rows = a_.ptr[a_.scratch + (is_src ? src_stride_ : weights_stride_)];
-            is_src == spec_.streams_src ? a_.tileloaddt1(Tmm(tile), rows) : a_.tileloadd(Tmm(tile), rows);
+            const Xbyak::Address rows = is_src ? src_rows(tile % 2, term) : weights_rows(tile % 2, term);
+            (is_src ? streamed.src : streamed.weights) ? a_.tileloaddt1(Tmm(tile), rows)
+                                                       : a_.tileloadd(Tmm(tile), rows);
         };
         for (const TermPair& terms : spec_.terms) {
-            const bool keeps_src = term_in[src_tile(0)] == terms.src;
+            // The side that takes longer to load goes outermost, which frees its tiles sooner.
+            const bool keeps_src =
+                term_in[src_tile(0)] == terms.src ||
+                (term_in[weights_tile(0)] != terms.weights && streamed.weights && !streamed.src);
             for (int index = 0; index < shape.rows * shape.columns; ++index) {
                 const int row = keeps_src ? index % shape.rows : index / shape.columns;
                 const int column = keeps_src ? index / shape.rows : index % shape.columns;
+                if (keeps_src) load(weights_tile(column), terms.weights, false);
                 load(src_tile(row), terms.src, true);
                 load(weights_tile(column), terms.weights, false);
                 multiply(Tmm(sums_tile(row, column)), Tmm(src_tile(row)), Tmm(weights_tile(column)));
             }
         }
+    }
+
+    Xbyak::Address src_rows(int half, int term) {
+        Reg64 base = src_;
+        for (int eight_rows = 0; eight_rows < 2 * half; ++eight_rows)
+            a_.lea(a_.scratch, a_.ptr[std::exchange(base, a_.scratch) + src_stride_ * 8]);
+        for (int skipped = 0; skipped < term; ++skipped) move_on(base, offsetof(AmxCall, src_term_stride));
+        return a_.ptr[base + src_stride_];
+    }
+
+    Xbyak::Address weights_rows(int half, int term) {
+        Reg64 base = weights_;
+        if (half > 0 && !spec_.has_adjacent_weights) move_on(base, offsetof(AmxCall, to_right_weights));
+        for (int skipped = 0; skipped < term; ++skipped)
+            move_on(base, offsetof(AmxCall, weights_term_stride));
+        return a_.ptr[base + weights_stride_ + (spec_.has_adjacent_weights ? half * amx_tile_side * 4 : 0)];
+    }
+
+    /// Makes `base` the scratch register, further on by that field.
+    void move_on(Reg64& base, std::size_t distance) {
+        if (base != a_.scratch) a_.mov(a_.scratch, std::exchange(base, a_.scratch));
+        a_.add(base, field(distance));
     }
 
     void multiply(const Tmm& sums, const Tmm& src, const Tmm& weights) {
@@ -218,11 +297,15 @@ private:
             a_.prefetcht1(a_.ptr[a_.scratch + cache_line]);
         };
         aim(offsetof(AmxCall, next_weights), offsetof(AmxStep, next_weights));
+        Label past_the_end;
+        a_.cmp(a_.scratch, field(offsetof(AmxCall, next_weights_end)));
+        a_.jge(past_the_end, Assembler::T_NEAR);
         a_.mov(count_, field(offsetof(AmxCall, prefetched_pairs)));
         a_.count_down(count_, 1, [&] {
             prefetch_pair();
             a_.add(a_.scratch, field(offsetof(AmxCall, prefetch_stride)));
         });
+        a_.L(past_the_end);
         unless_zero(field(offsetof(AmxCall, next_sums)), [&] {
             aim(offsetof(AmxCall, next_sums), offsetof(AmxStep, next_sums));
             prefetch_pair();
@@ -235,10 +318,8 @@ private:
         a_.add(a_.scratch, field(offsetof(AmxCall, sums_unit_stride)));
         a_.mov(field(offsetof(AmxCall, sums)), a_.scratch);
         a_.mov(a_.scratch, field(offsetof(AmxCall, src_unit_stride)));
-        for (const std::size_t tile : {0, 1})
-            a_.add(field(offsetof(AmxCall, src) + tile * sizeof(void*)), a_.scratch);
-        a_.mov(a_.scratch, field(offsetof(AmxCall, prefetched_pairs)));
-        a_.imul(a_.scratch, field(offsetof(AmxCall, prefetch_stride)));
+        a_.add(field(offsetof(AmxCall, src)), a_.scratch);
+        a_.mov(a_.scratch, field(offsetof(AmxCall, prefetch_unit_stride)));
         a_.add(field(offsetof(AmxCall, next_weights)), a_.scratch);
         for (const std::size_t pointer : {offsetof(AmxCall, resume), offsetof(AmxCall, next_sums)})
             unless_zero(field(pointer), [&] { a_.add(field(pointer), amx_unit_bytes); });
@@ -251,9 +332,10 @@ private:
     const Reg64 step_ = a_.rbx;
     const Reg64 src_stride_ = a_.r8;
     const Reg64 weights_stride_ = a_.r9;
-    const Reg64 count_ = a_.rdx;
+    const Reg64 src_ = a_.r12;
+    const Reg64 weights_ = a_.rdx;
+    const Reg64 count_ = weights_;  ///< Free from a step's last load until the next is aimed.
     const Reg64 credit_ = a_.rbp;
-    const Reg64 price_ = a_.r12;  ///< Of `rows_at_once_` rows.
     GraphEmitter epilogue_;
     int rows_at_once_;
 };

@@ -48,7 +48,7 @@ Caches read_caches(const Cpuid& cpuid) {
     const Caches told = is_intel(cpuid) ? intel_caches(cpuid) : amd_caches(cpuid);
     // Some hypervisors report nothing, or the cache of a whole socket.
     return {std::clamp<Dim>(told.level1_bytes, 32 << 10, 48 << 10),
-            std::clamp<Dim>(told.level2_bytes, 256 << 10, 2 << 20), told.level1_needs_hints};
+            std::clamp<Dim>(told.level2_bytes, 256 << 10, 2 << 20), told.is_by_intel};
 }
 
 }  // namespace epifuse::x64

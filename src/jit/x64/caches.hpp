@@ -10,8 +10,9 @@ namespace epifuse::x64 {
 struct Caches {
     Dim level1_bytes;
     Dim level2_bytes;  ///< That one core can count on.
-    /// AMD's cores fetch a stream from level 2 in time by themselves, and hints only take their load slots.
-    bool level1_needs_hints;
+    /// The makers' prefetchers differ. Intel's need hints for a stream from level 2, and AMD's for short
+    /// pieces of many rows. On the other's cores, each kind of hint only costs.
+    bool is_by_intel;
 
     bool operator==(const Caches&) const = default;
 };

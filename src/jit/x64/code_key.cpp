@@ -52,8 +52,8 @@ private:
         write(vector_offsets, step, prefetch);
     }
     void put(const TileGraph& spec) {
-        const auto& [graph, row_axes, lane_axes, lanes, stored_lanes, lane_maps] = spec;
-        write(graph, row_axes, lane_axes, lanes, stored_lanes, lane_maps);
+        const auto& [graph, row_axes, lane_axes, lanes, stored_lanes, lane_maps, prefetches_to_level1] = spec;
+        write(graph, row_axes, lane_axes, lanes, stored_lanes, lane_maps, prefetches_to_level1);
     }
     void put(const Border& border) {
         const auto& [pixel, inside] = border;
@@ -83,9 +83,11 @@ private:
         const auto& [src, weights] = pair;
         write(src, weights);
     }
+    void put(const Streamed& streamed) { write(streamed.src, streamed.weights); }
     void put(const AmxSpec& spec) {
-        const auto& [product, terms, streams_src, epilogue, most_rows_at_once] = spec;
-        write(product, terms, streams_src, epilogue, most_rows_at_once);
+        const auto& [product, terms, early, late, has_adjacent_weights, epilogue, most_rows_at_once,
+                     skips_gaps] = spec;
+        write(product, terms, early, late, has_adjacent_weights, epilogue, most_rows_at_once, skips_gaps);
     }
     void put(const AmxControlSpec& /*spec*/) {}
 

@@ -114,6 +114,12 @@ void GraphEmitter::advance(int tensor, int row) {
     }
 }
 
+void GraphEmitter::skip_accumulators() {
+    const auto tensor = static_cast<int>(graph_.tensors.size());
+    advance(tensor, 1);
+    if (Walker* walker = walker_of(tensor)) walker->row = 0;
+}
+
 bool GraphEmitter::stores_pair(const ir::Node& node, int vector) const {
     if (node.op != Op::store || graph_.tensors[node.imm].type != DataType::bf16 ||
         graph_[node.args[0]].type != ir::Type::f32 || vector % 2 != 0 ||
@@ -133,7 +139,10 @@ void GraphEmitter::emit_access(VectorBlock& block, const ir::Node& node, Place p
     const LaneMap& map = tile_.lane_maps[tensor];
     const std::int32_t offset = map.vector_offsets[place.vector];
     const DataType type = node.op == Op::accumulator ? DataType::f32 : graph_.tensors[tensor].type;
-    if (map.prefetch != 0 && offset % cache_line == 0) a_.prefetcht1(a_.ptr[base + (offset + map.prefetch)]);
+    if (map.prefetch != 0 && offset % cache_line == 0) {
+        const Xbyak::Address ahead = a_.ptr[base + (offset + map.prefetch)];
+        tile_.prefetches_to_level1 ? a_.prefetcht0(ahead) : a_.prefetcht1(ahead);
+    }
     if (stores_pair(node, place.vector)) return emit_store_bf16_pair(block, base + offset);
     if (node.op == Op::load_index) return emit_index(a_, block.result_vector(), base, offset, map.step);
     if (ir::is_write(node.op) && map.step == 0) return emit_store_first_lane(block, base + offset, type);

@@ -23,6 +23,8 @@ public:
     void save_cursors();
     /// The next `rows` rows. Accumulators in registers are numbered row by row from 0, and are used up.
     void emit_rows(int rows, bool accumulators_in_registers);
+    /// Passes over a row of accumulators in memory.
+    void skip_accumulators();
     /// Once per call, after the rows: stores what was reduced along them.
     void emit_totals();
 

@@ -19,7 +19,7 @@ struct LaneMap {
     std::vector<std::int32_t> vector_offsets;
     /// 1 if lanes are contiguous, and 0 if a vector has one element for all. An index may have any step.
     std::int32_t step = 1;
-    /// Unless 0, from each cache line that is accessed to one that is prefetched into level 2.
+    /// Unless 0, from each cache line that is accessed to one that is prefetched.
     std::int32_t prefetch = 0;
 };
 
@@ -32,6 +32,7 @@ struct TileGraph {
     int stored_lanes = 0;  ///< Of tensor 0, with the padding in the last vector.
     /// For each tensor. A loop kernel takes the accumulator as one more.
     std::vector<LaneMap> lane_maps{};
+    bool prefetches_to_level1 = false;  ///< Otherwise to level 2.
 };
 
 /// Runs a graph over rows that lie in memory. A reduction along the rows stores the result of this call

@@ -29,14 +29,15 @@ std::unique_ptr<PanelStager> make_stager(Executable& owner, const Contraction& p
 
 class AmxProduct::Worker final : public ProductWorker {
 public:
-    Worker(const AmxProduct& product, const Workspace& workspace, Dim panels)
+    Worker(const AmxProduct& product, const Workspace& workspace, Dim panels, Dim uses_of_src)
         : p_(product),
           workspace_(workspace),
-          is_in_place_(p_.src_.is_best_in_place(workspace.buffers, panels)),
+          is_in_place_(p_.src_.is_best_in_place(workspace.buffers, uses_of_src)),
           src_(p_.src_.strides(is_in_place_)),
           pipeline_({p_.finisher_, p_.weight_sums_, p_.kernels_, p_.unit_sums_.in(workspace.scratch),
-                     p_.src_sums_.in(workspace.scratch)},
-                    workspace) {
+                     p_.src_sums_.in(workspace.scratch), p_.runs_across_lines_},
+                    workspace),
+          prefetcher_(p_.step_rows_, panels) {
         // Another library may have changed the configuration since the last call.
         p_.control_(&p_.config_);
         p_.weights_.start(workspace);
@@ -48,13 +49,14 @@ public:
         if (p_.weight_sums_.are_computed()) pipeline_.flush();
         block_ = &block;
         pitch_ = p_.pitch(block.rows.size());
-        prefetched_pairs_ = ceil_div(p_.prefetched_.rows, runs() * ceil_div(whole_run().end, amx_unit_side));
         x64::AmxStep* const steps = p_.steps_.in(workspace_.scratch);
         steps_in_a_chunk_ = p_.list_steps(block, is_in_place_, steps);
+        prefetcher_.begin(runs() * ceil_div(whole_run().end, amx_unit_side),
+                          std::span(steps, steps_in(p_.tiling_.block_depth)), call_);
         if (p_.finisher_.needs(ir::Provided::sum_of_src))
             std::transform(steps, steps + steps_in(p_.tiling_.block_depth),
                            p_.steps_over_ones_.in(workspace_.scratch), [](const x64::AmxStep& step) {
-                               return x64::AmxStep{step.src, 0, 0, 0};
+                               return x64::AmxStep{step.src, 0, 0, 0, step.is_late};
                            });
         src_channels_.reset();
     }
@@ -76,8 +78,8 @@ public:
             const Range with_sums = rows_with_sums(panel, line);
             for (Dim row = with_sums.begin, count = 0; row < with_sums.end; row += count) {
                 const Dim position = line * pitch_ + row;
-                const bool takes_many =
-                    !news && !p_.tiling_.joins_lines && pipeline_.can_finish_many(position);
+                const bool takes_many = !news && (!p_.tiling_.joins_lines || p_.runs_across_lines_) &&
+                                        pipeline_.can_finish_many(position);
                 count = aim(panel, line, {row, with_sums.end}, takes_many, sums.data);
                 pipeline_.finish(call_, steps(p_.steps_), {position, position + count}, overlap_,
                                  std::exchange(news, nullptr));
@@ -120,17 +122,17 @@ private:
         const WeightsSource& source = p_.weights_.source();
         const Axis& n = p_.problem_.n;
         const std::byte* const weights = p_.weights_.read(*block_, panel, workspace_);
-        const bool is_foreign = !p_.tiling_.weights.is_staged && !p_.problem_.packed;
         const Dim column = panel.columns.begin;
         call_.is_wide = panel.columns.size() > amx_tile_side;
-        call_.weights[0] = weights;
-        call_.weights[1] = weights + (is_foreign && call_.is_wide
-                                          ? source.bytes(n.offset(column + amx_tile_side) - n.offset(column))
-                                          : amx_tile_side * 4);
+        call_.weights = weights;
+        if (call_.is_wide && !p_.has_own_layout())
+            call_.to_right_weights = source.bytes(n.offset(column + amx_tile_side) - n.offset(column));
         call_.weights_row_stride = p_.weights_.step();
-        call_.prefetched_pairs =
-            next.index != panel.index || next.depth != panel.depth ? prefetched_pairs_ : 0;
-        next_weights_ = source.first(*block_, next);
+        // Prefetching short pieces of plain rows costs more than it saves.
+        const bool prefetches = (next.index != panel.index || next.depth != panel.depth) &&
+                                (p_.problem_.packed || !p_.tiling_.weights.is_staged);
+        prefetcher_.aim_at(prefetches ? source.first(*block_, next) : nullptr, steps_in(next.depth.size()),
+                           call_);
         return {p_.waiting_sums_.of(panel, workspace_),
                 p_.weight_sums_.add(*block_, panel, weights, workspace_)};
     }
@@ -142,11 +144,15 @@ private:
         src_channels_ = channels;
         src_.first = p_.src_.read(*block_, channels, is_in_place_, workspace_);
         step_count_ = steps_in(channels.size());
+        if (is_in_place_ && p_.src_.has_tail() && step_count_ > 0)
+            p_.steps_.in(workspace_.scratch)[step_count_ - 1].src =
+                p_.src_.copy_tail(*block_, src_.first, workspace_);
         if (!p_.finisher_.needs(ir::Provided::sum_of_src)) return;
 
         call_.is_wide = false;
-        call_.weights[0] = operand_of_ones(p_.tiling_.arithmetic.words);
-        call_.weights_row_stride = call_.prefetched_pairs = 0;
+        call_.weights = operand_of_ones(p_.tiling_.arithmetic.words);
+        call_.weights_row_stride = 0;
+        prefetcher_.aim_at(nullptr, 0, call_);
         for (Dim line = 0; line < runs(); ++line)
             keep_units(p_.steps_over_ones_, panel, line, whole_run(), p_.src_sums_.in(workspace_.scratch));
     }
@@ -164,23 +170,21 @@ private:
     /// Points the call at the first unit of `rows`, or at all their whole units, and returns how many rows
     /// that is. `waiting` are the block's sums so far.
     Dim aim(const PanelBlock& panel, Dim line, Range rows, bool takes_many, const std::byte* waiting) {
-        call_.units = takes_many ? std::max<Dim>(rows.size() / amx_unit_side, 1) : 1;
+        // In a slab, a last unit with both its tiles is like any other.
+        const Dim alike = (rows.size() + (is_in_place_ ? 0 : amx_tile_side - 1)) / amx_unit_side;
+        call_.units = takes_many ? std::max<Dim>(alike, 1) : 1;
         call_.is_tall = rows.size() > amx_tile_side;
         const Dim all_rows = block_->rows_in_a_line;
         const Dim height = std::min(all_rows, call_.is_tall ? amx_unit_side : amx_tile_side);
         overlap_ = is_in_place_ ? std::max<Dim>(block_->rows.begin + rows.begin + height - all_rows, 0) : 0;
-        const std::byte* const src =
+        call_.src =
             src_.first + line * src_.line + rows.begin / amx_unit_side * src_.unit - overlap_ * src_.row;
-        call_.src[0] = src;
-        call_.src[1] = call_.is_tall ? src + amx_tile_side * src_.row : nullptr;
 
         const Dim offset = (line * pitch_ + rows.begin) * amx_sums_row_bytes;
         call_.resume = panel.depth.begin > 0 ? waiting + offset : nullptr;
         call_.next_sums =
             p_.tiling_.block_depth < p_.problem_.k.size ? waiting + offset + amx_unit_bytes : nullptr;
-        // Each unit prefetches its share of each step.
-        call_.next_weights = next_weights_;
-        next_weights_ += call_.units * call_.prefetched_pairs * call_.prefetch_stride;
+        prefetcher_.share_out(call_);
         return std::min(rows.size(), call_.units * amx_unit_side);
     }
 
@@ -189,51 +193,44 @@ private:
     bool is_in_place_;
     SrcPlace src_;
     UnitPipeline pipeline_;
+    WeightsPrefetcher prefetcher_;
     x64::AmxCall call_{.src_row_stride = src_.row,
                        .src_term_stride = src_.term,
                        .src_unit_stride = src_.unit,
                        .weights_term_stride = p_.tiling_.panel * 4,
-                       .prefetch_stride = p_.prefetched_.stride,
                        .cursors = p_.finisher_.cursors(workspace_),
                        .spills = workspace_.spills};
     /// By how many rows the call's unit has moved up, so as not to read past the end of src.
     Dim overlap_ = 0;
-    const std::byte* next_weights_ = nullptr;
 
     const RowBlock* block_ = nullptr;
     Dim pitch_ = 0;
-    Dim prefetched_pairs_ = 0;
     Dim steps_in_a_chunk_ = 0;
     std::optional<Range> src_channels_;  ///< That `src_` holds, and the steps over them.
     std::size_t step_count_ = 0;
 };
 
 AmxProduct::AmxProduct(Executable& owner, const CanonicalContraction& canonical, const AmxTiling& tiling,
-                       const Finisher& finisher)
+                       const Finisher& finisher, double cycles)
     : target_(owner.target()),
       problem_(canonical.problem),
       finisher_(finisher),
       tiling_(tiling),
+      cycles_(cycles),
+      runs_across_lines_(tiling.joins_lines && finisher.joins_lines()),
       config_(tiling.joins_lines ? amx_unit_side : problem_.rows().size, tiling.step_words),
       src_(owner, canonical, tiling_),
       weights_(owner, canonical, tiling_, tiling_.weights, in_f32, make_stager(owner, problem_, tiling)),
+      step_rows_(problem_, tiling_, weights_),
       weight_sums_(owner, problem_, tiling.arithmetic.words, tiling_, weights_, finisher),
       waiting_sums_(owner, problem_, tiling, sums_bytes()),
       unit_sums_(owner.reserve(amx_unit_bytes)),
-      steps_(owner.reserve<x64::AmxStep>(tiling.steps(problem_, tiling.block_depth))),
+      steps_(owner.reserve<x64::AmxStep>(tiling.steps(problem_, tiling.block_depth) + 1)),
       worker_(owner.reserve<Worker>(1)) {
     if (finisher.needs(ir::Provided::sum_of_src)) {
         src_sums_ = owner.reserve(sums_bytes());
-        steps_over_ones_ = owner.reserve<x64::AmxStep>(tiling.steps(problem_, tiling.block_depth));
+        steps_over_ones_ = owner.reserve<x64::AmxStep>(tiling.steps(problem_, tiling.block_depth) + 1);
     }
-    const Axis& k = problem_.k;
-    const Dim together = k.step() == 1 && !k.blocks.empty() ? k.blocks.front().size : 1;
-    if (k.step() == 1 && k.blocks.empty() && !problem_.packed)
-        prefetched_ = {tiling.panel, weights_.source().bytes(problem_.n.step())};
-    else
-        prefetched_ = {
-            ceil_div(tiling.step_words * tiling.weights.word.depth, together),
-            tiling.weights.is_staged ? weights_.source().bytes(k.offset(together)) : weights_.step()};
 }
 
 Dim AmxProduct::sums_bytes() const {
@@ -243,7 +240,6 @@ Dim AmxProduct::sums_bytes() const {
 Dim AmxProduct::list_steps(const RowBlock& block, bool is_in_place, x64::AmxStep* steps) const {
     const Window& across = problem_.rows().window;
     const WeightsSource& source = weights_.source();
-    const bool is_own_layout = tiling_.weights.is_staged || problem_.packed;
     const Dim src_step = src_.step_stride(is_in_place);
     Dim count = 0;
     for (Dim row = 0, rows = problem_.taps() / across.taps; row < rows; ++row) {
@@ -251,24 +247,25 @@ Dim AmxProduct::list_steps(const RowBlock& block, bool is_in_place, x64::AmxStep
         for (Dim step = 0; src && step < tiling_.steps_along(across); ++step) {
             const Dim tap = row * across.taps + (tiling_.joins_taps ? 0 : step);
             const Dim word = tiling_.joins_taps ? step * tiling_.step_words : 0;
-            const Dim in_source = source.bytes(source.tap_offset(tap)) + word * prefetched_.stride;
+            const Dim in_source = source.bytes(source.tap_offset(tap)) + word * step_rows_.stride;
             steps[count++] = {
                 *src + step * src_step,
-                is_own_layout ? tap * weights_.tap_stride() + word * weights_.step() : in_source, in_source,
-                0};
+                has_own_layout() ? tap * weights_.tap_stride() + word * weights_.step() : in_source,
+                in_source, 0, false};
         }
     }
     // Chunk after chunk, since neighbouring taps read mostly the same rows of src.
     const Dim src_chunk = src_.strides(is_in_place).chunk;
     const Dim source_chunk = source.bytes(problem_.k.offset(tiling_.chunk));
-    const Dim weights_chunk = is_own_layout ? tiling_.step_words * weights_.step() : source_chunk;
+    const Dim weights_chunk = has_own_layout() ? tiling_.step_words * weights_.step() : source_chunk;
     for (Dim step = 0, all = count * ceil_div(tiling_.block_depth, tiling_.chunk); step < all; ++step) {
         if (step >= count) {
             const x64::AmxStep& before = steps[step - count];
             steps[step] = {before.src + src_chunk, before.weights + weights_chunk,
-                           before.next_weights + source_chunk, 0};
+                           before.next_weights + source_chunk, 0, false};
         }
         steps[step].next_sums = step * 2 * cache_line % amx_unit_bytes;
+        steps[step].is_late = step >= tiling_.early_steps;
     }
     return count;
 }
@@ -280,22 +277,22 @@ void AmxProduct::add_kernels(x64::Module& module) {
     module.add(x64::AmxControlSpec{}, control_);
     const auto rows_in_a_step =
         static_cast<int>(ceil_div(amx_unit_side, tiling_.steps(problem_, tiling_.block_depth)));
-    for (int variant = 0; variant < finisher_.widths().variants(); ++variant)
+    for (int variant = 0; variant < finisher_.widths().variants(); ++variant) {
+        // Further ahead, or in the next panel, the lines are often another thread's.
+        constexpr Dim prefetched_rows = 4;
+        x64::TileGraph epilogue = finisher_.tile_graph(variant, {.rows = prefetched_rows});
+        epilogue.prefetches_to_level1 = true;
         module.add(
-            x64::AmxSpec{
-                tiling_.arithmetic.product, tiling_.arithmetic.term_pairs(), tiling_.streams_src,
-                finisher_.tile_graph(variant, {.tiles_across = problem_.n.size > tiling_.panel ? 1 : 0}),
-                std::max(rows_in_a_step, 2)},
+            x64::AmxSpec{tiling_.arithmetic.product, tiling_.arithmetic.term_pairs(), tiling_.early,
+                         tiling_.late, has_own_layout(), std::move(epilogue), std::max(rows_in_a_step, 2),
+                         runs_across_lines_ && src_.line_pitch() > problem_.rows().size},
             kernels_[variant]);
+    }
 }
 
 ProductCosts AmxProduct::costs() const {
-    const auto real = [](Dim count) { return static_cast<double>(count); };
     const double steps = real(tiling_.steps(problem_, problem_.k.size));
-    const double tiles = real(tiling_.granule_rows * tiling_.panel) / (amx_tile_side * amx_tile_side);
-    const double products = steps * real(std::ssize(tiling_.arithmetic.term_pairs())) * amx_cycles::product;
-    const double epilogue = amx_tile_side * finisher_.graph().size() * amx_cycles::vector_instruction;
-    return {tiles * (std::max(products, epilogue) + amx_cycles::store),
+    return {cycles_,
             steps * real(tiling_.step_words * tiling_.panel * 4) *
                 (tiling_.weights.is_staged ? 1 + tiling_.arithmetic.weights.count : 1),
             !tiling_.may_read_src_in_place};
@@ -306,7 +303,7 @@ ProductWorker& AmxProduct::start(const Workspace& workspace, Dim panels) const {
     const bool has_passes = tiling_.block_depth < problem_.k.size;
     const Dim uses =
         std::min(panels, has_passes ? tiling_.pass_panels : ceil_div(problem_.n.size, tiling_.panel));
-    return *new (worker_.in(workspace.scratch)) Worker(*this, workspace, uses * problem_.weight_sets);
+    return *new (worker_.in(workspace.scratch)) Worker(*this, workspace, panels, uses * problem_.weight_sets);
 }
 
 std::string AmxProduct::explain() const {

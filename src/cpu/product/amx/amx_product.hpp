@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cpu/product/amx/amx_src.hpp"
+#include "cpu/product/amx/weights_prefetcher.hpp"
 #include "cpu/product/product.hpp"
 #include "cpu/product/weight_sums.hpp"
 
@@ -10,7 +11,7 @@ namespace epifuse::cpu {
 class AmxProduct final : public Product {
 public:
     AmxProduct(Executable& owner, const CanonicalContraction& canonical, const AmxTiling& tiling,
-               const Finisher& finisher);
+               const Finisher& finisher, double cycles);
 
     void add_kernels(x64::Module& module) override;
     ProductCosts costs() const override;
@@ -24,6 +25,8 @@ private:
     Dim pitch(Dim rows) const {
         return tiling_.joins_lines ? src_.line_pitch() : round_up(rows, x64::amx_unit_side);
     }
+    /// Of the weights that the kernel reads: another library did not block them.
+    bool has_own_layout() const { return tiling_.weights.is_staged || problem_.packed; }
     /// Of a block's sums for one panel.
     Dim sums_bytes() const;
     /// Lists the steps of a whole block of K, chunk after chunk, and returns how many each chunk has.
@@ -33,9 +36,13 @@ private:
     const Contraction& problem_;
     const Finisher& finisher_;
     AmxTiling tiling_;
+    double cycles_;
+    /// Lines are joined, and so are their epilogues.
+    bool runs_across_lines_;
     x64::AmxConfig config_;
     AmxSrc src_;
     WeightsReader weights_;
+    StepRows step_rows_;
     WeightSums weight_sums_;
     WaitingSums waiting_sums_;
     ScratchArea<> unit_sums_;
@@ -45,12 +52,6 @@ private:
     /// weights.
     ScratchArea<> src_sums_;
     ScratchArea<x64::AmxStep> steps_over_ones_;
-
-    /// How a step's weights lie in the caller's tensor: in that many rows, a stride apart.
-    struct {
-        Dim rows = 0;
-        Dim stride = 0;
-    } prefetched_;
 
     x64::AmxControlKernel control_ = nullptr;
     std::array<x64::AmxKernel, 2> kernels_{};

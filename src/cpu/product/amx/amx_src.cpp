@@ -29,11 +29,19 @@ AmxSrc::AmxSrc(Executable& owner, const CanonicalContraction& canonical, const A
 
     const Word word = arithmetic.words.operand;
     const bool is_operand = is_src_an_operand(p, arithmetic);
-    if (is_operand && p.src_channels.blocks.empty() && p.src_channels.stride == 1 &&
-        p.k.size % word.depth == 0 && p.rows().src.blocks.empty()) {
-        copy_ = word_copy_graph(owner.target());
+    const bool is_plain = is_operand && p.src_channels.blocks.empty() && p.src_channels.stride == 1 &&
+                          p.rows().src.blocks.empty();
+    if (tiling.may_read_src_in_place && has_tail())
+        tail_ = owner.reserve((tiling.block_rows + 2 * amx_unit_side) * strides(true).row);
+    if (is_plain && p.rows().src.stride == p.k.size && shape_.pixel_bytes <= PixelPadder::most_bytes) {
+        padder_.emplace(p.k.size * element_bytes_, shape_.pixel_bytes);
+        copies_ = true;
         return;
     }
+    const bool has_whole_words = p.k.size % word.depth == 0;
+    copies_ = is_plain && (has_whole_words || p.k.size > tiling.chunk);
+    if (copies_) copy_ = word_copy_graph(owner.target());
+    if (copies_ && has_whole_words) return;
     std::vector<View> views = canonical.src_views;
     views.insert(views.begin(), local_view(raw_type(word.bytes(1))));
     const TileMap::Shape shape = src_staging_shape(p, p.k.size, tiling.chunk, word.depth);
@@ -48,7 +56,8 @@ AmxSrc::AmxSrc(Executable& owner, const CanonicalContraction& canonical, const A
 
 void AmxSrc::add_kernels(x64::Module& module) {
     for (TileMap& term : terms_) term.add_kernels(module);
-    for (int variant = 0; terms_.empty() && variant < chunk_widths_.variants(); ++variant) {
+    const int variants = !copies_ || padder_ ? 0 : terms_.empty() ? chunk_widths_.variants() : 1;
+    for (int variant = 0; variant < variants; ++variant) {
         const int words = chunk_widths_.lanes(variant) / tiling_.arithmetic.words.operand.depth;
         module.add(x64::TileGraph{&copy_, staging_rows, staging_lanes, words, words,
                                   std::vector(2, contiguous_lanes(module.target(), words, 4))},
@@ -59,8 +68,8 @@ void AmxSrc::add_kernels(x64::Module& module) {
 bool AmxSrc::is_best_in_place(Buffers buffers, Dim panels) const {
     if (!tiling_.may_read_src_in_place) return false;
     const SrcPlace s = strides(true);
-    // A copy takes about as long as a step. It saves each step a twentieth, or a quarter where the rows of a
-    // tile cross cache lines or crowd into one set.
+    // A copy takes as long as three steps. It saves each step an eighth, and more where the rows of a tile
+    // cross cache lines or crowd into one set.
     const Dim starts = std::bit_cast<Dim>(buffers[buffer_]) | s.row |
                        (problem_.src_channels.size > tiling_.chunk ? s.chunk : 0);
     const bool is_aligned = starts % shape_.pixel_bytes == 0;
@@ -139,6 +148,19 @@ const std::byte* AmxSrc::read(const RowBlock& block, Range channels, bool is_in_
     return slab_.in(workspace.scratch);
 }
 
+// A unit may reach above and below its block. The sums of those rows are dropped.
+Dim AmxSrc::copy_tail(const RowBlock& block, const std::byte* first, const Workspace& workspace) const {
+    const Dim stride = strides(true).row;
+    const Dim skipped = round_down(problem_.k.size, tiling_.chunk) * element_bytes_;
+    const Dim bytes = problem_.k.size * element_bytes_ - skipped;
+    std::byte* const tail = tail_.in(workspace.scratch) + amx_unit_side * stride;
+    for (Dim row = 0; row < block.rows.size(); ++row) {
+        std::memset(tail + row * stride, 0, cache_line);
+        std::memcpy(tail + row * stride, first + row * stride + skipped, bytes);
+    }
+    return std::bit_cast<Dim>(tail) - std::bit_cast<Dim>(first);
+}
+
 template <class Visit>
 void AmxSrc::for_each_run(Dim pixel, Dim count, const Workspace& workspace, const Visit& visit) const {
     std::byte* const slab = slab_.in(workspace.scratch);
@@ -172,11 +194,16 @@ void AmxSrc::stage_line(const Line& input, Range pixels, Range channels, Dim fir
     if (round_up(channels.size(), tiling_.arithmetic.words.operand.depth) % tiling_.chunk != 0)
         clear(inside, {planes.end - terms, planes.end});
 
+    const Dim copied = !copies_         ? 0
+                       : terms_.empty() ? channels.size()
+                                        : round_down(channels.size(), tiling_.chunk);
     for_each_run(first_pixel + inside.begin - pixels.begin, inside.size(), workspace,
                  [&](Dim done, Dim count, std::byte* to) {
                      const Range run{inside.begin + done, inside.begin + done + count};
-                     if (terms_.empty()) return copy_words(input, run, channels, to, workspace);
-                     for (Dim first = channels.begin; first < channels.end; first += tiling_.chunk)
+                     if (copied > 0)
+                         copy_words(input, run, {channels.begin, channels.begin + copied}, to, workspace);
+                     to += copied / tiling_.chunk * slab_strides_.chunk;
+                     for (Dim first = channels.begin + copied; first < channels.end; first += tiling_.chunk)
                          for (const TileMap& term : terms_) {
                              term.run(workspace.buffers, input, run,
                                       {first, std::min(first + tiling_.chunk, channels.end)}, workspace,
@@ -192,6 +219,7 @@ void AmxSrc::copy_words(const Line& input, Range pixels, Range channels, std::by
     for (int axis = 0; axis < input.rank; ++axis)
         offset += problem_.positions[axis].src.offset(input.at[axis]);
     const std::byte* const from = workspace.buffers[buffer_] + offset * element_bytes_;
+    if (padder_) return padder_->copy(from, pixels.size(), to);
     const Dim pixel_stride = problem_.rows().src.stride * element_bytes_;
     const Dim chunk_stride = tiling_.chunk * element_bytes_;
 

@@ -1,6 +1,7 @@
 // Gives the AMX kernel its src: in place, or as a slab.
 #pragma once
 
+#include "cpu/product/amx/pixel_padder.hpp"
 #include "cpu/product/amx/slab_shape.hpp"
 #include "cpu/tiles/canonical.hpp"
 #include "cpu/tiles/tile_map.hpp"
@@ -36,6 +37,10 @@ public:
     Dim step_stride(bool is_in_place) const;
     const std::byte* read(const RowBlock& block, Range channels, bool is_in_place,
                           const Workspace& workspace) const;
+    /// Whether the last step of K cannot read in place, since src has no zeros past K.
+    bool has_tail() const { return problem_.k.size % tiling_.chunk != 0; }
+    /// Copies that step's src. `first` is what `read` gave in place, and the result counts from there.
+    Dim copy_tail(const RowBlock& block, const std::byte* first, const Workspace& workspace) const;
 
 private:
     /// The coordinates in src that a layer of the block's windows reads, except along the lines.
@@ -56,9 +61,12 @@ private:
     Dim element_bytes_;
     SrcPlace slab_strides_;
     ScratchArea<> slab_;
+    ScratchArea<> tail_;
 
-    /// One for each term, unless src holds whole words of operands, which are copied.
+    /// Plain operands are copied: by the padder, or in whole words. These do the rest, one for each term.
     std::vector<TileMap> terms_;
+    bool copies_ = false;
+    std::optional<PixelPadder> padder_;
     PanelWidths chunk_widths_;
     ir::Graph copy_;
     std::array<x64::LoopKernel, 2> copy_kernels_{};

@@ -47,21 +47,48 @@ bool has_tiles_of_weights(const Contraction& p, const AmxTiling& t, const Epilog
            (p.n.blocks.empty() || p.n.blocks.front().size % amx_tile_side == 0);
 }
 
-bool may_read_src_in_place(const Contraction& p, const AmxTiling& t) {
-    const auto is_plain = [](const Position& each) { return !each.has_borders() && each.src.blocks.empty(); };
-    return is_src_an_operand(p, t.arithmetic) && p.src_channels.blocks.empty() &&
-           p.src_channels.stride == 1 && p.k.size % t.chunk == 0 && !t.joins_taps && !t.joins_lines &&
-           std::all_of(p.positions.begin(), p.positions.end(), is_plain);
+/// A panel alone has a line or less of each row, and no prefetcher follows that.
+Dim panels_in_a_strip(const Contraction& p, const AmxTiling& t) {
+    constexpr Dim bytes_of_a_row = 256;
+    const bool is_plain = !p.packed && p.taps() == 1 && p.weight_sets == 1 && p.k.blocks.empty() &&
+                          is_contiguous(p.n) && !needs_terms(p, t.arithmetic) &&
+                          t.weights.word.field_bits == bits_of(p.weights_type);
+    return is_plain
+               ? std::clamp<Dim>(p.n.size / t.panel, 1, bytes_of_a_row / bytes_of(p.weights_type, t.panel))
+               : 1;
 }
 
-/// The most rows and lines whose slab takes 60% of the level-2 cache, at the depth that `t` has.
+/// The last, short step of K can read a copy while the others read in place. That copy has src's own stride.
+bool may_copy_only_the_tail(const x64::Caches& caches, const Contraction& p, const AmxTiling& t,
+                            const EpilogueNeeds& needs) {
+    const double stride = real(p.rows().src.stride) * real(p.rows().window.stride) * bytes_of(p.src_type);
+    return p.taps() == 1 && t.block_lines == 1 && t.block_depth >= p.k.size && p.k.size > 4 * t.chunk &&
+           !needs.has_zero_point_sums && stride >= cache_line &&
+           stride * real(t.block_rows + 2 * amx_unit_side) <= real(4 * caches.level2_bytes);
+}
+
+bool may_read_src_in_place(const x64::Caches& caches, const Contraction& p, const AmxTiling& t,
+                           const EpilogueNeeds& needs) {
+    const auto is_plain = [](const Position& each) { return !each.has_borders() && each.src.blocks.empty(); };
+    return is_src_an_operand(p, t.arithmetic) && p.src_channels.blocks.empty() &&
+           p.src_channels.stride == 1 &&
+           (p.k.size % t.chunk == 0 || may_copy_only_the_tail(caches, p, t, needs)) && !t.joins_taps &&
+           !t.joins_lines && std::all_of(p.positions.begin(), p.positions.end(), is_plain);
+}
+
+Dim panel_bytes_per_k(const Contraction& p, const AmxTiling& t) {
+    return t.weights.word.bytes(p.taps() * t.panel) * t.arithmetic.weights.count;
+}
+
+/// The most rows and lines at the depth that `t` has. Their slab and two panels take 60% of level 2.
 void choose_rows(const x64::Caches& caches, const Contraction& p, AmxTiling& t) {
     const Window& window = p.rows().window;
     const SlabShape slab(p, t);
     // Neighbouring slabs repeat the lines that their windows share.
     const Dim tallest = slab.extra_lines > 0 ? 4 * tallest_block : tallest_block;
+    const Dim panels = std::min(2 * panel_bytes_per_k(p, t) * t.block_depth, caches.level2_bytes / 4);
     const Dim pixels =
-        caches.level2_bytes * 3 / 5 / (slab.planes * slab.pixel_bytes * slab.layers * slab.phases);
+        (caches.level2_bytes * 3 / 5 - panels) / (slab.planes * slab.pixel_bytes * slab.layers * slab.phases);
     const Dim rows = p.rows().size;
     const Dim lines = rows > tallest ? 0
                                      : std::min(pixels / window.inputs({0, rows}).size() - slab.extra_lines,
@@ -72,10 +99,6 @@ void choose_rows(const x64::Caches& caches, const Contraction& p, AmxTiling& t) 
     t.block_lines = p.lines().weights_vary ? 1 : even_block(p.lines().size, lines, 1);
 }
 
-Dim panel_bytes_per_k(const Contraction& p, const AmxTiling& t) {
-    return t.weights.word.bytes(p.taps() * t.panel) * t.arithmetic.weights.count;
-}
-
 /// All of K at once saves the sums a trip through memory. That pays until so few rows of src fit the cache
 /// that the weights pass too often.
 void choose_blocks(const x64::Caches& caches, const Contraction& p, AmxTiling& t) {
@@ -83,11 +106,12 @@ void choose_blocks(const x64::Caches& caches, const Contraction& p, AmxTiling& t
     const Dim all_rows = p.rows().size * (p.lines().weights_vary ? 1 : p.lines().size);
     const Dim run = factor_run(p);
     const Dim multiple = std::lcm(std::lcm(t.chunk, Dim{deepest_word}), run < p.k.size ? run : 1);
-    // The panel in use and the one being prefetched share level 2 with src. One unit reads a panel only once.
-    const bool keeps_panel = t.weights.is_staged || all_rows > amx_unit_side;
-    const Dim deepest = keeps_panel
-                            ? caches.level2_bytes / (t.weights.is_staged ? 8 : 5) / panel_bytes_per_k(p, t)
-                            : p.k.size + multiple;
+    // The panel in use and the one being prefetched share level 2 with src. A lone panel that one unit reads
+    // needs no room.
+    const bool keeps_panel = t.weights.is_staged || all_rows > amx_unit_side || p.n.size > t.panel;
+    const Dim panels_in_level2 = t.weights.is_staged ? 8 * t.weights.panels_in_a_strip : 5;
+    const Dim deepest =
+        keeps_panel ? caches.level2_bytes / panels_in_level2 / panel_bytes_per_k(p, t) : p.k.size + multiple;
     for (Dim limit = deepest;; limit = t.block_depth * 7 / 8) {
         t.block_depth = t.joins_taps ? p.k.size : even_block(p.k.size, limit, multiple);
         choose_rows(caches, p, t);
@@ -97,27 +121,51 @@ void choose_blocks(const x64::Caches& caches, const Contraction& p, AmxTiling& t
     }
 }
 
-/// In products for each step and each tile of columns. A unit of one tile loads more for each.
-double cost_of_rows(Dim rows) {
-    const Dim tiles = ceil_div(rows, amx_tile_side);
-    return real(tiles) + (tiles % 2 == 0 ? 0 : 0.3);
-}
-
-double cost_of_block(const Contraction& p, const AmxTiling& t) {
-    if (!t.joins_lines) return real(t.block_lines) * cost_of_rows(t.block_rows);
-    return cost_of_rows((t.block_lines - 1) * SlabShape(p, t).line_pixels / p.rows().window.stride +
-                        t.block_rows);
-}
-
-bool pays_to_join_lines(const Contraction& p, AmxTiling t) {
+bool pays_to_join_lines(const Contraction& p, AmxTiling t, const EpilogueNeeds& needs) {
     constexpr double worth_a_copy = 1.03;
+    constexpr double products_in_a_call = 10;
     if (t.block_lines == 1 || t.block_rows < p.rows().size) return false;
-    const double apart = cost_of_block(p, t);
+    // Sums for zero points differ from line to line, so those take calls for each line either way.
+    const double calls = needs.has_zero_point_sums ? 0 : real(t.block_lines);
+    const double apart = t.tiles_in_a_block(p) + calls * products_in_a_call / real(t.steps(p, t.block_depth));
     t.joins_lines = true;
-    return cost_of_block(p, t) * worth_a_copy < apart;
+    return t.tiles_in_a_block(p) * worth_a_copy < apart;
+}
+
+/// What is read again in the next unit stays in level 1, as far as it fits. If more tried to, nothing would.
+void choose_what_stays(const x64::Caches& caches, const Contraction& p, AmxTiling& t) {
+    const Dim room = caches.level1_bytes * 3 / 4;
+    const Dim weights_in_a_step = t.step_words * 4 * t.panel * t.arithmetic.weights.count;
+    if (p.taps() > 1) {
+        // Neighbouring taps read mostly the same src, so that comes first.
+        const SlabShape slab(p, t);
+        const Window& row = p.rows().window;
+        const Dim span = row.inputs({0, amx_unit_side}).size();
+        const Dim pixels = std::min(p.taps() / row.taps * span,
+                                    slab.layers * slab.phases * (span + slab.extra_lines * slab.line_pixels));
+        t.early = {.src = false, .weights = false};
+        t.late = {.src = false, .weights = true};
+        t.early_steps = (room * 7 / 8 - pixels * slab.pixel_bytes * slab.planes) / weights_in_a_step;
+        return;
+    }
+    const Dim rows = p.rows_sharing_weights();
+    const bool keeps_weights = rows > amx_unit_side;
+    t.early = {.src = keeps_weights, .weights = !keeps_weights};
+    t.late = {.src = true, .weights = true};
+    t.early_steps = room / (keeps_weights ? weights_in_a_step : rows * cache_line * t.arithmetic.src.count);
 }
 
 }  // namespace
+
+double AmxTiling::tiles_in_a_block(const Contraction& p) const {
+    const auto for_rows = [](Dim rows) {
+        const Dim tiles = ceil_div(rows, amx_tile_side);
+        return real(tiles) + (tiles % 2 == 0 ? 0 : 0.3);
+    };
+    if (!joins_lines) return real(block_lines) * for_rows(block_rows);
+    return for_rows((block_lines - 1) * SlabShape(p, *this).line_pixels / p.rows().window.stride +
+                    block_rows);
+}
 
 bool needs_terms(const Contraction& p, const AmxArithmetic& arithmetic) {
     return !arithmetic.words.is_integer() &&
@@ -143,14 +191,15 @@ std::optional<AmxTiling> choose_amx_tiling(const x64::Caches& caches, const Cont
                  .word = arithmetic.words.operand,
                  .depth_multiple = t.chunk,
                  .factor_run = has_terms ? TermStager::factor_run_of(p, arithmetic.words) : factor_run(p)};
+    t.weights.panels_in_a_strip = panels_in_a_strip(p, t);
     choose_blocks(caches, p, t);
 
     // A reduction's partial results, and the rows that need no sums, go by whole units of one line.
     const bool needs_units = needs.reduces_rows || needs.skips_sums;
-    t.joins_lines = !needs_units && !stands_for_neighbours(problem) && pays_to_join_lines(p, t);
+    t.joins_lines = !needs_units && !stands_for_neighbours(problem) && pays_to_join_lines(p, t, needs);
     t.granule_rows = t.joins_lines ? p.rows().size : needs_units ? amx_unit_side : amx_tile_side;
-    t.may_read_src_in_place = may_read_src_in_place(p, t);
-    t.streams_src = p.taps() == 1 && p.rows_sharing_weights() > amx_unit_side;
+    t.may_read_src_in_place = may_read_src_in_place(caches, p, t, needs);
+    choose_what_stays(caches, p, t);
 
     const SlabShape slab(p, t);
     constexpr double largest_slab = 16 << 20;
@@ -161,50 +210,14 @@ std::optional<AmxTiling> choose_amx_tiling(const x64::Caches& caches, const Cont
     const Dim all_panels = panels * p.groups.size * p.weight_sets;
     const bool weights_stay =
         real(all_panels) * real(panel_bytes_per_k(p, t)) * real(p.k.size) <= real(caches.level2_bytes) / 4;
-    t.weights.slots = t.weights.is_staged && weights_stay ? all_panels * t.depth_blocks(p.k.size) : 1;
+    t.weights.slots = t.weights.is_staged && weights_stay && reuses_panels(p, t)
+                          ? all_panels * t.depth_blocks(p.k.size)
+                          : t.weights.panels_in_a_strip;
     // With blocks of K, each pass copies src again. Its waiting sums outgrow level 2, and are prefetched.
     constexpr Dim longest_pass = 64;
-    t.pass_panels = round_up(even_block(panels, longest_pass / p.weight_sets, 1), t.panels_together);
+    t.pass_panels = round_up(even_block(panels, longest_pass / p.weight_sets, t.weights.panels_in_a_strip),
+                             t.panels_together);
     return t;
-}
-
-double time_over_vectors(const Contraction& problem, const AmxTiling& t) {
-    namespace cycles = amx_cycles;
-    const Contraction p = nominal(problem);
-    const AmxArithmetic& arithmetic = t.arithmetic;
-    const double rows = real(p.rows_sharing_weights());
-    const double depth = real(p.taps()) * real(p.k.size);
-    const double words = depth / arithmetic.words.operand.depth;
-
-    // All costs are for 16 columns of one matrix of weights.
-    const double blocks = rows / real(t.block_lines * t.block_rows);
-    const double tiles_of_rows = cost_of_block(p, t);
-    const double products = real(t.steps(p, p.k.size)) * real(std::ssize(arithmetic.term_pairs()));
-    double on_tiles =
-        blocks * (products * std::max(tiles_of_rows * cycles::product, cycles::weights_from_level2) +
-                  tiles_of_rows * cycles::store);
-    double on_vectors = rows * (arithmetic.words.is_integer() ? words : depth) * cycles::vector_instruction;
-
-    // Both decode their weights. Vectors then widen bf16, and tiles cut, pair up and store everything else.
-    if (needs_terms(p, arithmetic))
-        on_tiles += depth * cycles::vector_instruction *
-                    (arithmetic.weights.count * 5 - (arithmetic.weights.is_exact ? 3.5 : 1.5));
-    else if (!arithmetic.words.is_integer())
-        on_vectors += depth * cycles::vector_instruction;
-    // Both transpose weights that are contiguous along K.
-    if (!p.packed && p.k.blocks.empty() && p.k.stride == 1) {
-        const double turning = 0.3 * amx_tile_side * words;
-        on_tiles += turning;
-        on_vectors += turning;
-    }
-    const double tiles_of_columns = real(ceil_div(p.n.size, amx_tile_side) * p.weight_sets);
-    if (arithmetic.src.count > 1 || !arithmetic.src.is_exact)
-        on_tiles += rows * real(p.k.size) / amx_tile_side * 8 * arithmetic.src.count *
-                    cycles::vector_instruction / tiles_of_columns;
-
-    double matrices = real(p.groups.size) / rows;
-    for (const Position& position : p.positions) matrices *= real(position.size);
-    return (on_tiles + cycles::configuration / (matrices * tiles_of_columns)) / on_vectors;
 }
 
 }  // namespace epifuse::cpu

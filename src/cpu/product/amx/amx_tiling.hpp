@@ -1,4 +1,4 @@
-// How the AMX kernel cuts up a contraction, and whether that beats the vector kernels.
+// How the AMX kernel cuts up a contraction.
 #pragma once
 
 #include "cpu/product/amx/amx_arithmetic.hpp"
@@ -7,15 +7,6 @@
 #include "jit/x64/caches.hpp"
 
 namespace epifuse::cpu {
-
-/// Measured on Emerald Rapids, in cycles.
-namespace amx_cycles {
-inline constexpr double product = 16;
-inline constexpr double weights_from_level2 = 28;  ///< A tile of them, where few rows wait for it.
-inline constexpr double store = 15;
-inline constexpr double configuration = 190;
-inline constexpr double vector_instruction = 7. / 16;
-}  // namespace amx_cycles
 
 struct AmxTiling : Blocking {
     AmxArithmetic arithmetic;
@@ -29,8 +20,10 @@ struct AmxTiling : Blocking {
     /// Units run on from line to line of a block. The sums that fall between the lines are dropped.
     bool joins_lines;
     bool may_read_src_in_place;
-    /// Each panel meets several units whose src no other tap reads, so it is the panel that deserves level 1.
-    bool streams_src;
+    /// What passes by the level-1 cache: in a unit's first `early_steps`, and after them.
+    x64::Streamed early;
+    x64::Streamed late;
+    Dim early_steps;
 
     Dim chunk_words() const { return chunk / arithmetic.words.operand.depth; }
     /// For a row of the window, and one chunk.
@@ -40,6 +33,8 @@ struct AmxTiling : Blocking {
     Dim steps(const Contraction& p, Dim depth) const {
         return p.taps() / p.rows().window.taps * steps_along(p.rows().window) * ceil_div(depth, chunk);
     }
+    /// One below the other. A unit of one tile loads more for its products, and so counts for more.
+    double tiles_in_a_block(const Contraction& p) const;
 };
 
 /// Nothing if the windows reach so far that their slab would not fit any cache.
@@ -51,8 +46,5 @@ bool needs_terms(const Contraction& problem, const AmxArithmetic& arithmetic);
 
 /// Whether tiles can take its elements as they are.
 bool is_src_an_operand(const Contraction& problem, const AmxArithmetic& arithmetic);
-
-/// An estimate of the time on tiles, over that on vectors whose lanes are the same columns.
-double time_over_vectors(const Contraction& problem, const AmxTiling& tiling);
 
 }  // namespace epifuse::cpu

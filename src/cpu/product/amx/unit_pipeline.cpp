@@ -1,13 +1,12 @@
 #include "cpu/product/amx/unit_pipeline.hpp"
-
 namespace epifuse::cpu {
 
 using x64::amx_sums_row_bytes;
 using x64::amx_unit_side;
 
-void UnitPipeline::open(const Piece& piece) {
+void UnitPipeline::open(const Piece& piece, bool moves_cursors) {
     const Finisher& finisher = parts_.finisher;
-    if (!finisher.joins_pieces() || row_ == 0 || cursors_at_ != waiting_.begin) {
+    if (moves_cursors) {
         finisher.open(piece, workspace_);
         parts_.weight_sums.provide(piece, of_weights_, gate_.of_weights, workspace_);
     }
@@ -41,13 +40,27 @@ void UnitPipeline::keep(x64::AmxCall& call, std::span<const x64::AmxStep> steps)
     call.starts = call.sums;
     if (!is_waiting()) return run(std::ssize(steps), 0, true);
 
+    if (parts_.runs_across_lines) {
+        const Dim rows = block_.rows.size();
+        const bool is_in_gap = row_ >= rows;
+        call.rows_in_a_line = rows;
+        call.rows_in_a_gap = pitch_ - rows;
+        call.rows_left_in_line = rows - row_;
+        const Dim first = is_in_gap ? 0 : row_;
+        open({block_, panel_, is_in_gap ? line_ + 1 : line_, {first, rows}}, cursors_at_ != waiting_.begin);
+        run(std::ssize(steps), waiting_.size(), true);
+        cursors_at_ = waiting_.begin + units * waiting_.size();
+        waiting_ = {};
+        return;
+    }
+
     // Each line's piece has cursors of its own, and so a call with its share of the steps.
     while (is_waiting()) {
         const Dim rows = std::min(waiting_.size(), block_.rows.size() - row_);
         const Dim next_line = waiting_.begin - row_ + pitch_;
         const bool is_last = next_line >= waiting_.end;
         const Piece piece{block_, panel_, line_, {block_.rows.begin + row_, block_.rows.begin + row_ + rows}};
-        open(piece);
+        open(piece, !parts_.finisher.joins_pieces() || row_ == 0 || cursors_at_ != waiting_.begin);
         run(is_last ? std::ssize(steps) : std::ssize(steps) * rows / waiting_.size(), rows, is_last);
         parts_.finisher.close(piece, workspace_);
         cursors_at_ = waiting_.begin + units * rows;
@@ -76,7 +89,7 @@ void UnitPipeline::finish(x64::AmxCall& call, std::span<const x64::AmxStep> step
     line_ = last_unit / pitch_;
     row_ = last_unit % pitch_;
     // A unit may start between two lines.
-    if (row_ >= block_.rows.size()) {
+    if (row_ >= block_.rows.size() && !parts_.runs_across_lines) {
         ++line_;
         row_ = 0;
     }

@@ -17,6 +17,7 @@ public:
         const std::array<x64::AmxKernel, 2>& kernels;  ///< By the `PanelWidths::variant` of the epilogue.
         std::byte* unit_sums;
         const std::byte* src_sums;
+        bool runs_across_lines;  ///< One call of the kernel may finish rows of several lines.
     };
     /// What the units of one panel share.
     struct Strip {
@@ -34,7 +35,7 @@ public:
     /// Whether a call for whole units from `position` of the current strip may finish all but its last.
     bool can_finish_many(Dim position) const {
         return parts_.finisher.joins_pieces() && waiting_ == Range{position - x64::amx_unit_side, position} &&
-               row_ + x64::amx_unit_side < block_.rows.size();
+               (parts_.runs_across_lines || row_ + x64::amx_unit_side < block_.rows.size());
     }
 
     /// Runs `call`, which says where its sums go, over `steps`.
@@ -47,7 +48,7 @@ public:
     void flush();
 
 private:
-    void open(const Piece& piece);
+    void open(const Piece& piece, bool moves_cursors);
 
     Parts parts_;
     const Workspace& workspace_;

@@ -32,16 +32,18 @@ private:
         const Arithmetic arithmetic = choose_arithmetic(owner_.target(), problem);
         const auto canonical =
             std::make_shared<CanonicalContraction>(owner_, problem, epilogue_, arithmetic.src_shift);
-        try_kernels(canonical, arithmetic, forms, problem.is_depthwise ? nullptr : &problem);
+        try_kernels(canonical, arithmetic, forms);
+        if (owner_.target().amx && !problem.is_depthwise)
+            choices_.for_tiles.push_back({problem, arithmetic.src_shift == 0 ? canonical : nullptr,
+                                          forms.empty() ? Forms{Form::as_given} : forms});
         if (const std::shared_ptr turn = turned(owner_, *canonical)) {
             const Arithmetic other = choose_arithmetic(owner_.target(), turn->problem);
-            if (other.src_shift == 0) try_kernels(turn, other, forms |= Form::turned, nullptr);
+            if (other.src_shift == 0) try_kernels(turn, other, forms |= Form::turned);
         }
     }
 
-    /// `for_tiles` is the problem behind `canonical`, if AMX could take it.
     void try_kernels(const std::shared_ptr<CanonicalContraction>& canonical, const Arithmetic& arithmetic,
-                     Forms arrangement, const Contraction* for_tiles) {
+                     Forms arrangement) {
         // The estimate is rough, and the axes as they are given have the best-tuned prefetching.
         constexpr double doubt = 1.1;
         const x64::Target& target = owner_.target();
@@ -61,11 +63,6 @@ private:
             choice.cycles =
                 estimate_cycles(target, x64::host_caches(), *canonical, arithmetic, choice.tiling);
             const double place = rank(choice.cycles * (is_rearranged ? doubt : 1), choice.forms);
-            if (target.amx && for_tiles && kernel != Form::dots && place < least_like_tiles_) {
-                least_like_tiles_ = place;
-                choices_.like_tiles = choice;
-                choices_.problem_like_tiles = *for_tiles;
-            }
             if (place >= least_) continue;
             least_ = place;
             choices_.best = std::move(choice);
@@ -76,7 +73,6 @@ private:
     const Epilogue& epilogue_;
     VectorChoices choices_{};
     double least_ = std::numeric_limits<double>::infinity();
-    double least_like_tiles_ = std::numeric_limits<double>::infinity();
 };
 
 }  // namespace

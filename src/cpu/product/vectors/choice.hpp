@@ -14,11 +14,17 @@ struct VectorChoice {
     double cycles;
 };
 
+/// One in which lanes are dst's channels and the weights keep their own form, as on AMX.
+struct ArrangementForTiles {
+    Contraction problem;
+    /// Null if the vectors' one does not serve, because they shift src.
+    std::shared_ptr<CanonicalContraction> canonical;
+    Forms forms;
+};
+
 struct VectorChoices {
     VectorChoice best;
-    /// The best of those in which lanes are dst's channels and the weights keep their own form, as on AMX.
-    VectorChoice like_tiles;
-    Contraction problem_like_tiles;
+    std::vector<ArrangementForTiles> for_tiles;
 };
 
 VectorChoices choose_vector_form(Executable& owner, const Contraction& problem, const Epilogue& epilogue);

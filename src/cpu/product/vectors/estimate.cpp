@@ -57,7 +57,7 @@ public:
             real(rows / t_.tile_rows) * row_of_tiles(t_.tile_rows) +
             (rows % t_.tile_rows == 0 ? 0 : row_of_tiles(rows % t_.tile_rows)) +
             panels_ * real(t_.depth_blocks(p_.k.size)) * core_cycles::call / (may_slide(p_, t_) ? 4 : 1);
-        return lines_ * line + weights() + src() + epilogue();
+        return lines_ * line + weights() + src() + epilogue_cycles(target_, canonical_);
     }
 
 private:
@@ -120,12 +120,17 @@ private:
         const double matrices = rows_ / real(p_.rows_sharing_weights());
         const double elements =
             real(p_.taps()) * real(p_.k.size) * real(p_.n.size * p_.groups.size * p_.weight_sets);
-        const double reading =
-            matrices * elements * bits_of(p_.weights_type) / 8 * core_cycles::streamed_byte;
+        // A block of K has a short piece of each tap, and the prefetches miss those.
+        const bool is_scattered = p_.taps() > 1 && t_.depth_blocks(p_.k.size) > 1;
+        const double reading = matrices * elements * bits_of(p_.weights_type) / 8 *
+                               core_cycles::streamed_byte * (is_scattered ? 3 : 1);
         if (!t_.weights.is_staged) return reading;
-        double once = words_ * vectors_ *
-                          (core_cycles::staged_vector + (is_slow_to_decode(p_, arithmetic_) ? 1.2 : 0)) +
-                      panels_ * real(p_.taps() * t_.depth_blocks(p_.k.size)) * core_cycles::call / 2;
+        // Each row of a word that is not packed takes a load, a shift and a merge.
+        const double merging = p_.packed ? 1 : std::max(0.75 * arithmetic_.operand.depth, 1.);
+        double once =
+            words_ * vectors_ *
+                (merging * core_cycles::staged_vector + (is_slow_to_decode(p_, arithmetic_) ? 1.2 : 0)) +
+            panels_ * real(p_.taps() * t_.depth_blocks(p_.k.size)) * core_cycles::call / 2;
         // Products would hide the wait for weights that are too many to stay in the cache.
         if (p_.packed && t_.weights.slots == 1 && panels_ > 1)
             once += words_ * vectors_ * core_cycles::line_from_level2;
@@ -149,16 +154,6 @@ private:
         return reading + passes * (pixels * pixel + lines_ * core_cycles::call);
     }
 
-    double epilogue() const {
-        double cycles =
-            rows_ * vectors_ / p_.weight_sets * canonical_.epilogue.graph.size() * core_cycles::instruction;
-        for (const View& view : canonical_.epilogue_views)
-            if (view.buffer >= 0 && view.lanes().step() > 1)
-                cycles += (view.rows().varies() ? rows_ : lines_) * real(view.lanes().size) *
-                          cycles_to_move(view.rows(), view.lanes());
-        return cycles;
-    }
-
     const x64::Target& target_;
     const x64::Caches& caches_;
     const CanonicalContraction& canonical_;
@@ -176,6 +171,19 @@ private:
 };
 
 }  // namespace
+
+double epilogue_cycles(const x64::Target& target, const CanonicalContraction& canonical) {
+    const Contraction& p = canonical.problem;
+    const double lines = real(p.line_count());
+    const double rows = lines * real(nominal_rows(p));
+    const double vectors = real(ceil_div(p.n.size, target.lanes()) * p.groups.size);
+    double cycles = rows * vectors * canonical.epilogue.graph.size() * core_cycles::instruction;
+    for (const View& view : canonical.epilogue_views)
+        if (view.buffer >= 0 && view.lanes().step() > 1)
+            cycles += (view.rows().varies() ? rows : lines) * real(view.lanes().size) *
+                      cycles_to_move(view.rows(), view.lanes());
+    return cycles;
+}
 
 double estimate_cycles(const x64::Target& target, const x64::Caches& caches,
                        const CanonicalContraction& canonical, const Arithmetic& arithmetic,

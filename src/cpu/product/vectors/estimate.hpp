@@ -11,5 +11,7 @@ namespace epifuse::cpu {
 double estimate_cycles(const x64::Target& target, const x64::Caches& caches,
                        const CanonicalContraction& canonical, const Arithmetic& arithmetic,
                        const VectorTiling& tiling);
+/// Its share of that: the graph, and the operands that must be transposed.
+double epilogue_cycles(const x64::Target& target, const CanonicalContraction& canonical);
 
 }  // namespace epifuse::cpu

@@ -41,9 +41,10 @@ Dim choose_depth(const x64::Caches& caches, const Contraction& p, const Arithmet
     if (!b.weights.is_staged && p.rows_sharing_weights() <= b.tile_rows) {
         // Weights that a single tile reads once need no room. But a panel of plain ones has a piece of each
         // row, and prefetchers follow only so many rows at once.
-        constexpr Dim most_streams = 64;
+        const Dim most_streams = caches.is_by_intel ? 32 : 64;
+        const Dim most_cached = (caches.is_by_intel ? 1 : 4) * caches.level2_bytes;
         const bool streams_rows =
-            !p.packed && p.n.size >= 4 * b.panel && all_weights_bytes(p, b) > 4 * caches.level2_bytes;
+            !p.packed && p.n.size >= 4 * b.panel && all_weights_bytes(p, b) > most_cached;
         most = streams_rows ? most_streams
                             : caches.level2_bytes / 4 / arithmetic.operand.bytes(b.tile_rows * p.taps());
     }
@@ -102,13 +103,14 @@ x64::Prefetch choose_prefetch(const x64::Caches& caches, const Contraction& p, c
     if (p.is_depthwise && !b.stages_src && p.rows().window.taps == 1 && p.src_channels.blocks.empty())
         return {.src_ahead = bytes_of(p.src_type, p.src_channels.offset(panels_ahead * b.panel))};
     if (p.is_depthwise) return {.src_ahead = b.tile_rows * b.pixel_stride * p.rows().window.stride};
-    if (caches.level1_needs_hints && (b.weights.is_staged || p.packed) &&
+    if (caches.is_by_intel && (b.weights.is_staged || p.packed) &&
         panel_bytes_per_k(p, b) * b.block_depth > caches.level1_bytes * 3 / 4)
         prefetch.lead = steps_of_latency;
     // Decoding fills the core's window, which then reaches too few lines ahead to cover memory's latency.
     if (!b.weights.is_staged && is_nibble(p.weights_type)) prefetch.lead = 32;
 
-    if (!p.packed && !b.weights.is_staged && b.form == x64::TileForm::broadcast && p.k.stride > b.panel)
+    if (!caches.is_by_intel && !p.packed && !b.weights.is_staged && b.form == x64::TileForm::broadcast &&
+        p.k.stride > b.panel)
         prefetch.across = b.weights.word.bytes(panels_ahead * b.panel);
 
     const Dim tiles = b.block_lines * ceil_div(b.block_rows, b.tile_rows);
@@ -143,9 +145,10 @@ VectorTiling choose_vector_tiling(const x64::Target& target, const x64::Caches& 
     choose_rows(caches, p, arithmetic, b);
 
     const Dim panels = ceil_div(p.n.size, b.panel);
-    b.weights.slots = b.weights.is_staged && all_weights_bytes(p, b) <= caches.level2_bytes / 2
-                          ? p.groups.size * panels * p.weight_sets * b.depth_blocks(p.k.size)
-                          : 1;
+    b.weights.slots =
+        b.weights.is_staged && reuses_panels(p, b) && all_weights_bytes(p, b) <= caches.level2_bytes / 2
+            ? p.groups.size * panels * p.weight_sets * b.depth_blocks(p.k.size)
+            : 1;
     const Dim sums_per_panel = b.block_lines * b.block_rows * b.panel * 4;
     const Dim most_panels = b.depth_blocks(p.k.size) > 1 ? caches.level2_bytes / 2 / sums_per_panel : 64;
     b.pass_panels =

@@ -255,13 +255,9 @@ void VectorProduct::add_kernels(x64::Module& module) {
 }
 
 ProductCosts VectorProduct::costs() const {
-    const Dim rows = nominal_rows(problem_);
-    const double granules = real(problem_.line_count()) * real(ceil_div(rows, tiling_.granule_rows));
-    const double panels =
-        real(ceil_div(problem_.n.size, tiling_.panel) * problem_.groups.size * problem_.weight_sets);
     const double words = real(problem_.taps()) * real(problem_.k.size) / arithmetic_.operand.depth;
-    return {cycles_ / granules / panels,
-            words * real(tiling_.panel) * 4 * (tiling_.weights.is_staged ? 2 : 1), tiling_.stages_src};
+    return {cycles_, words * real(tiling_.panel) * 4 * (tiling_.weights.is_staged ? 2 : 1),
+            tiling_.stages_src};
 }
 
 ProductWorker& VectorProduct::start(const Workspace& workspace, Dim /*panels*/) const {
