@@ -32,6 +32,9 @@ struct Arithmetic {
     std::string_view name() const;
 };
 
+/// For scales and zero points that apply to something other than a kernel's operands.
+inline constexpr Arithmetic in_f32{x64::Product::f32, {1, 32}, {1, 32}};
+
 Word packed_word(const x64::Target& target, DataType weights, bool is_depthwise);
 
 /// The rows of weights that have the same scale and zero point.

@@ -2,6 +2,7 @@
 
 #include "cpu/product/amx/amx_estimate.hpp"
 #include "cpu/product/amx/amx_product.hpp"
+#include "cpu/product/amx/grouped_product.hpp"
 #include "cpu/product/vectors/choice.hpp"
 #include "cpu/product/vectors/vector_product.hpp"
 #include "jit/x64/host.hpp"
@@ -51,7 +52,10 @@ std::string_view PlannedProduct::plan_on_tiles(Executable& owner, const VectorCh
     if (!x64::tiles_refusal().empty()) return x64::tiles_refusal();
     blocking = *tiling;
     finisher = std::make_unique<Finisher>(owner, *canonical, blocking, epilogue.dst);
-    product = std::make_unique<AmxProduct>(owner, *canonical, *tiling, *finisher, cycles);
+    if (tiling->group_depth > 0)
+        product = std::make_unique<GroupedProduct>(owner, *canonical, *tiling, *finisher, cycles);
+    else
+        product = std::make_unique<AmxProduct>(owner, *canonical, *tiling, *finisher, cycles);
     return {};
 }
 

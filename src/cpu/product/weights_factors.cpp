@@ -6,17 +6,21 @@
 
 namespace epifuse::cpu {
 
-WeightsFactors::WeightsFactors(Executable& owner, const Contraction& problem, const Arithmetic& arithmetic,
-                               const Blocking& blocking, Dim run, std::vector<View> views)
+Axis in_runs(const Factor& factor, Dim k, Dim run) {
+    Axis runs{ceil_div(k, run), factor.k.stride, factor.k.blocks};
+    for (Block& group : runs.blocks) group.size /= run;
+    return runs.simplified();
+}
+
+WeightsFactors::WeightsFactors(Executable& owner, const Contraction& problem, const Factors& factors,
+                               const Arithmetic& arithmetic, const Blocking& blocking, Dim run,
+                               std::vector<View> views)
     : problem_(problem), blocking_(blocking), run_(run) {
-    const Factors& factors = problem.weights_factors;
     auto view = views.begin();
     for (const std::optional<Factor>& factor : {factors.scale, factors.zero_point}) {
         if (!factor) continue;
         // Runs take the place of the rows, along which nothing of the weights varies.
-        Axis runs{ceil_div(problem.k.size, run), factor->k.stride, factor->k.blocks};
-        for (Block& group : runs.blocks) group.size /= run;
-        (view++)->layout.axes[problem.outer_rank()] = runs.simplified();
+        (view++)->layout.axes[problem.outer_rank()] = in_runs(*factor, problem.k.size, run);
     }
     views_ = views;
     views.insert(views.begin(), local_view(DataType::s32));

@@ -8,10 +8,13 @@
 
 namespace epifuse::cpu {
 
+/// The factor's axis along `k`, counted in runs that lie within its groups.
+Axis in_runs(const Factor& factor, Dim k, Dim run);
+
 class WeightsFactors {
 public:
-    WeightsFactors(Executable& owner, const Contraction& problem, const Arithmetic& arithmetic,
-                   const Blocking& blocking, Dim run, std::vector<View> views);
+    WeightsFactors(Executable& owner, const Contraction& problem, const Factors& factors,
+                   const Arithmetic& arithmetic, const Blocking& blocking, Dim run, std::vector<View> views);
 
     void add_kernels(x64::Module& module);
     /// The table, whose row stride leads from run to run. The rows of one run are a panel apart.

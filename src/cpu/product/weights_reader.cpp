@@ -21,7 +21,8 @@ WeightsReader::WeightsReader(Executable& owner, const CanonicalContraction& cano
                            : problem_.packed ? problem_.packed->padded_k / form.word.depth
                                              : 0)) {
     if (problem_.weights_factors.any())
-        factors_.emplace(owner, problem_, factors, blocking, form.factor_run, canonical.weights_factor_views);
+        factors_.emplace(owner, problem_, problem_.weights_factors, factors, blocking, form.factor_run,
+                         canonical.weights_factor_views);
     if (!stager_) return;
     slot_bytes_ = round_up(problem_.taps() * tap_stride_ + deepest_word * step_, cache_line);
     slots_ = owner.reserve(form.slots * slot_bytes_);

@@ -46,6 +46,15 @@ struct Streamed {
     bool operator==(const Streamed&) const = default;
 };
 
+/// How the units of one call follow each other.
+enum class AmxCourse {
+    down,
+    /// Likewise, and the epilogue passes over the sums that fall between two lines.
+    down_with_gaps,
+    /// Each has the same outputs and the next part of K. The epilogue's cursors jump after each.
+    along_k,
+};
+
 struct AmxSpec {
     AmxProduct product;
     /// Each step multiplies all of these. Tiles are loaded again only where the term changes.
@@ -58,8 +67,7 @@ struct AmxSpec {
     TileGraph epilogue;
     /// Of the epilogue. More at once hide its latencies, and fewer leave the tiles no gap.
     int most_rows_at_once;
-    /// The epilogue passes over the sums that fall between two lines.
-    bool skips_gaps;
+    AmxCourse course;
 };
 
 /// Offsets from the pointers of a call.
@@ -81,12 +89,13 @@ struct AmxCall {
     Dim to_right_weights = 0;  ///< Unless they are adjacent.
     Dim weights_row_stride = 0;
     Dim weights_term_stride = 0;
+    Dim weights_unit_stride = 0;  ///< Along K.
 
     const AmxStep* steps = nullptr;
     const AmxStep* steps_end = nullptr;  ///< The kernel reads this one too, and ignores it.
-    Dim units = 1;                       ///< One below the other.
-    bool is_tall = false;                ///< A unit has its lower tiles.
-    bool is_wide = false;                ///< It has its right ones.
+    Dim units = 1;
+    bool is_tall = false;  ///< A unit has its lower tiles.
+    bool is_wide = false;  ///< It has its right ones.
 
     /// A unit's steps may be spread over several calls, of which the first starts it and the last stores it.
     bool starts = false;
@@ -107,12 +116,13 @@ struct AmxCall {
     /// start where their cursor points in the first unit, and at `sums` in the others.
     Dim epilogue_rows = 0;
     Dim steps_in_a_unit = 1;  ///< From `steps` to `steps_end`, or 1 if there are none.
-    /// With `skips_gaps`, these count as rows of the epilogue too. Inside a gap, the rows left are not
+    /// With gaps, those count as rows of the epilogue too. Inside a gap, the rows left are not
     /// positive.
     Dim rows_in_a_line = 0;
     Dim rows_in_a_gap = 0;
     Dim rows_left_in_line = 0;
     Cursor* cursors = nullptr;
+    const Dim* cursor_jumps = nullptr;  ///< Along K.
     std::byte* spills = nullptr;
 
     /// @name The kernel's own.

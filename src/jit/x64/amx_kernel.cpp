@@ -46,9 +46,10 @@ public:
         Label done;
         a_.L(next_unit);
         emit_unit();
+        if (spec_.course == AmxCourse::along_k) emit_move_along_k();
         a_.sub(field(offsetof(AmxCall, units)), 1);
         a_.jle(done, Assembler::T_NEAR);
-        emit_move_down();
+        emit_move_on();
         a_.jmp(next_unit, Assembler::T_NEAR);
         a_.L(done);
 
@@ -60,6 +61,8 @@ public:
 private:
     Xbyak::Address field(std::size_t offset) const { return a_.qword[call_ + offset]; }
     Xbyak::Address flag(std::size_t offset) const { return a_.byte[call_ + offset]; }
+
+    bool skips_gaps() const { return spec_.course == AmxCourse::down_with_gaps; }
 
     template <class Body>
     void unless_zero(const Xbyak::Address& value, Body body) {
@@ -178,19 +181,19 @@ private:
         a_.jge(several, Assembler::T_NEAR);
         a_.cmp(step_, field(offsetof(AmxCall, steps_end)));
         a_.jne(next_step, Assembler::T_NEAR);
-        if (rows_at_once_ > 1 || spec_.skips_gaps) {
+        if (rows_at_once_ > 1 || skips_gaps()) {
             a_.cmp(credit_, price_of_one);
             a_.jl(done, Assembler::T_NEAR);
             a_.L(one);
             a_.sub(credit_, price_of_one);
-            if (spec_.skips_gaps) skip_if_in_gap(check);
+            if (skips_gaps()) skip_if_in_gap(check);
             epilogue_.emit_rows(1, false);
             a_.jmp(check, Assembler::T_NEAR);
         } else {
             a_.jmp(done, Assembler::T_NEAR);
         }
         a_.L(several);
-        if (spec_.skips_gaps) {
+        if (skips_gaps()) {
             a_.cmp(left_in_line, rows_at_once_);
             a_.jl(one, Assembler::T_NEAR);
             a_.sub(left_in_line, rows_at_once_);
@@ -312,7 +315,20 @@ private:
         });
     }
 
-    void emit_move_down() {
+    /// Even after the last unit, whose sums wait for the next call.
+    void emit_move_along_k() {
+        a_.mov(a_.scratch, field(offsetof(AmxCall, weights_unit_stride)));
+        a_.add(field(offsetof(AmxCall, weights)), a_.scratch);
+        a_.mov(count_, field(offsetof(AmxCall, cursor_jumps)));
+        for (std::size_t tensor = 0; tensor <= spec_.epilogue.graph->tensors.size(); ++tensor) {
+            a_.mov(a_.scratch, a_.qword[count_ + tensor * sizeof(Dim)]);
+            a_.add(a_.qword[cursors_ + tensor * sizeof(Cursor)], a_.scratch);
+        }
+        a_.mov(a_.scratch, field(offsetof(AmxCall, epilogue_rows)));
+        a_.mov(field(offsetof(AmxCall, lacks_invariants)), a_.scratch);
+    }
+
+    void emit_move_on() {
         a_.mov(a_.scratch, field(offsetof(AmxCall, sums)));
         a_.mov(a_.qword[cursors_ + spec_.epilogue.graph->tensors.size() * sizeof(Cursor)], a_.scratch);
         a_.add(a_.scratch, field(offsetof(AmxCall, sums_unit_stride)));

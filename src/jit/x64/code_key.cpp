@@ -85,9 +85,9 @@ private:
     }
     void put(const Streamed& streamed) { write(streamed.src, streamed.weights); }
     void put(const AmxSpec& spec) {
-        const auto& [product, terms, early, late, has_adjacent_weights, epilogue, most_rows_at_once,
-                     skips_gaps] = spec;
-        write(product, terms, early, late, has_adjacent_weights, epilogue, most_rows_at_once, skips_gaps);
+        const auto& [product, terms, early, late, has_adjacent_weights, epilogue, most_rows_at_once, course] =
+            spec;
+        write(product, terms, early, late, has_adjacent_weights, epilogue, most_rows_at_once, course);
     }
     void put(const AmxControlSpec& /*spec*/) {}
 

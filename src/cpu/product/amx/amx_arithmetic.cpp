@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <numeric>
+
 namespace epifuse::cpu {
 namespace {
 
@@ -84,10 +86,28 @@ std::string AmxArithmetic::name() const {
     return fmt::format("bf16, with src in {} terms and the weights in {}", src.count, weights.count);
 }
 
+Dim integer_group_depth(const Contraction& p) {
+    // The sum of so many products of bytes is exact in f32.
+    constexpr Dim deepest = 256;
+    constexpr Dim shallowest = 16;
+    const auto has_window = [](const Position& each) {
+        return each.window != Window{} || each.has_borders();
+    };
+    if (!is_int8(p.src_type) || !is_integer(p.weights_type) || p.has_integer_sums() ||
+        p.src_factors.zero_point || p.groups.size > 1 || std::ranges::any_of(p.positions, has_window))
+        return 0;
+    Dim depth = p.k.size;
+    for (const auto& factor : {p.src_factors.scale, p.weights_factors.scale, p.weights_factors.zero_point})
+        if (factor && factor->k.size > 1) depth = std::gcd(depth, factor->k.block_size());
+    if (depth > deepest) depth = std::gcd(depth, deepest);
+    return depth % shallowest == 0 ? depth : 0;
+}
+
 std::string_view obstacle_to_tiles(const Contraction& p) {
     if (p.is_depthwise || p.k.size == 0) return "there is no sum over channels";
-    if (is_integer(p.src_type) && (p.src_factors.any() || p.weights_factors.any()))
-        return "an integer src meets scales or zero points inside the sum";
+    if (is_integer(p.src_type) && (p.src_factors.any() || p.weights_factors.any()) &&
+        integer_group_depth(p) == 0)
+        return "an integer src meets zero points, or scales in odd groups, inside the sum";
     const auto is_wide = [](DataType type) { return significant_bits(type) > bits_in_a_term; };
     if (p.fpmath == fpmath_mode::strict && (is_wide(p.src_type) || is_wide(p.weights_type)))
         return "f32 and f16 need another fpmath mode than strict";

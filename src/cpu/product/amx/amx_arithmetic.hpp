@@ -23,6 +23,10 @@ struct AmxArithmetic {
     std::string name() const;
 };
 
+/// For integers with scales inside the sum: how many neighbours along K share all their factors, and so can
+/// have an integer sum. 0 if too few do, or if the problem is of another kind.
+Dim integer_group_depth(const Contraction& problem);
+
 /// What rules tiles out, in the kind of a request, its types or the accuracy that it asks for. Empty if
 /// nothing does.
 std::string_view obstacle_to_tiles(const Contraction& problem);

@@ -16,6 +16,8 @@ constexpr double store = 25;
 constexpr double configuration = 500;
 constexpr double panel = 300;  ///< Taking a panel to the kernel, while the tiles run dry.
 constexpr double block = 400;
+constexpr double group = 50;
+constexpr double scaled_vector = 3;
 constexpr double copied_line = 7;
 constexpr double line_of_src = 150;
 constexpr double vector_instruction = 0.5;
@@ -48,10 +50,18 @@ public:
         constexpr double exposed = 0.5;
         return std::max(products, epilogue_) + exposed * std::min(products, epilogue_) +
                calls * amx_cycles::panel + blocks_ * amx_cycles::block + amx_cycles::configuration +
-               weights() + src();
+               groups() + weights() + src();
     }
 
 private:
+    /// What scaling the sums of each group adds to its steps.
+    double groups() const {
+        if (t_.group_depth == 0) return 0;
+        const double units = blocks_ * real(ceil_div(t_.block_rows, x64::amx_unit_side)) * panels_;
+        return real(p_.k.size / t_.group_depth) *
+               (units * amx_cycles::group + rows_ * tiles_across_ * amx_cycles::scaled_vector);
+    }
+
     double weights() const {
         if (!t_.weights.is_staged) return 0;
         const double depth = real(p_.taps()) * real(p_.k.size);

@@ -16,9 +16,6 @@ using x64::amx_tile_side;
 using x64::amx_unit_bytes;
 using x64::amx_unit_side;
 
-/// Weights are dequantised in f32, and split afterwards.
-constexpr Arithmetic in_f32{x64::Product::f32, {1, 32}, {1, 32}};
-
 std::unique_ptr<PanelStager> make_stager(Executable& owner, const Contraction& p, const AmxTiling& t) {
     if (!t.weights.is_staged) return nullptr;
     if (needs_terms(p, t.arithmetic)) return std::make_unique<TermStager>(owner, p, t.arithmetic, t.panel);
@@ -277,6 +274,7 @@ void AmxProduct::add_kernels(x64::Module& module) {
     module.add(x64::AmxControlSpec{}, control_);
     const auto rows_in_a_step =
         static_cast<int>(ceil_div(amx_unit_side, tiling_.steps(problem_, tiling_.block_depth)));
+    const bool has_gaps = runs_across_lines_ && src_.line_pitch() > problem_.rows().size;
     for (int variant = 0; variant < finisher_.widths().variants(); ++variant) {
         // Further ahead, or in the next panel, the lines are often another thread's.
         constexpr Dim prefetched_rows = 4;
@@ -285,7 +283,7 @@ void AmxProduct::add_kernels(x64::Module& module) {
         module.add(
             x64::AmxSpec{tiling_.arithmetic.product, tiling_.arithmetic.term_pairs(), tiling_.early,
                          tiling_.late, has_own_layout(), std::move(epilogue), std::max(rows_in_a_step, 2),
-                         runs_across_lines_ && src_.line_pitch() > problem_.rows().size},
+                         has_gaps ? x64::AmxCourse::down_with_gaps : x64::AmxCourse::down},
             kernels_[variant]);
     }
 }

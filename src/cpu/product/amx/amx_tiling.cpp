@@ -25,10 +25,10 @@ bool has_modest_windows(const Contraction& p) {
 void choose_steps(const Contraction& p, AmxTiling& t) {
     const int depth = t.arithmetic.words.operand.depth;
     const Dim words = ceil_div(p.k.size, depth);
-    t.step_words = amx_step_words(words);
+    t.step_words = t.group_depth > 0 ? std::gcd(t.group_depth / depth, amx_tile_side) : amx_step_words(words);
     t.chunk = t.step_words * depth;
     const Window& row = p.rows().window;
-    if (words >= amx_tile_side || row.spacing > 1) return;
+    if (words >= amx_tile_side || row.spacing > 1 || row.taps == 1) return;
     // Steps must divide the run evenly, since what follows it is not zero.
     for (Dim step = amx_tile_side; step > words && !t.joins_taps; --step)
         if (row.taps * words % step == 0) {
@@ -41,7 +41,8 @@ void choose_steps(const Contraction& p, AmxTiling& t) {
 bool has_tiles_of_weights(const Contraction& p, const AmxTiling& t, const EpilogueNeeds& needs) {
     const Word word = t.arithmetic.words.operand;
     if (p.packed) return t.arithmetic.words.packed == word;
-    return holds_words(p, word) && !t.joins_taps && !needs.has_zero_point_sums && p.k.size % t.chunk == 0 &&
+    return holds_words(p, word) && t.group_depth == 0 && !t.joins_taps && !needs.has_zero_point_sums &&
+           p.k.size % t.chunk == 0 &&
            (p.k.block_size() == word.depth || (p.k.block_size() == t.chunk && p.k.blocks.size() == 2)) &&
            p.n.size % amx_tile_side == 0 &&
            (p.n.blocks.empty() || p.n.blocks.front().size % amx_tile_side == 0);
@@ -70,7 +71,7 @@ bool may_copy_only_the_tail(const x64::Caches& caches, const Contraction& p, con
 bool may_read_src_in_place(const x64::Caches& caches, const Contraction& p, const AmxTiling& t,
                            const EpilogueNeeds& needs) {
     const auto is_plain = [](const Position& each) { return !each.has_borders() && each.src.blocks.empty(); };
-    return is_src_an_operand(p, t.arithmetic) && p.src_channels.blocks.empty() &&
+    return is_src_an_operand(p, t.arithmetic) && t.group_depth == 0 && p.src_channels.blocks.empty() &&
            p.src_channels.stride == 1 &&
            (p.k.size % t.chunk == 0 || may_copy_only_the_tail(caches, p, t, needs)) && !t.joins_taps &&
            !t.joins_lines && std::all_of(p.positions.begin(), p.positions.end(), is_plain);
@@ -96,7 +97,7 @@ void choose_rows(const x64::Caches& caches, const Contraction& p, AmxTiling& t) 
     const Dim rows_that_fit =
         (pixels / (1 + slab.extra_lines) - window.inputs({0, 1}).size()) / window.stride;
     t.block_rows = lines > 0 ? rows : even_block(rows, std::min(rows_that_fit, tallest), amx_unit_side);
-    t.block_lines = p.lines().weights_vary ? 1 : even_block(p.lines().size, lines, 1);
+    t.block_lines = p.lines().weights_vary || t.group_depth > 0 ? 1 : even_block(p.lines().size, lines, 1);
 }
 
 /// All of K at once saves the sums a trip through memory. That pays until so few rows of src fit the cache
@@ -104,7 +105,7 @@ void choose_rows(const x64::Caches& caches, const Contraction& p, AmxTiling& t) 
 void choose_blocks(const x64::Caches& caches, const Contraction& p, AmxTiling& t) {
     constexpr Dim enough_rows = 192;
     const Dim all_rows = p.rows().size * (p.lines().weights_vary ? 1 : p.lines().size);
-    const Dim run = factor_run(p);
+    const Dim run = t.group_depth > 0 ? t.group_depth : factor_run(p);
     const Dim multiple = std::lcm(std::lcm(t.chunk, Dim{deepest_word}), run < p.k.size ? run : 1);
     // The panel in use and the one being prefetched share level 2 with src. A lone panel that one unit reads
     // needs no room.
@@ -183,6 +184,7 @@ std::optional<AmxTiling> choose_amx_tiling(const x64::Caches& caches, const Cont
     const Contraction p = nominal(problem);
     AmxTiling t{};
     t.arithmetic = arithmetic;
+    t.group_depth = integer_group_depth(p);
     t.panel = amx_panel_width(p.n.size);
     t.panels_together = std::lcm(t.panel, needs.scale_block) / t.panel;
     choose_steps(p, t);

@@ -11,7 +11,8 @@ namespace epifuse::cpu {
 struct AmxTiling : Blocking {
     AmxArithmetic arithmetic;
     WeightsForm weights;
-    Dim step_words;  ///< Along K.
+    Dim group_depth;  ///< Unless 0, so much of K has integer sums of its own, which are then scaled.
+    Dim step_words;   ///< Along K.
     /// The channels of a pixel that lie side by side in the slab: those of one step, or all with
     /// `joins_taps`.
     Dim chunk;
