@@ -56,6 +56,14 @@ x64::TileGraph Finisher::tile_graph(int variant, const TileDistance& prefetched)
     return {&graph(), problem_.rows().dst_axes, lane_axes_, lanes, stored, operands_.lane_maps(prefetched)};
 }
 
+x64::TileGraph Finisher::tile_graph_between_steps(int variant) const {
+    // Further down, or in the next panel, the lines are often another thread's.
+    constexpr Dim prefetched_rows = 4;
+    x64::TileGraph graph = tile_graph(variant, {.rows = prefetched_rows});
+    graph.prefetches_to_level1 = true;
+    return graph;
+}
+
 void Finisher::add_kernels(x64::Module& module) {
     for (int variant = 0; skipper_ && variant < widths_.variants(); ++variant)
         skipper_->add_kernel(module, tile_graph(variant), variant);
@@ -74,7 +82,7 @@ bool Finisher::joins_lines() const {
 }
 
 std::optional<Dims> Finisher::steps_to_next_panel() const {
-    if (!joins_pieces() || skipper_ || needs_anything()) return std::nullopt;
+    if (!joins_pieces() || skipper_) return std::nullopt;
     return operands_.steps_across(blocking_.panel);
 }
 

@@ -25,8 +25,11 @@ public:
     const ir::Graph& graph() const { return epilogue_.graph(); }
     /// The graph over a panel of that width, with its accumulators in memory. It may prefetch a later tile.
     x64::TileGraph tile_graph(int variant, const TileDistance& prefetched = {}) const;
+    /// The same for AMX, whose loads leave a store that misses level 1 waiting for long.
+    x64::TileGraph tile_graph_between_steps(int variant) const;
     const PanelWidths& widths() const { return widths_; }
     bool needs(ir::Provided what) const { return provided_[static_cast<int>(what)].has_value(); }
+    bool needs_anything() const;
     bool reduces() const { return !partials_.empty(); }
     bool has_staged() const { return operands_.has_staged(); }
     /// Of a piece that stays in the level-1 cache. If a tensor is staged, no piece may have more.
@@ -36,7 +39,7 @@ public:
     /// Whether it may even run on from the end of a line into the next.
     bool joins_lines() const;
     /// What takes each cursor to the next panel of its group, if `close` and `open` would do no more than
-    /// that.
+    /// that. It is 0 for what the product provides.
     std::optional<Dims> steps_to_next_panel() const;
     /// @}
 
@@ -67,7 +70,6 @@ public:
 private:
     /// The padding that the epilogue's kernel writes: none if dst is the block scaler's.
     Dim epilogue_padding() const { return has_block_scaling_ ? 0 : padding_lanes_; }
-    bool needs_anything() const;
     Tile tile_of(const Piece& piece, const Line& line) const;
 
     const Contraction& problem_;

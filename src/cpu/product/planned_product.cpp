@@ -1,5 +1,6 @@
 #include "cpu/product/planned_product.hpp"
 
+#include "cpu/product/amx/across_product.hpp"
 #include "cpu/product/amx/amx_estimate.hpp"
 #include "cpu/product/amx/amx_product.hpp"
 #include "cpu/product/amx/grouped_product.hpp"
@@ -54,6 +55,8 @@ std::string_view PlannedProduct::plan_on_tiles(Executable& owner, const VectorCh
     finisher = std::make_unique<Finisher>(owner, *canonical, blocking, epilogue.dst);
     if (tiling->group_depth > 0)
         product = std::make_unique<GroupedProduct>(owner, *canonical, *tiling, *finisher, cycles);
+    else if (AcrossProduct::suits(canonical->problem, *tiling, *finisher))
+        product = std::make_unique<AcrossProduct>(owner, *canonical, *tiling, *finisher, cycles);
     else
         product = std::make_unique<AmxProduct>(owner, *canonical, *tiling, *finisher, cycles);
     return {};

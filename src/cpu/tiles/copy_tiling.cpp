@@ -111,6 +111,10 @@ void cut_transposition(CopyTiling& t) {
              t.rows.size() <= most_woven_rows && t.kind != squares ? elements / t.rows.size() : usual_side,
              t.kind == squares);
     cut_side(t.rows, elements / t.columns.count(0), t.kind == squares);
+    // A tiny tile reads a short piece of a few rows, so the next one goes on along those.
+    const auto onward = std::ranges::find(t.outer, t.rows.size() * bytes, &CopyLoop::from);
+    if (t.kind == narrow && t.rows.size() * t.columns.size() * bytes < 1024 && onward != t.outer.end())
+        std::rotate(t.outer.begin(), onward, onward + 1);
 }
 
 }  // namespace

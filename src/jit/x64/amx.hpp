@@ -5,6 +5,9 @@
 // rows of the unit before.
 #pragma once
 
+#include <algorithm>
+#include <span>
+
 #include "jit/x64/kernels.hpp"
 
 namespace epifuse::x64 {
@@ -51,8 +54,8 @@ enum class AmxCourse {
     down,
     /// Likewise, and the epilogue passes over the sums that fall between two lines.
     down_with_gaps,
-    /// Each has the same outputs and the next part of K. The epilogue's cursors jump after each.
-    along_k,
+    /// Each has the same rows and the next weights: another panel, or another part of K.
+    sideways,
 };
 
 struct AmxSpec {
@@ -74,7 +77,6 @@ struct AmxSpec {
 struct AmxStep {
     Dim src;
     Dim weights;
-    Dim next_weights;
     Dim next_sums;
     bool is_late;
 };
@@ -89,7 +91,7 @@ struct AmxCall {
     Dim to_right_weights = 0;  ///< Unless they are adjacent.
     Dim weights_row_stride = 0;
     Dim weights_term_stride = 0;
-    Dim weights_unit_stride = 0;  ///< Along K.
+    Dim weights_unit_stride = 0;  ///< Sideways.
 
     const AmxStep* steps = nullptr;
     const AmxStep* steps_end = nullptr;  ///< The kernel reads this one too, and ignores it.
@@ -104,12 +106,11 @@ struct AmxCall {
     std::byte* sums = nullptr;
     Dim sums_unit_stride = 0;
 
-    /// Each step prefetches that many pairs of cache lines, a stride apart, unless it starts past the end.
-    const std::byte* next_weights = nullptr;
-    const std::byte* next_weights_end = nullptr;
+    /// Until it reaches the end, each step prefetches the next pairs of cache lines, a stride apart.
+    const std::byte* prefetched = nullptr;
+    const std::byte* prefetched_end = nullptr;
     Dim prefetched_pairs = 0;
     Dim prefetch_stride = 0;
-    Dim prefetch_unit_stride = 0;
     const std::byte* next_sums = nullptr;  ///< Unless null, each step prefetches a pair of these too.
 
     /// The epilogue takes that many rows during each unit, evenly spread over the steps. Its accumulators
@@ -122,7 +123,8 @@ struct AmxCall {
     Dim rows_in_a_gap = 0;
     Dim rows_left_in_line = 0;
     Cursor* cursors = nullptr;
-    const Dim* cursor_jumps = nullptr;  ///< Along K.
+    /// Sideways: where each cursor starts in a unit, and how far that moves after each unit.
+    Cursor* unit_cursors = nullptr;
     std::byte* spills = nullptr;
 
     /// @name The kernel's own.
@@ -130,6 +132,17 @@ struct AmxCall {
     Dim price = 0;  ///< Of the rows that the epilogue takes at once.
     Dim lacks_invariants = 0;
     /// @}
+
+    /// For that many units, during each of which the epilogue takes `rows` of the one before. With none, it
+    /// only finishes the last.
+    void go_sideways(Dim count, std::span<const AmxStep> all, Dim rows) {
+        units = std::max<Dim>(count, 1);
+        starts = stores = count > 0;
+        steps = all.data();
+        steps_end = steps + (count > 0 ? all.size() : 0);
+        steps_in_a_unit = count > 0 ? std::ssize(all) : 1;
+        epilogue_rows = rows;
+    }
 };
 
 using AmxKernel = void (*)(AmxCall* call);

@@ -46,10 +46,11 @@ public:
         Label done;
         a_.L(next_unit);
         emit_unit();
-        if (spec_.course == AmxCourse::along_k) emit_move_along_k();
+        // Even after the last unit, whose sums wait for the next call.
+        if (spec_.course == AmxCourse::sideways) emit_move_sideways();
         a_.sub(field(offsetof(AmxCall, units)), 1);
         a_.jle(done, Assembler::T_NEAR);
-        emit_move_on();
+        if (spec_.course != AmxCourse::sideways) emit_move_down();
         a_.jmp(next_unit, Assembler::T_NEAR);
         a_.L(done);
 
@@ -291,52 +292,53 @@ private:
     }
 
     void emit_prefetches() {
-        const auto aim = [&](std::size_t pointer, std::size_t offset) {
-            a_.mov(a_.scratch, field(pointer));
-            a_.add(a_.scratch, a_.ptr[step_ + offset]);
-        };
         const auto prefetch_pair = [&] {
             a_.prefetcht1(a_.ptr[a_.scratch]);
             a_.prefetcht1(a_.ptr[a_.scratch + cache_line]);
         };
-        aim(offsetof(AmxCall, next_weights), offsetof(AmxStep, next_weights));
         Label past_the_end;
-        a_.cmp(a_.scratch, field(offsetof(AmxCall, next_weights_end)));
+        a_.mov(a_.scratch, field(offsetof(AmxCall, prefetched)));
+        a_.cmp(a_.scratch, field(offsetof(AmxCall, prefetched_end)));
         a_.jge(past_the_end, Assembler::T_NEAR);
         a_.mov(count_, field(offsetof(AmxCall, prefetched_pairs)));
         a_.count_down(count_, 1, [&] {
             prefetch_pair();
             a_.add(a_.scratch, field(offsetof(AmxCall, prefetch_stride)));
         });
+        a_.mov(field(offsetof(AmxCall, prefetched)), a_.scratch);
         a_.L(past_the_end);
         unless_zero(field(offsetof(AmxCall, next_sums)), [&] {
-            aim(offsetof(AmxCall, next_sums), offsetof(AmxStep, next_sums));
+            a_.mov(a_.scratch, field(offsetof(AmxCall, next_sums)));
+            a_.add(a_.scratch, a_.ptr[step_ + offsetof(AmxStep, next_sums)]);
             prefetch_pair();
         });
     }
 
-    /// Even after the last unit, whose sums wait for the next call.
-    void emit_move_along_k() {
-        a_.mov(a_.scratch, field(offsetof(AmxCall, weights_unit_stride)));
-        a_.add(field(offsetof(AmxCall, weights)), a_.scratch);
-        a_.mov(count_, field(offsetof(AmxCall, cursor_jumps)));
+    void add_field(std::size_t pointer, std::size_t distance) {
+        a_.mov(a_.scratch, field(distance));
+        a_.add(field(pointer), a_.scratch);
+    }
+
+    void emit_move_sideways() {
+        add_field(offsetof(AmxCall, src), offsetof(AmxCall, src_unit_stride));
+        add_field(offsetof(AmxCall, weights), offsetof(AmxCall, weights_unit_stride));
+        a_.mov(count_, field(offsetof(AmxCall, unit_cursors)));
         for (std::size_t tensor = 0; tensor <= spec_.epilogue.graph->tensors.size(); ++tensor) {
-            a_.mov(a_.scratch, a_.qword[count_ + tensor * sizeof(Dim)]);
-            a_.add(a_.qword[cursors_ + tensor * sizeof(Cursor)], a_.scratch);
+            const std::size_t cursor = tensor * sizeof(Cursor);
+            a_.mov(a_.scratch, a_.qword[count_ + cursor]);
+            a_.add(a_.scratch, a_.qword[count_ + cursor + offsetof(Cursor, row_stride)]);
+            a_.mov(a_.qword[count_ + cursor], a_.scratch);
+            a_.mov(a_.qword[cursors_ + cursor], a_.scratch);
         }
         a_.mov(a_.scratch, field(offsetof(AmxCall, epilogue_rows)));
         a_.mov(field(offsetof(AmxCall, lacks_invariants)), a_.scratch);
     }
 
-    void emit_move_on() {
+    void emit_move_down() {
         a_.mov(a_.scratch, field(offsetof(AmxCall, sums)));
         a_.mov(a_.qword[cursors_ + spec_.epilogue.graph->tensors.size() * sizeof(Cursor)], a_.scratch);
-        a_.add(a_.scratch, field(offsetof(AmxCall, sums_unit_stride)));
-        a_.mov(field(offsetof(AmxCall, sums)), a_.scratch);
-        a_.mov(a_.scratch, field(offsetof(AmxCall, src_unit_stride)));
-        a_.add(field(offsetof(AmxCall, src)), a_.scratch);
-        a_.mov(a_.scratch, field(offsetof(AmxCall, prefetch_unit_stride)));
-        a_.add(field(offsetof(AmxCall, next_weights)), a_.scratch);
+        add_field(offsetof(AmxCall, sums), offsetof(AmxCall, sums_unit_stride));
+        add_field(offsetof(AmxCall, src), offsetof(AmxCall, src_unit_stride));
         for (const std::size_t pointer : {offsetof(AmxCall, resume), offsetof(AmxCall, next_sums)})
             unless_zero(field(pointer), [&] { a_.add(field(pointer), amx_unit_bytes); });
     }

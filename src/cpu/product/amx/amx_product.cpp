@@ -34,7 +34,7 @@ public:
           pipeline_({p_.finisher_, p_.weight_sums_, p_.kernels_, p_.unit_sums_.in(workspace.scratch),
                      p_.src_sums_.in(workspace.scratch), p_.runs_across_lines_},
                     workspace),
-          prefetcher_(p_.step_rows_, panels) {
+          prefetcher_(p_.prefetched_, panels, call_) {
         // Another library may have changed the configuration since the last call.
         p_.control_(&p_.config_);
         p_.weights_.start(workspace);
@@ -48,12 +48,11 @@ public:
         pitch_ = p_.pitch(block.rows.size());
         x64::AmxStep* const steps = p_.steps_.in(workspace_.scratch);
         steps_in_a_chunk_ = p_.list_steps(block, is_in_place_, steps);
-        prefetcher_.begin(runs() * ceil_div(whole_run().end, amx_unit_side),
-                          std::span(steps, steps_in(p_.tiling_.block_depth)), call_);
+        prefetcher_.begin();
         if (p_.finisher_.needs(ir::Provided::sum_of_src))
             std::transform(steps, steps + steps_in(p_.tiling_.block_depth),
                            p_.steps_over_ones_.in(workspace_.scratch), [](const x64::AmxStep& step) {
-                               return x64::AmxStep{step.src, 0, 0, 0, step.is_late};
+                               return x64::AmxStep{step.src, 0, 0, step.is_late};
                            });
         src_channels_.reset();
     }
@@ -125,11 +124,9 @@ private:
         if (call_.is_wide && !p_.has_own_layout())
             call_.to_right_weights = source.bytes(n.offset(column + amx_tile_side) - n.offset(column));
         call_.weights_row_stride = p_.weights_.step();
-        // Prefetching short pieces of plain rows costs more than it saves.
-        const bool prefetches = (next.index != panel.index || next.depth != panel.depth) &&
-                                (p_.problem_.packed || !p_.tiling_.weights.is_staged);
-        prefetcher_.aim_at(prefetches ? source.first(*block_, next) : nullptr, steps_in(next.depth.size()),
-                           call_);
+        const bool is_other = next.index != panel.index || next.depth != panel.depth;
+        prefetcher_.aim(is_other ? source.first(*block_, next) : nullptr, steps_in(next.depth.size()),
+                        runs() * ceil_div(whole_run().end, amx_unit_side) * steps_in(panel.depth.size()));
         return {p_.waiting_sums_.of(panel, workspace_),
                 p_.weight_sums_.add(*block_, panel, weights, workspace_)};
     }
@@ -149,7 +146,7 @@ private:
         call_.is_wide = false;
         call_.weights = operand_of_ones(p_.tiling_.arithmetic.words);
         call_.weights_row_stride = 0;
-        prefetcher_.aim_at(nullptr, 0, call_);
+        prefetcher_.pause();
         for (Dim line = 0; line < runs(); ++line)
             keep_units(p_.steps_over_ones_, panel, line, whole_run(), p_.src_sums_.in(workspace_.scratch));
     }
@@ -171,9 +168,8 @@ private:
         const Dim alike = (rows.size() + (is_in_place_ ? 0 : amx_tile_side - 1)) / amx_unit_side;
         call_.units = takes_many ? std::max<Dim>(alike, 1) : 1;
         call_.is_tall = rows.size() > amx_tile_side;
-        const Dim all_rows = block_->rows_in_a_line;
-        const Dim height = std::min(all_rows, call_.is_tall ? amx_unit_side : amx_tile_side);
-        overlap_ = is_in_place_ ? std::max<Dim>(block_->rows.begin + rows.begin + height - all_rows, 0) : 0;
+        overlap_ =
+            is_in_place_ ? AmxSrc::overlap(*block_, block_->rows.begin + rows.begin, call_.is_tall) : 0;
         call_.src =
             src_.first + line * src_.line + rows.begin / amx_unit_side * src_.unit - overlap_ * src_.row;
 
@@ -181,7 +177,6 @@ private:
         call_.resume = panel.depth.begin > 0 ? waiting + offset : nullptr;
         call_.next_sums =
             p_.tiling_.block_depth < p_.problem_.k.size ? waiting + offset + amx_unit_bytes : nullptr;
-        prefetcher_.share_out(call_);
         return std::min(rows.size(), call_.units * amx_unit_side);
     }
 
@@ -190,15 +185,14 @@ private:
     bool is_in_place_;
     SrcPlace src_;
     UnitPipeline pipeline_;
-    WeightsPrefetcher prefetcher_;
     x64::AmxCall call_{.src_row_stride = src_.row,
                        .src_term_stride = src_.term,
                        .src_unit_stride = src_.unit,
                        .weights_term_stride = p_.tiling_.panel * 4,
                        .cursors = p_.finisher_.cursors(workspace_),
                        .spills = workspace_.spills};
-    /// By how many rows the call's unit has moved up, so as not to read past the end of src.
-    Dim overlap_ = 0;
+    Prefetcher prefetcher_;
+    Dim overlap_ = 0;  ///< Of the call's unit.
 
     const RowBlock* block_ = nullptr;
     Dim pitch_ = 0;
@@ -218,7 +212,7 @@ AmxProduct::AmxProduct(Executable& owner, const CanonicalContraction& canonical,
       config_(tiling.joins_lines ? amx_unit_side : problem_.rows().size, tiling.step_words),
       src_(owner, canonical, tiling_),
       weights_(owner, canonical, tiling_, tiling_.weights, in_f32, make_stager(owner, problem_, tiling)),
-      step_rows_(problem_, tiling_, weights_),
+      prefetched_(problem_, tiling_, weights_),
       weight_sums_(owner, problem_, tiling.arithmetic.words, tiling_, weights_, finisher),
       waiting_sums_(owner, problem_, tiling, sums_bytes()),
       unit_sums_(owner.reserve(amx_unit_bytes)),
@@ -244,22 +238,19 @@ Dim AmxProduct::list_steps(const RowBlock& block, bool is_in_place, x64::AmxStep
         for (Dim step = 0; src && step < tiling_.steps_along(across); ++step) {
             const Dim tap = row * across.taps + (tiling_.joins_taps ? 0 : step);
             const Dim word = tiling_.joins_taps ? step * tiling_.step_words : 0;
-            const Dim in_source = source.bytes(source.tap_offset(tap)) + word * step_rows_.stride;
-            steps[count++] = {
-                *src + step * src_step,
-                has_own_layout() ? tap * weights_.tap_stride() + word * weights_.step() : in_source,
-                in_source, 0, false};
+            const Dim weights = has_own_layout() ? tap * weights_.tap_stride() + word * weights_.step()
+                                                 : source.bytes(source.tap_offset(tap));
+            steps[count++] = {*src + step * src_step, weights, 0, false};
         }
     }
     // Chunk after chunk, since neighbouring taps read mostly the same rows of src.
     const Dim src_chunk = src_.strides(is_in_place).chunk;
-    const Dim source_chunk = source.bytes(problem_.k.offset(tiling_.chunk));
-    const Dim weights_chunk = has_own_layout() ? tiling_.step_words * weights_.step() : source_chunk;
+    const Dim weights_chunk = has_own_layout() ? tiling_.step_words * weights_.step()
+                                               : source.bytes(problem_.k.offset(tiling_.chunk));
     for (Dim step = 0, all = count * ceil_div(tiling_.block_depth, tiling_.chunk); step < all; ++step) {
         if (step >= count) {
             const x64::AmxStep& before = steps[step - count];
-            steps[step] = {before.src + src_chunk, before.weights + weights_chunk,
-                           before.next_weights + source_chunk, 0, false};
+            steps[step] = {before.src + src_chunk, before.weights + weights_chunk, 0, false};
         }
         steps[step].next_sums = step * 2 * cache_line % amx_unit_bytes;
         steps[step].is_late = step >= tiling_.early_steps;
@@ -272,20 +263,17 @@ void AmxProduct::add_kernels(x64::Module& module) {
     weights_.add_kernels(module);
     weight_sums_.add_kernels(module);
     module.add(x64::AmxControlSpec{}, control_);
-    const auto rows_in_a_step =
-        static_cast<int>(ceil_div(amx_unit_side, tiling_.steps(problem_, tiling_.block_depth)));
     const bool has_gaps = runs_across_lines_ && src_.line_pitch() > problem_.rows().size;
-    for (int variant = 0; variant < finisher_.widths().variants(); ++variant) {
-        // Further ahead, or in the next panel, the lines are often another thread's.
-        constexpr Dim prefetched_rows = 4;
-        x64::TileGraph epilogue = finisher_.tile_graph(variant, {.rows = prefetched_rows});
-        epilogue.prefetches_to_level1 = true;
-        module.add(
-            x64::AmxSpec{tiling_.arithmetic.product, tiling_.arithmetic.term_pairs(), tiling_.early,
-                         tiling_.late, has_own_layout(), std::move(epilogue), std::max(rows_in_a_step, 2),
-                         has_gaps ? x64::AmxCourse::down_with_gaps : x64::AmxCourse::down},
-            kernels_[variant]);
-    }
+    for (int variant = 0; variant < finisher_.widths().variants(); ++variant)
+        module.add(x64::AmxSpec{.product = tiling_.arithmetic.product,
+                                .terms = tiling_.arithmetic.term_pairs(),
+                                .early = tiling_.early,
+                                .late = tiling_.late,
+                                .has_adjacent_weights = has_own_layout(),
+                                .epilogue = finisher_.tile_graph_between_steps(variant),
+                                .most_rows_at_once = tiling_.epilogue_rows_at_once(problem_),
+                                .course = has_gaps ? x64::AmxCourse::down_with_gaps : x64::AmxCourse::down},
+                   kernels_[variant]);
 }
 
 ProductCosts AmxProduct::costs() const {

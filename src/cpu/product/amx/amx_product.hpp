@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cpu/product/amx/amx_src.hpp"
-#include "cpu/product/amx/weights_prefetcher.hpp"
+#include "cpu/product/amx/prefetcher.hpp"
 #include "cpu/product/product.hpp"
 #include "cpu/product/weight_sums.hpp"
 
@@ -42,7 +42,7 @@ private:
     x64::AmxConfig config_;
     AmxSrc src_;
     WeightsReader weights_;
-    StepRows step_rows_;
+    PrefetchedWeights prefetched_;
     WeightSums weight_sums_;
     WaitingSums waiting_sums_;
     ScratchArea<> unit_sums_;

@@ -37,6 +37,12 @@ public:
     Dim step_stride(bool is_in_place) const;
     const std::byte* read(const RowBlock& block, Range channels, bool is_in_place,
                           const Workspace& workspace) const;
+    /// By how many rows a unit that is read in place from `row` moves up, so as not to read past the end of
+    /// src.
+    static Dim overlap(const RowBlock& block, Dim row, bool is_tall) {
+        const Dim height = std::min(block.rows_in_a_line, is_tall ? x64::amx_unit_side : x64::amx_tile_side);
+        return std::max<Dim>(row + height - block.rows_in_a_line, 0);
+    }
     /// Whether the last step of K cannot read in place, since src has no zeros past K.
     bool has_tail() const { return problem_.k.size % tiling_.chunk != 0; }
     /// Copies that step's src. `first` is what `read` gave in place, and the result counts from there.

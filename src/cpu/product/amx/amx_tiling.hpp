@@ -34,6 +34,10 @@ struct AmxTiling : Blocking {
     Dim steps(const Contraction& p, Dim depth) const {
         return p.taps() / p.rows().window.taps * steps_along(p.rows().window) * ceil_div(depth, chunk);
     }
+    /// What a step has to finish, so that a unit's steps finish the unit before.
+    int epilogue_rows_at_once(const Contraction& p) const {
+        return std::max(static_cast<int>(ceil_div(x64::amx_unit_side, steps(p, block_depth))), 2);
+    }
     /// One below the other. A unit of one tile loads more for its products, and so counts for more.
     double tiles_in_a_block(const Contraction& p) const;
 };

@@ -119,12 +119,12 @@ GroupFactors::OfWeights GroupFactors::read_weights(const RowBlock& block, const 
     return {read(weights_scales_), read(weights_zero_points_)};
 }
 
-void GroupFactors::aim(Range rows, const OfWeights& weights, std::byte* totals, const std::byte* sums,
-                       Cursors& cursors, Jumps& jumps, const Workspace& workspace) const {
+void GroupFactors::aim(Range rows, const OfWeights& weights, std::byte* totals, x64::AmxCall& call,
+                       const Workspace& workspace) const {
     std::size_t next = 0;
     const auto add = [&](const void* first, Dim row_stride, Dim group_stride) {
-        cursors[next] = {static_cast<const std::byte*>(first), row_stride};
-        jumps[next++] = group_stride - rows.size() * row_stride;
+        call.cursors[next] = {static_cast<const std::byte*>(first), row_stride};
+        call.unit_cursors[next++] = {static_cast<const std::byte*>(first), group_stride};
     };
     const auto add_for_rows = [&](ScratchArea<float> table) {
         add(table.in(workspace.scratch) + rows.begin * groups_in_a_block_, groups_in_a_block_ * 4, 4);
@@ -136,7 +136,7 @@ void GroupFactors::aim(Range rows, const OfWeights& weights, std::byte* totals, 
     }
     if (weights_scales_) add(weights.scales.data, 0, weights.scales.row_stride);
     if (src_scale_reader_) add_for_rows(src_scales_);
-    add(sums, amx_sums_row_bytes, 0);
+    add(call.sums, amx_sums_row_bytes, 0);
 }
 
 }  // namespace epifuse::cpu

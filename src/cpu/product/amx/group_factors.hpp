@@ -13,7 +13,6 @@ public:
     /// Two for the total, the four above, and the sums.
     static constexpr std::size_t most_cursors = 7;
     using Cursors = std::array<x64::Cursor, most_cursors>;
-    using Jumps = std::array<Dim, most_cursors>;
 
     /// One panel's, as f32, with a row for each group.
     struct OfWeights {
@@ -31,10 +30,9 @@ public:
     void read_src(const RowBlock& block, Range depth, const SrcPlace& slab, const Workspace& workspace) const;
     OfWeights read_weights(const RowBlock& block, const PanelBlock& panel, const Workspace& workspace) const;
 
-    /// Points the graph at the first group, for the block's `rows`. `jumps` then lead from the end of each
-    /// group's rows to the start of the next group's.
-    void aim(Range rows, const OfWeights& weights, std::byte* totals, const std::byte* sums, Cursors& cursors,
-             Jumps& jumps, const Workspace& workspace) const;
+    /// Points the call's cursors at the first group, for the block's `rows`.
+    void aim(Range rows, const OfWeights& weights, std::byte* totals, x64::AmxCall& call,
+             const Workspace& workspace) const;
 
 private:
     void sum_src(Dim rows, Dim groups, const SrcPlace& slab, float* sums) const;

@@ -27,7 +27,7 @@ CanonicalContraction without_factors(CanonicalContraction canonical) {
 class GroupedProduct::Worker final : public ProductWorker {
 public:
     Worker(const GroupedProduct& product, const Workspace& workspace, Dim panels)
-        : p_(product), workspace_(workspace), prefetcher_(p_.step_rows_, panels) {
+        : p_(product), workspace_(workspace), prefetcher_(p_.prefetched_, panels, call_) {
         p_.control_(&p_.config_);
         p_.weights_.start(workspace);
     }
@@ -38,8 +38,8 @@ public:
         const AmxTiling& t = p_.tiling_;
         const bool is_late = t.block_depth / t.chunk > t.early_steps;
         for (Dim step = 0; step < std::ssize(steps_); ++step)
-            steps_[step] = {step * src_.chunk, step * t.step_words * p_.weights_.step(), 0, 0, is_late};
-        prefetcher_.begin(ceil_div(block.rows.size(), amx_unit_side), steps_, call_);
+            steps_[step] = {step * src_.chunk, step * t.step_words * p_.weights_.step(), 0, is_late};
+        prefetcher_.begin();
     }
 
     Sums keep(const PanelBlock& panel, const PanelBlock& next) override {
@@ -81,11 +81,11 @@ private:
         }
         const std::byte* const weights = p_.weights_.read(*block_, panel, workspace_);
         const GroupFactors::OfWeights factors = p_.factors_.read_weights(*block_, panel, workspace_);
-        const bool prefetches =
-            p_.integers_.problem.packed && (next.index != panel.index || next.depth != panel.depth);
-        prefetcher_.aim_at(prefetches ? p_.weights_.source().first(*block_, next) : nullptr,
-                           next.depth.size() / p_.tiling_.chunk, call_);
         const Dim rows = block_->rows.size();
+        const bool is_other = next.index != panel.index || next.depth != panel.depth;
+        prefetcher_.aim(is_other ? p_.weights_.source().first(*block_, next) : nullptr,
+                        next.depth.size() / p_.tiling_.chunk,
+                        ceil_div(rows, amx_unit_side) * panel.depth.size() / p_.tiling_.chunk);
         if (panel.depth.begin == 0) std::memset(totals, 0, rows * amx_sums_row_bytes);
 
         // The last group of each unit waits for the first steps of the next.
@@ -93,50 +93,39 @@ private:
         const Dim groups = panel.depth.size() / p_.tiling_.group_depth;
         for (Dim row = 0; row < rows; row += amx_unit_side) {
             const Range unit{row, std::min(row + amx_unit_side, rows)};
-            const std::byte* const src = src_.first + row / amx_unit_side * src_.unit;
+            call_.src = src_.first + row / amx_unit_side * src_.unit;
+            call_.weights = weights;
             call_.is_tall = unit.size() > amx_tile_side;
-            run(src, weights, 1, std::exchange(waiting_rows, unit.size()));
-            p_.factors_.aim(unit, factors, totals, call_.sums, cursors_, jumps_, workspace_);
-            if (groups > 1)
-                run(src + call_.src_unit_stride, weights + call_.weights_unit_stride, groups - 1,
-                    unit.size());
+            run(1, std::exchange(waiting_rows, unit.size()));
+            p_.factors_.aim(unit, factors, totals, call_, workspace_);
+            if (groups > 1) run(groups - 1, waiting_rows);
         }
-        run(nullptr, nullptr, 0, waiting_rows);
+        run(0, waiting_rows);
     }
 
-    /// Multiplies that many groups. Meanwhile it adds that many rows of the group before each to the totals.
-    void run(const std::byte* src, const std::byte* weights, Dim groups, Dim rows) {
-        const Dim steps = groups > 0 ? std::ssize(steps_) : 0;
-        call_.src = src;
-        call_.weights = weights;
-        call_.units = std::max<Dim>(groups, 1);
-        call_.starts = call_.stores = groups > 0;
-        call_.steps_end = steps_.data() + steps;
-        call_.steps_in_a_unit = std::max<Dim>(steps, 1);
-        call_.epilogue_rows = rows;
-        prefetcher_.share_out(call_);
+    void run(Dim groups, Dim rows) {
+        call_.go_sideways(groups, steps_, rows);
         p_.kernel_(&call_);
     }
 
     const GroupedProduct& p_;
     const Workspace& workspace_;
-    WeightsPrefetcher prefetcher_;
     SrcPlace src_ = p_.src_.strides(false);
     std::span<x64::AmxStep> steps_{p_.steps_.in(workspace_.scratch),
                                    static_cast<std::size_t>(p_.steps_in_a_group())};
     GroupFactors::Cursors cursors_{};
-    GroupFactors::Jumps jumps_{};
+    GroupFactors::Cursors group_cursors_{};
     x64::AmxCall call_{
         .src_row_stride = src_.row,
         .src_unit_stride = p_.steps_in_a_group() * src_.chunk,
         .weights_row_stride = p_.weights_.step(),
         .weights_unit_stride = p_.steps_in_a_group() * p_.tiling_.step_words * p_.weights_.step(),
-        .steps = steps_.data(),
         .is_wide = p_.tiling_.panel > amx_tile_side,
         .sums = p_.group_sums_.in(workspace_.scratch),
         .cursors = cursors_.data(),
-        .cursor_jumps = jumps_.data(),
+        .unit_cursors = group_cursors_.data(),
         .spills = workspace_.spills};
+    Prefetcher prefetcher_;
     const RowBlock* block_ = nullptr;
     std::optional<Range> src_depth_;  ///< That the slab holds.
 };
@@ -155,7 +144,7 @@ GroupedProduct::GroupedProduct(Executable& owner, const CanonicalContraction& ca
                    ? std::make_unique<OperandStager>(owner, integers_.problem, tiling.arithmetic.words,
                                                      tiling.panel, tiling.weights.factor_run)
                    : nullptr),
-      step_rows_(integers_.problem, tiling_, weights_),
+      prefetched_(integers_.problem, tiling_, weights_),
       factors_(owner, canonical, tiling_),
       waiting_totals_(owner, integers_.problem, tiling, totals_bytes()),
       totals_(owner.reserve(totals_bytes())),
@@ -175,7 +164,7 @@ void GroupedProduct::add_kernels(x64::Module& module) {
                             .has_adjacent_weights = true,
                             .epilogue = factors_.tile_graph(target_),
                             .most_rows_at_once = 4,
-                            .course = x64::AmxCourse::along_k},
+                            .course = x64::AmxCourse::sideways},
                kernel_);
     for (int variant = 0; variant < finisher_.widths().variants(); ++variant)
         module.add(finisher_.tile_graph(variant), epilogues_[variant]);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "cpu/product/amx/group_factors.hpp"
-#include "cpu/product/amx/weights_prefetcher.hpp"
+#include "cpu/product/amx/prefetcher.hpp"
 #include "cpu/product/product.hpp"
 
 namespace epifuse::cpu {
@@ -36,7 +36,7 @@ private:
     x64::AmxConfig config_;
     AmxSrc src_;
     WeightsReader weights_;
-    StepRows step_rows_;
+    PrefetchedWeights prefetched_;
     GroupFactors factors_;
     WaitingSums waiting_totals_;
     ScratchArea<> totals_;  ///< Where they need not wait.

@@ -26,7 +26,7 @@ public:
     /// `piece_rows` go through the epilogue together.
     PanelSlide(Executable& owner, const Contraction& p, const VectorTiling& t, const Finisher& finisher,
                Dim piece_rows) {
-        if (!may_slide(p, t) || t.block_rows > piece_rows) return;
+        if (!may_slide(p, t) || t.block_rows > piece_rows || finisher.needs_anything()) return;
         cursor_steps_ = finisher.steps_to_next_panel().value_or(Dims{});
         if (cursor_steps_.empty()) return;
         weights_step_ = p.n.offset(t.panel) * bits_of(p.weights_type) / 8;
