@@ -1,6 +1,7 @@
 // Plans the stress test's problems without running them, to show that they take every form.
 #include <gtest/gtest.h>
 
+#include <cstdlib>
 #include <map>
 
 #include "bench/backend/operation.hpp"
@@ -15,6 +16,9 @@ TEST(Stress, ReachesEveryForm) {
     for (const char* form : {"as_given", "other_rows", "turned", "joined_taps", "groups_in_lanes", "in_place",
                              "staged,", "dots", "split_k", "transpositions of", "copies of"})
         counts[form] = 0;
+    if (const char* isa = std::getenv("EPIFUSE_MAX_CPU_ISA"); isa && std::string_view(isa).ends_with("AMX"))
+        for (const char* way : {"across the panels", "in groups of", "rows run across lines"})
+            counts[way] = 0;
     for (std::uint64_t seed = EPIFUSE_FIRST_SEED; seed < EPIFUSE_FIRST_SEED + EPIFUSE_TRIALS; ++seed)
         for (const bench::Request& request : bench::read_command_line(random_trial(seed).args))
             request.for_each_case([&](const bench::Case& one) {

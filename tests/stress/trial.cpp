@@ -9,6 +9,7 @@
 #include "bench/run.hpp"
 #include "random_cases.hpp"
 #include "random_choices.hpp"
+#include "random_layers.hpp"
 
 namespace epifuse::stress {
 
@@ -40,8 +41,9 @@ Trial random_trial(std::uint64_t seed) {
                                    : random.one_in(size == bench::Size::small && driver != "reorder" ? 4 : 2)
                                        ? everyday
                                        : full;
-    return {std::stoi(random.pick({"1", "2", "2", "3", "4", "7", "16"})),
-            bench::random_case(driver, seed, variety, size)};
+    const int threads = std::stoi(random.pick({"1", "2", "2", "3", "4", "7", "16"}));
+    return {threads,
+            random.one_in(12) ? bench::random_layer(seed) : bench::random_case(driver, seed, variety, size)};
 }
 
 Verdict run_in_driver(const Trial& trial) {

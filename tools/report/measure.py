@@ -25,6 +25,7 @@ class Case:
     implementation: str
     operations: float
     moved_bytes: float
+    ratio_of_medians: float
 
     @property
     def name(self) -> str:
@@ -50,7 +51,7 @@ class Case:
 
 def read_cases(output: str) -> list[Case]:
     rows = [line.split(maxsplit=6) for line in output.splitlines()]
-    sizes = {row[1]: (float(row[2]), float(row[3])) for row in rows if row[:1] == ["sizes"] and row[1].isdigit()}
+    sizes = {row[1]: tuple(map(float, row[2:])) for row in rows if row[:1] == ["sizes"] and row[1].isdigit()}
 
     def figure(text: str) -> float | None:
         return None if text == "-" else float(text)
@@ -71,6 +72,7 @@ def median_case(runs: tuple[Case, ...]) -> Case:
         runs[0],
         milliseconds=statistics.median(run.milliseconds for run in runs),
         ratio=median([run.ratio for run in runs]),
+        ratio_of_medians=statistics.median(run.ratio_of_medians for run in runs),
         tax=median([run.tax for run in runs]),
     )
 
@@ -99,7 +101,7 @@ class Bench:
         self, label: str, threads: int, *arguments: str, milliseconds: int = 150, processes: int = PROCESSES
     ) -> list[Case]:
         options = ["--mode=P", "--vs=onednn", f"--max-ms-per-prb={milliseconds}"]
-        options.append("--perf-template=sizes %idx% %ops% %iobytes%")
+        options.append("--perf-template=sizes %idx% %ops% %iobytes% %medians%")
         outputs = self.run(label, threads, "epifuse-bench", *options, *arguments, processes=processes)
         return [median_case(runs) for runs in zip(*map(read_cases, outputs), strict=True)]
 

@@ -49,6 +49,17 @@ def worst_tax(cases: list[Case]) -> dict[str, float]:
     return {kind: round(max(figures), 2) for kind, figures in taxes.items() if figures}
 
 
+def fpmath_modes(bench: Bench) -> str:
+    modes = ("bf16x3", "tf32", "bf16")
+    cases = bench.race("fpmath", THREADS[-1], "--tax=only", *batch_of("matmul_fpmath"), milliseconds=100)
+    layers: dict[str, list[float]] = {}
+    for case in cases:
+        if case.tax is not None:
+            layers.setdefault(case.name, []).append(1 / case.tax)
+    layers["**Geometric mean**"] = [statistics.geometric_mean(column) for column in zip(*layers.values(), strict=True)]
+    return table(["Layer", *modes], ([name, *(f"{x:.2f}" for x in ratios)] for name, ratios in layers.items()))
+
+
 def creation_ratios(bench: Bench, threads: int) -> list[float]:
     arguments = [word for suite in SUITES for word in batch_of(suite)]
     outputs = bench.run("creation", threads, SPEED, "creation", *arguments)

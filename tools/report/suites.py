@@ -43,6 +43,13 @@ def summary_row(title: str, results: Results, wanted: Callable[[Case], bool]) ->
     return [title, *statistics_of(ratios)]
 
 
+def of_medians(suites: dict[str, Results]) -> dict[str, Results]:
+    def changed(case: Case) -> Case:
+        return case if case.ratio is None else replace(case, ratio=case.ratio_of_medians)
+
+    return {suite: [[changed(case) for case in cases] for cases in results] for suite, results in suites.items()}
+
+
 def summary(suites: dict[str, Results], avx2: dict[str, Results]) -> str:
     def joined(named: dict[str, Results]) -> Results:
         return [[case for results in named.values() for case in results[index]] for index in range(len(THREADS))]

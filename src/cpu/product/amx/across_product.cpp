@@ -25,13 +25,15 @@ public:
           prefetcher_(p_.prefetched_, panels, call_) {
         p_.control_(&p_.config_);
         p_.weight_sums_.start(workspace);
-        for (Dim step = 0; step < std::ssize(steps_); ++step)
-            steps_[step] = {step * src_.chunk, step * p_.tiling_.step_words * p_.weights_.step(), 0, false};
     }
 
     void begin(const RowBlock& block) override {
         block_ = &block;
         src_.first = p_.src_.read(block, {0, p_.problem_.k.size}, is_in_place_, workspace_);
+        const Dim to_line = p_.src_.offset_of_window_row(block, 0, is_in_place_).value();
+        for (Dim step = 0; step < std::ssize(steps_); ++step)
+            steps_[step] = {to_line + step * src_.chunk, step * p_.tiling_.step_words * p_.weights_.step(), 0,
+                            false};
         if (is_in_place_ && p_.src_.has_tail())
             steps_.back().src = p_.src_.copy_tail(block, src_.first, workspace_);
         prefetcher_.begin();

@@ -33,7 +33,8 @@ AmxSrc::AmxSrc(Executable& owner, const CanonicalContraction& canonical, const A
                           p.rows().src.blocks.empty();
     if (tiling.may_read_src_in_place && has_tail())
         tail_ = owner.reserve((tiling.block_rows + 2 * amx_unit_side) * strides(true).row);
-    if (is_plain && p.rows().src.stride == p.k.size && shape_.pixel_bytes <= PixelPadder::most_bytes) {
+    if (is_plain && p.rows().src.stride == p.k.size && p.k.size <= tiling.chunk &&
+        shape_.pixel_bytes <= PixelPadder::most_bytes) {
         padder_.emplace(p.k.size * element_bytes_, shape_.pixel_bytes);
         copies_ = true;
         return;
@@ -153,10 +154,11 @@ Dim AmxSrc::copy_tail(const RowBlock& block, const std::byte* first, const Works
     const Dim stride = strides(true).row;
     const Dim skipped = round_down(problem_.k.size, tiling_.chunk) * element_bytes_;
     const Dim bytes = problem_.k.size * element_bytes_ - skipped;
+    const std::byte* const from = first + offset_of_window_row(block, 0, true).value() + skipped;
     std::byte* const tail = tail_.in(workspace.scratch) + amx_unit_side * stride;
     for (Dim row = 0; row < block.rows.size(); ++row) {
         std::memset(tail + row * stride, 0, cache_line);
-        std::memcpy(tail + row * stride, first + row * stride + skipped, bytes);
+        std::memcpy(tail + row * stride, from + row * stride, bytes);
     }
     return std::bit_cast<Dim>(tail) - std::bit_cast<Dim>(first);
 }
