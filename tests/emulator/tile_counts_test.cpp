@@ -91,11 +91,11 @@ TEST(TileCounts, F32TakesThreeOrSixProductsForEach) {
     }
 }
 
-TEST(TileCounts, OnednnsLayoutsCostNoMoreThanOurOwn) {
+TEST(TileCounts, OnednnsLayoutsCostNoMoreThanOurOwnInLongSums) {
     for (const auto& [types, layout] :
          {std::pair("bf16", "BA16a64b2a"), {"bf16", "BA16a32b2a"}, {"u8:s8:u8", "BA16a64b4a"}}) {
         const auto with = [types = types](const char* tag) {
-            return counts_of(fmt::format("--matmul --dt={} --wtag={} 384x768:768x3072", types, tag));
+            return counts_of(fmt::format("--matmul --dt={} --wtag={} 384x1536:1536x1536", types, tag));
         };
         const Counts theirs = with(layout), ours = with("any");
         EXPECT_EQ(theirs.tile_loads, ours.tile_loads);

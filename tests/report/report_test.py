@@ -45,8 +45,8 @@ class ReportTest(unittest.TestCase):
         self.assertEqual(steepest_fall([1, 2, 9, 4, 3, 5]), (3, 3))
 
     def test_statistics(self):
-        runs = tuple(Case("", time, ratio, None, "", 0, 0) for time, ratio in [(9, 2), (1, 7), (3, 1)])
-        self.assertEqual(median_case(runs), Case("", 3, 2, None, "", 0, 0))
+        runs = tuple(Case("", time, ratio, None, "", 0, 0, time) for time, ratio in [(9, 2), (1, 7), (3, 1)])
+        self.assertEqual(median_case(runs), Case("", 3, 2, None, "", 0, 0, 3))
         self.assertEqual(statistics_of([[2, None, 8], [1, None, 9]]), ["2", "4.00, 3.00", "5.00, 5.00", "2.00, 1.00"])
 
 

@@ -58,9 +58,9 @@ x64::TileGraph Finisher::tile_graph(int variant, const TileDistance& prefetched)
 
 x64::TileGraph Finisher::tile_graph_between_steps(int variant) const {
     // Further down, or in the next panel, the lines are often another thread's.
-    constexpr Dim prefetched_rows = 4;
-    x64::TileGraph graph = tile_graph(variant, {.rows = prefetched_rows});
-    graph.prefetches_to_level1 = true;
+    x64::TileGraph graph = tile_graph(variant);
+    for (int tensor = 0; tensor < std::ssize(graph.lane_maps); ++tensor)
+        graph.lane_maps[tensor].prefetches_down = operands_.has_lanes_in_place(tensor);
     return graph;
 }
 

@@ -58,7 +58,7 @@ std::vector<x64::LaneMap> TileOperands::lane_maps(const TileDistance& prefetched
         x64::LaneMap& map = maps.emplace_back(x64::LaneMap{{}, static_cast<std::int32_t>(lanes.step())});
         for (Dim lane = 0; lane < width_; lane += vector_lanes_)
             map.vector_offsets.push_back(static_cast<std::int32_t>(lanes.offset(lane) * entry.bytes));
-        if (entry.view.buffer < 0 || entry.staging || !entry.varies_by_lane) continue;
+        if (!has_lanes_in_place(static_cast<int>(maps.size()) - 1)) continue;
         Dim distance =
             lanes.offset(prefetched.tiles_across * width_) + entry.view.rows().offset(prefetched.rows);
         if (prefetched.lines > 0) distance += entry.view.layout.axes.end()[-3].offset(prefetched.lines);

@@ -68,6 +68,10 @@ public:
     Dim staged_rows() const { return staged_rows_; }
 
     bool is_staged(int tensor) const { return entries_[tensor].staging.has_value(); }
+    /// Whether a kernel reads or writes whole vectors in the caller's memory.
+    bool has_lanes_in_place(int tensor) const {
+        return entries_[tensor].view.buffer >= 0 && !is_staged(tensor) && entries_[tensor].varies_by_lane;
+    }
     bool has_staged() const { return has_staged_; }
     /// A kernel may prefetch a later tile, of the tensors that it reads or writes in place.
     std::vector<x64::LaneMap> lane_maps(const TileDistance& prefetched = {}) const;

@@ -48,12 +48,12 @@ private:
         write(rank, axes, nodes, tensors, tables);
     }
     void put(const LaneMap& map) {
-        const auto& [vector_offsets, step, prefetch] = map;
-        write(vector_offsets, step, prefetch);
+        const auto& [vector_offsets, step, prefetch, prefetches_down] = map;
+        write(vector_offsets, step, prefetch, prefetches_down);
     }
     void put(const TileGraph& spec) {
-        const auto& [graph, row_axes, lane_axes, lanes, stored_lanes, lane_maps, prefetches_to_level1] = spec;
-        write(graph, row_axes, lane_axes, lanes, stored_lanes, lane_maps, prefetches_to_level1);
+        const auto& [graph, row_axes, lane_axes, lanes, stored_lanes, lane_maps] = spec;
+        write(graph, row_axes, lane_axes, lanes, stored_lanes, lane_maps);
     }
     void put(const Border& border) {
         const auto& [pixel, inside] = border;

@@ -139,9 +139,10 @@ void GraphEmitter::emit_access(VectorBlock& block, const ir::Node& node, Place p
     const LaneMap& map = tile_.lane_maps[tensor];
     const std::int32_t offset = map.vector_offsets[place.vector];
     const DataType type = node.op == Op::accumulator ? DataType::f32 : graph_.tensors[tensor].type;
-    if (map.prefetch != 0 && offset % cache_line == 0) {
-        const Xbyak::Address ahead = a_.ptr[base + (offset + map.prefetch)];
-        tile_.prefetches_to_level1 ? a_.prefetcht0(ahead) : a_.prefetcht1(ahead);
+    if (map.prefetch != 0 && offset % cache_line == 0) a_.prefetcht1(a_.ptr[base + (offset + map.prefetch)]);
+    if (map.prefetches_down && base != a_.scratch && offset % cache_line == 0) {
+        a_.mov(a_.scratch, cursor_field(tensor, offsetof(Cursor, row_stride)));
+        a_.prefetcht0(a_.ptr[base + a_.scratch * 4 + offset]);
     }
     if (stores_pair(node, place.vector)) return emit_store_bf16_pair(block, base + offset);
     if (node.op == Op::load_index) return emit_index(a_, block.result_vector(), base, offset, map.step);

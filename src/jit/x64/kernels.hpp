@@ -19,8 +19,10 @@ struct LaneMap {
     std::vector<std::int32_t> vector_offsets;
     /// 1 if lanes are contiguous, and 0 if a vector has one element for all. An index may have any step.
     std::int32_t step = 1;
-    /// Unless 0, from each cache line that is accessed to one that is prefetched.
+    /// Unless 0, from each cache line that is accessed to one that is prefetched into level 2.
     std::int32_t prefetch = 0;
+    /// Each line is prefetched into level 1 four rows ahead, by the cursor's own stride.
+    bool prefetches_down = false;
 };
 
 /// An expanded and hoisted graph laid over a tile, whose rows are split into vectors.
@@ -32,7 +34,6 @@ struct TileGraph {
     int stored_lanes = 0;  ///< Of tensor 0, with the padding in the last vector.
     /// For each tensor. A loop kernel takes the accumulator as one more.
     std::vector<LaneMap> lane_maps{};
-    bool prefetches_to_level1 = false;  ///< Otherwise to level 2.
 };
 
 /// Runs a graph over rows that lie in memory. A reduction along the rows stores the result of this call

@@ -65,6 +65,7 @@ bool may_copy_only_the_tail(const x64::Caches& caches, const Contraction& p, con
     const double stride = real(p.rows().src.stride) * real(p.rows().window.stride) * bytes_of(p.src_type);
     return p.taps() == 1 && t.block_lines == 1 && t.block_depth >= p.k.size && p.k.size > 4 * t.chunk &&
            !needs.has_zero_point_sums && stride >= cache_line &&
+           stride <= 2 * real(bytes_of(p.src_type, p.k.size)) &&
            stride * real(t.block_rows + 2 * amx_unit_side) <= real(4 * caches.level2_bytes);
 }
 
@@ -111,8 +112,9 @@ void choose_blocks(const x64::Caches& caches, const Contraction& p, AmxTiling& t
     // needs no room.
     const bool keeps_panel = t.weights.is_staged || all_rows > amx_unit_side || p.n.size > t.panel;
     const Dim panels_in_level2 = t.weights.is_staged ? 8 * t.weights.panels_in_a_strip : 5;
-    const Dim deepest =
-        keeps_panel ? caches.level2_bytes / panels_in_level2 / panel_bytes_per_k(p, t) : p.k.size + multiple;
+    const Dim unit_bytes_per_k = t.weights.word.bytes(amx_unit_side) * t.arithmetic.src.count;
+    const Dim deepest = keeps_panel ? caches.level2_bytes / panels_in_level2 / panel_bytes_per_k(p, t)
+                                    : 2 * caches.level2_bytes / unit_bytes_per_k;
     for (Dim limit = deepest;; limit = t.block_depth * 7 / 8) {
         t.block_depth = t.joins_taps ? p.k.size : even_block(p.k.size, limit, multiple);
         choose_rows(caches, p, t);
