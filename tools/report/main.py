@@ -51,7 +51,9 @@ def write_results(bench: Bench, folder: Path, commit: str, resnet50_weights: Pat
         peaks=sections.machine(peaks),
         summary=suites.summary(results, avx2),
         medians=suites.summary(suites.of_medians(results), suites.of_medians(avx2)),
-        fpmath=sections.fpmath_modes(bench) if "amx_tile" in flags else "This processor has no AMX, so they change nothing.",
+        fpmath=sections.fpmath_modes(bench)
+        if "amx_tile" in flags
+        else "This processor has no AMX, so they change nothing.",
         cliffs=sections.cliffs(cliffs),
         masks=sections.masks(masks),
         overheads=sections.overheads(bench),

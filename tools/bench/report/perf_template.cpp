@@ -27,11 +27,12 @@ Field parse_field(std::string_view text) {
     };
     take("-0+", field.statistic);
     take("KMG", field.unit);
-    field.name = parse_word(text, "template field",
-                            {"time",  "clocks",  "freq",   "ibytes", "obytes", "iobytes", "bw",    "ops",
-                             "flops", "cpdtime", "cptime", "ctime",  "alg",    "attr",    "cfg",   "ddt",
-                             "desc",  "dir",     "driver", "dt",     "dtag",   "engine",  "flags", "idx",
-                             "impl",  "mb",      "name",   "prb",    "sdt",    "stag",    "wtag", "medians"});
+    field.name =
+        parse_word(text, "template field",
+                   {"time",  "clocks",  "freq",   "ibytes", "obytes", "iobytes", "bw",    "ops",
+                    "flops", "cpdtime", "cptime", "ctime",  "alg",    "attr",    "cfg",   "ddt",
+                    "desc",  "dir",     "driver", "dt",     "dtag",   "engine",  "flags", "idx",
+                    "impl",  "mb",      "name",   "prb",    "sdt",    "stag",    "wtag",  "medians"});
     return field;
 }
 
