@@ -36,11 +36,13 @@ TEST(Forms, SuitTheShape) {
         {"--matmul --stag=ba --wtag=ab 4096x256:256x1", "turned, in_place"},
         {"--matmul --wtag=any 4x262144:262144x16", "split_k"},
         {"--conv --stag=abx --dtag=abx mb1ic64ih128oc2kh1", "turned, in_place"},
-        {"--conv mb32ic256ih7oc256kh7", "joined_taps"},
         {"--conv g128mb1ic128ih64iw64oc128kh21kw1ph10pw0", "other_rows"},
         {"--conv g32mb1ic128ih56oc128kh3ph1", "groups_in_lanes"},
         {"--conv --dt=u8:s8:u8 --wtag=abx mb1ic1iw32000oc8kw512sw160", "joined_taps"}};
     for (const auto& [command, forms] : cases) EXPECT_THAT(plan_of(command), HasSubstr(forms)) << command;
+    // Both of these fill a tile from several images, and the sizes of the caches decide between them.
+    EXPECT_THAT(plan_of("--conv mb32ic256ih7oc256kh7"),
+                testing::AnyOf(HasSubstr("joined_taps"), HasSubstr("other_rows")));
 }
 
 TEST(Forms, LongSumsAndFewColumnsSpreadOverALargeServer) {
