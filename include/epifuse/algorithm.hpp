@@ -43,6 +43,11 @@ enum class algorithm {
     eltwise_exp_use_dst_for_bwd,
     eltwise_clip_v2_use_dst_for_bwd,
 
+    // oneDNN lacks these.
+    eltwise_erf = 0x1000,  ///< erf x
+    eltwise_sin,           ///< sin x, or NaN if |x| > 2^22
+    eltwise_cos,           ///< cos x, or NaN if |x| > 2^22
+
     binary_add = 0x1fff0,  ///< x + y
     binary_mul,            ///< x y
     binary_max,            ///< The larger, or NaN if either is.

@@ -19,6 +19,13 @@
 #define EPIFUSE_ARG_BIAS_1 43                      ///< The second bias of a gated matmul.
 #define EPIFUSE_ARG_SCRATCHPAD 80                  ///< Accepted and unused: scratch memory is the library's.
 
+#define EPIFUSE_ARG_QUERIES EPIFUSE_ARG_SRC_0  ///< Of attention.
+#define EPIFUSE_ARG_KEYS EPIFUSE_ARG_SRC_1     ///< Of attention.
+#define EPIFUSE_ARG_VALUES EPIFUSE_ARG_SRC_2   ///< Of attention.
+#define EPIFUSE_ARG_QUERY_LENGTHS 400          ///< How many queries each sequence has.
+#define EPIFUSE_ARG_KEY_LENGTHS 401            ///< How many keys each sequence has.
+#define EPIFUSE_ARG_PAGE_TABLE 402             ///< Where each sequence's keys and values lie.
+
 #define EPIFUSE_ARG_ATTR_ROUNDING_SEED 508  ///< One s32: the seed of stochastic rounding.
 #define EPIFUSE_ARG_ATTR_SCALES 4096        ///< Or-ed with a tensor's key: its scales.
 #define EPIFUSE_ARG_ATTR_ZERO_POINTS 8192   ///< Or-ed with a tensor's key: its zero points.

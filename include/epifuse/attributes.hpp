@@ -135,6 +135,11 @@ public:
         set_zero_points(arg, 0, {}, data_type, true);
     }
 
+    /// A matmul or gated matmul rounds its floating-point src to s8, and multiplies that by integer weights.
+    /// Each `group` neighbours along K share a scale: their largest magnitude over 127. With 0, a whole row
+    /// does.
+    void set_dynamic_src_quantization(memory::dim group = 0);
+
     /// How dst is rounded. `arg` must be `EPIFUSE_ARG_DST`.
     void set_rounding_mode(int arg, rounding_mode mode);
     /// That mode, `environment` at first.

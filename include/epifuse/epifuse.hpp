@@ -4,6 +4,7 @@
 #pragma once
 
 #include <epifuse/arguments.hpp>
+#include <epifuse/attention.hpp>
 #include <epifuse/attributes.hpp>
 #include <epifuse/cache.hpp>
 #include <epifuse/convolution.hpp>

@@ -80,7 +80,8 @@ public:
         matmul,
         prelu,
         gated_matmul,
-        epilogue
+        epilogue,
+        attention
     };
 
     /// An empty primitive.

@@ -14,6 +14,9 @@ namespace detail {
 struct program_state;
 }  // namespace detail
 
+/// How the elements along some axes of dst become one. NaN passes through each.
+enum class reduction { sum, max, min, absmax };
+
 /// An f32 for each element of dst. It belongs to one program, and may be used any number of times.
 /// Call its functions without a namespace: `tanh(x)`. Each needs one argument that is no plain number.
 class EPIFUSE_API expression {
@@ -63,7 +66,9 @@ public:
     /// @{
     friend expression abs(const expression& x) { return apply(algorithm::eltwise_abs, x, 0, 0); }
     friend expression clip(const expression& x, float low, float high) { return apply(algorithm::eltwise_clip, x, low, high); }
+    friend expression cos(const expression& x) { return apply(algorithm::eltwise_cos, x, 0, 0); }
     friend expression elu(const expression& x, float alpha = 1) { return apply(algorithm::eltwise_elu, x, alpha, 0); }
+    friend expression erf(const expression& x) { return apply(algorithm::eltwise_erf, x, 0, 0); }
     friend expression exp(const expression& x) { return apply(algorithm::eltwise_exp, x, 0, 0); }
     friend expression gelu_erf(const expression& x) { return apply(algorithm::eltwise_gelu_erf, x, 0, 0); }
     friend expression gelu_tanh(const expression& x) { return apply(algorithm::eltwise_gelu_tanh, x, 0, 0); }
@@ -76,18 +81,55 @@ public:
     friend expression pow(const expression& x, float exponent) { return apply(algorithm::eltwise_pow, x, 1, exponent); }
     friend expression relu(const expression& x, float slope = 0) { return apply(algorithm::eltwise_relu, x, slope, 0); }
     friend expression round(const expression& x) { return apply(algorithm::eltwise_round, x, 0, 0); }
+    friend expression rsqrt(const expression& x) { return 1 / sqrt(x); }
+    friend expression sin(const expression& x) { return apply(algorithm::eltwise_sin, x, 0, 0); }
     friend expression soft_relu(const expression& x, float alpha = 1) { return apply(algorithm::eltwise_soft_relu, x, alpha, 0); }
     friend expression sqrt(const expression& x) { return apply(algorithm::eltwise_sqrt, x, 0, 0); }
     friend expression square(const expression& x) { return apply(algorithm::eltwise_square, x, 0, 0); }
     friend expression swish(const expression& x, float alpha = 1) { return apply(algorithm::eltwise_swish, x, alpha, 0); }
     friend expression tanh(const expression& x) { return apply(algorithm::eltwise_tanh, x, 0, 0); }
     /// @}
+
+    /// @name Row values, which are the same for a whole row. A row is the last axis of dst, or the channels of
+    /// a convolution. A program may have 64.
+    /// @{
+    friend expression row_sum(const expression& x) { return along_row(reduction::sum, x); }
+    friend expression row_mean(const expression& x) { return mean_along_row(x); }
+    friend expression row_max(const expression& x) { return along_row(reduction::max, x); }
+    friend expression row_min(const expression& x) { return along_row(reduction::min, x); }
+    friend expression row_absmax(const expression& x) { return along_row(reduction::absmax, x); }
+    /// @}
     // clang-format on
+
+    /// @name Functions of a row. The norms have no gain or bias of their own: multiply and add those.
+    /// @{
+    friend expression softmax(const expression& x) {
+        const expression powers = exp(x - row_max(x));
+        return powers * (1 / row_sum(powers));
+    }
+    friend expression log_softmax(const expression& x) {
+        const expression shifted = x - row_max(x);
+        return shifted - log(row_sum(exp(shifted)));
+    }
+    friend expression rms_norm(const expression& x, float epsilon) {
+        return x * rsqrt(row_mean(x * x) + epsilon);
+    }
+    friend expression layer_norm(const expression& x, float epsilon) {
+        return rms_norm(x - row_mean(x), epsilon);
+    }
+    /// Cuts the row into pairs of runs (a, b), each run `half` long, and gives (-b, a) for each. An element
+    /// whose partner would lie past the row gives 0. A rotary embedding is `x * cosines + rotate_half(x,
+    /// half) * sines`.
+    friend expression rotate_half(const expression& x, memory::dim half) { return rotate(x, half); }
+    /// @}
 
 private:
     friend detail::program_state;
     static expression apply(algorithm function, const expression& x, float alpha, float beta);
     static expression apply(algorithm function, const expression& x, const expression& y);
+    static expression along_row(reduction kind, const expression& x);
+    static expression mean_along_row(const expression& x);
+    static expression rotate(const expression& x, memory::dim half);
     static expression choose(const expression& condition, const expression& x, const expression& y);
 
     std::shared_ptr<detail::program_state> owner_;
@@ -95,11 +137,9 @@ private:
     float number_;
 };
 
-/// How the elements along some axes of dst become one. NaN passes through each.
-enum class reduction { sum, max, min, absmax };
-
 /// An epilogue of up to 4,096 operations on up to 256 tensors, for `primitive_attr::set_program`.
-/// Its tensors have names, and "dst" is the primitive's own. Copies share the program.
+/// Its tensors have names, and "dst" is the primitive's own. A program that has other outputs may leave dst
+/// unwritten, which then needs no memory. Copies share the program.
 class EPIFUSE_API program {
 public:
     /// An empty program.
@@ -113,6 +153,9 @@ public:
     expression scalar(std::string_view name, memory::data_type type = memory::data_type::f32) {
         return input(name, memory::desc::host_scalar(type));
     }
+    /// An element of a table, whose coordinate along the table's `axis` is `indices`: an s32 `input` of this
+    /// program. The table's other axes broadcast to dst. An index outside the table gives 0.
+    expression gather(std::string_view name, const memory::desc& desc, int axis, const expression& indices);
     /// An element's coordinate along an axis of dst, exact up to 2^24. Axis -1 is the last.
     expression index(int axis);
     /// A number, for an operation that has no other argument of this program.

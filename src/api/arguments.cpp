@@ -88,6 +88,7 @@ void refuse_missing(const std::string& name, int key) {
 }
 
 const memory_state* find_memory(const Argument& argument, const Arguments& args) {
+    if (argument.is_unused) return nullptr;
     const bool has_elements = access::state(argument.desc)->span_bytes != 0;
     const auto found = args.find(argument.key);
     if (found == args.end() || !found->second) {

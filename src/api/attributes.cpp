@@ -184,6 +184,12 @@ void primitive_attr::set_zero_points(int arg, int mask, const memory::dims& grou
         checked_parameter("zero points", mask, groups, data_type, is_on_host);
 }
 
+void primitive_attr::set_dynamic_src_quantization(memory::dim group) {
+    if (group < 0)
+        refuse_invalid("dynamic src quantization has the group size {}, expected 0 or more", group);
+    state_of(*this).attributes.dynamic_src_group = group;
+}
+
 void primitive_attr::set_rounding_mode(int arg, rounding_mode mode) {
     check_rounded(arg);
     state_of(*this).attributes.rounding = mode;

@@ -7,6 +7,15 @@
 #include "core/float_control.hpp"
 
 namespace epifuse::detail {
+namespace {
+
+std::unique_ptr<backend::Executable> plan_in_backend(const request::Request& request) {
+    if (request.attention) return request.backend.plan(*request.attention);
+    if (request.contraction) return request.backend.plan(*request.contraction, request.epilogue);
+    return request.backend.plan(request.epilogue, request.tile);
+}
+
+}  // namespace
 
 request::Setting setting_of(const engine& owner, primitive::kind kind, const attr_state& attr) {
     if (!owner) refuse_invalid("a primitive needs an engine, and this one is empty");
@@ -38,8 +47,7 @@ std::shared_ptr<plan_state> make_plan(const engine& owner, request::Request requ
     }
     // Planning folds constants.
     const FloatControl control;
-    plan->executable = request.contraction ? request.backend.plan(*request.contraction, request.epilogue)
-                                           : request.backend.plan(request.epilogue, request.tile);
+    plan->executable = plan_in_backend(request);
     plan->name = plan->executable->name();
     const std::vector<Argument>& arguments = plan->arguments;
     for (const int key : plan->executable->arguments()) {

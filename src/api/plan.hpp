@@ -57,7 +57,7 @@ const plan_state& plan_of(const primitive_desc& pd);
 using StorageList = std::array<const backend::Storage*, backend::max_arguments>;
 /// Checks `args` against the plan, and lists the executable's buffers in `room`.
 backend::Storages collect_storages(const plan_state& plan, const Arguments& args, StorageList& room);
-/// Null if the argument has no elements.
+/// Null if the argument has no elements, or is unused.
 const memory_state* find_memory(const Argument& argument, const Arguments& args);
 [[noreturn]] void refuse_missing(const std::string& name, int key);
 

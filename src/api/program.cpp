@@ -30,12 +30,19 @@ int program_state::step_of(const expression& value, const std::function<std::str
     return value.node_;
 }
 
+std::optional<int> program_state::input_of(const expression& value) const {
+    if (value.owner_.get() != this) return std::nullopt;
+    const Step& step = program.steps[value.node_];
+    if (step.kind != Step::Kind::input || program.tensors[step.number].gather) return std::nullopt;
+    return step.number;
+}
+
 expression program_state::apply(Step step, std::initializer_list<const expression*> args) {
     const auto* const bound =
         std::find_if(args.begin(), args.end(), [](const expression* x) { return x->owner_; });
     if (bound == args.end())
         refuse_invalid("{} has only plain numbers for arguments; make one with program::constant",
-                       name_of(step.function));
+                       step.function == algorithm::undef ? "a function of a row" : name_of(step.function));
     program_state& owner = *(*bound)->owner_;
     int count = 0;
     for (const expression* arg : args) {
@@ -105,6 +112,21 @@ expression expression::apply(algorithm function, const expression& x, const expr
     return detail::program_state::apply({.kind = Kind::binary, .function = function}, {&x, &y});
 }
 
+expression expression::along_row(reduction kind, const expression& x) {
+    return detail::program_state::apply({.kind = Kind::row, .number = static_cast<int>(kind)}, {&x});
+}
+
+expression expression::rotate(const expression& x, memory::dim half) {
+    if (half < 1 || half > longest_rotated_row)
+        refuse_invalid("rotate_half has a half of {}, expected 1 to 2^22", half);
+    return detail::program_state::apply({.kind = Kind::rotation, .number = static_cast<int>(half)}, {&x});
+}
+
+expression expression::mean_along_row(const expression& x) {
+    const expression sum = row_sum(x);
+    return sum / x.owner_->append({.kind = Kind::row_length});
+}
+
 expression expression::choose(const expression& condition, const expression& x, const expression& y) {
     if (!condition.owner_ && !x.owner_ && !y.owner_) return condition.number_ != 0 ? x : y;
     return detail::program_state::apply({.kind = Kind::select, .function = algorithm::binary_select},
@@ -127,6 +149,31 @@ expression program::input(std::string_view name, const memory::desc& desc) {
         state.program.tensors.pop_back();
         throw;
     }
+}
+
+expression program::gather(std::string_view name, const memory::desc& desc, int axis,
+                           const expression& indices) {
+    detail::program_state& state = state_of(*this);
+    Program::Tensor table = detail::guarded([&] {
+        const std::string what = fmt::format("table '{}'", name);
+        const Layout& layout = detail::declared_layout_of(desc, what);
+        if (layout.is_runtime())
+            refuse_unimplemented("{} {} must have known sizes and strides", what, to_string(layout));
+        if (axis < -layout.rank() || axis >= layout.rank())
+            refuse_invalid("{} {} has no axis {}", what, to_string(layout.dims()), axis);
+        const std::optional<int> source = state.input_of(indices);
+        if (!source || state.program.tensors[*source].layout.type != DataType::s32)
+            refuse_invalid("the indices into {} must be an s32 input of this program", what);
+        return Program::Tensor{
+            .name = std::string(name),
+            .layout = layout.is_any ? row_major_layout(layout.dims(), layout.type) : layout,
+            .label = what,
+            .gather = {{(axis + layout.rank()) % layout.rank(), *source}}};
+    });
+    expression element = input(name, desc);
+    table.key = state.program.tensors.back().key;
+    state.program.tensors.back() = std::move(table);
+    return element;
 }
 
 expression program::index(int axis) { return state_of(*this).append({.kind = Kind::index, .number = axis}); }

@@ -30,7 +30,7 @@ Dim declared_k(const Description& d) {
 
 /// The least K that all groups of scales and zero points divide.
 Dim least_k(const Attributes& attributes) {
-    Dim k = 1;
+    Dim k = std::clamp<Dim>(attributes.dynamic_src_group.value_or(1), 1, INT32_MAX);
     for (const auto& [tensor, from_end] : {std::pair(&attributes.src, 1), {&attributes.weights, 2}})
         for (const auto& parameter : {tensor->scales, tensor->zero_points})
             if (parameter && std::ssize(parameter->groups) >= from_end &&

@@ -35,6 +35,8 @@ struct program_state : std::enable_shared_from_this<program_state> {
     static expression apply(Program::Step step, std::initializer_list<const expression*> args);
     /// Refuses a value of another program. `use` says what it was wanted for.
     int step_of(const expression& value, const std::function<std::string()>& use);
+    /// The tensor, if the value is what `program::input` gave for one of this program's.
+    std::optional<int> input_of(const expression& value) const;
 
 private:
     int add(const Program::Step& step);

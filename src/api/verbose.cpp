@@ -15,6 +15,7 @@ const char* name_of(primitive::kind kind) {
         case primitive::kind::matmul: return "matmul";
         case primitive::kind::gated_matmul: return "gated_matmul";
         case primitive::kind::epilogue: return "epilogue";
+        case primitive::kind::attention: return "attention";
         default: return "reorder";
     }
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backend/storage.hpp"
+#include "core/attention.hpp"
 #include "core/code_source.hpp"
 #include "core/contraction.hpp"
 #include "core/error.hpp"
@@ -9,8 +10,10 @@
 namespace epifuse::backend {
 
 /// dst, src, a seed, two weights and biases, eight scales and zero points, and two operands for each post-op.
-/// That also covers a program's tensors with a temporary each.
-inline constexpr std::size_t max_arguments = 15 + 2 * std::max(max_post_ops, max_program_tensors);
+/// That also covers a program's tensors with a temporary each. Then come the temporaries of passes over rows,
+/// and a few of the plans'.
+inline constexpr std::size_t max_arguments =
+    15 + 2 * std::max(max_post_ops, max_program_tensors) + 4 * max_row_values + 8;
 
 /// Something that an execution must be given.
 struct Argument {
@@ -28,6 +31,7 @@ struct Argument {
     /// Scales, zero points and slopes have no descriptor of the user's, so they may also come with their axes
     /// joined or split, if that is row-major.
     bool is_flat = false;
+    bool is_unused = false;  ///< A dst that only gives a program its shape.
 };
 
 /// In the order of `Executable::arguments`. A tensor without elements is null.
@@ -96,6 +100,7 @@ public:
     /// A reorder, or a standalone epilogue.
     virtual std::unique_ptr<Executable> plan(const Epilogue& epilogue,
                                              std::optional<TileSize> tile) const = 0;
+    virtual std::unique_ptr<Executable> plan(const Attention& problem) const = 0;
     /// Of a primitive whose dst has no elements.
     virtual std::string idle_name() const = 0;
     /// The sizes of M whose code serves all others, if generating that ahead is worth its time.

@@ -28,6 +28,9 @@ std::string_view name_of(algorithm function) {
         case algorithm::eltwise_pow: return "eltwise_pow";
         case algorithm::eltwise_gelu_erf: return "eltwise_gelu_erf";
         case algorithm::eltwise_round: return "eltwise_round";
+        case algorithm::eltwise_erf: return "eltwise_erf";
+        case algorithm::eltwise_sin: return "eltwise_sin";
+        case algorithm::eltwise_cos: return "eltwise_cos";
         case algorithm::eltwise_mish: return "eltwise_mish";
         case algorithm::eltwise_hardswish: return "eltwise_hardswish";
         case algorithm::eltwise_relu_use_dst_for_bwd: return "eltwise_relu_use_dst_for_bwd";

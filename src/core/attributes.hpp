@@ -56,6 +56,8 @@ struct Attributes {
     Quantization src;
     Quantization weights;
     Quantization dst;
+    /// How many neighbours along K share a scale, if src is quantised at execution. 0 stands for all.
+    std::optional<Dim> dynamic_src_group;
     std::vector<PostOp> post_ops;
     Program program;
     rounding_mode rounding = rounding_mode::environment;

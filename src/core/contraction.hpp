@@ -4,6 +4,7 @@
 #pragma once
 
 #include <algorithm>
+#include <memory>
 
 #include <epifuse/arguments.hpp>
 
@@ -119,6 +120,8 @@ struct Contraction {
     Factors src_factors{};
     Factors weights_factors{};
     fpmath_mode fpmath = fpmath_mode::strict;
+    /// Unless null, it runs first. Its dst and its scales are this contraction's src and src scales.
+    std::shared_ptr<const Epilogue> src_quantizer{};
 
     bool has_integer_sums() const {
         return is_integer(src_type) && !src_factors.scale && !weights_factors.scale;

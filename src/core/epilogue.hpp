@@ -24,6 +24,7 @@ struct Epilogue {
     std::optional<Operand> weights_scale{};
     std::optional<Operand> bias{};
     Program program{};  ///< The user's, or the post-ops as one.
+    int row_axis = 0;   ///< Of dst, along which the program's row values are taken.
     std::optional<Operand> dst_scale{};
     std::optional<Operand> dst_zero_point{};
 

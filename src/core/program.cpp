@@ -1,5 +1,7 @@
 #include "core/program.hpp"
 
+#include <algorithm>
+
 #include "core/attributes.hpp"
 #include "core/error.hpp"
 #include "core/overlap.hpp"
@@ -37,6 +39,18 @@ void check_output(const Program::Tensor& output, const Layout& dst) {
 
 }  // namespace
 
+bool Program::reads_rows() const {
+    return std::ranges::any_of(steps, [](const Step& step) {
+        return step.kind == Step::Kind::row || step.kind == Step::Kind::rotation;
+    });
+}
+
+bool Program::has_outputs() const { return std::ranges::any_of(tensors, &Tensor::is_output); }
+
+bool Program::has_tables() const {
+    return std::ranges::any_of(tensors, [](const Tensor& tensor) { return tensor.gather.has_value(); });
+}
+
 std::string Program::describe(int number) const {
     const Step& step = steps[number];
     if (!step.label.empty()) return step.label;
@@ -45,15 +59,21 @@ std::string Program::describe(int number) const {
         case Step::Kind::accumulator: return fmt::format("accumulator {}", step.number);
         case Step::Kind::input: return tensors[step.number].describe();
         case Step::Kind::index: return fmt::format("the index along axis {}", step.number);
+        case Step::Kind::row: return fmt::format("step {} (a row value)", number);
+        case Step::Kind::rotation: return fmt::format("step {} (rotate_half)", number);
+        case Step::Kind::row_length: return "the length of a row";
         default: return fmt::format("step {} ({})", number, name_of(step.function));
     }
 }
 
 void check_program(const Program& program, const Layout& dst, int accumulators) {
-    if (!program.dst_step) refuse_invalid("output 'dst' is never written");
+    if (!program.dst_step && !program.has_outputs()) refuse_invalid("output 'dst' is never written");
     for (int step = 0; step < std::ssize(program.steps); ++step) check_step(program, step, dst, accumulators);
     for (const Program::Tensor& tensor : program.tensors) {
-        check_broadcast(tensor.describe(), tensor.layout.dims(), dst.dims());
+        Dims sizes = tensor.layout.dims();
+        if (tensor.gather) sizes[tensor.gather->axis] = 1;
+        check_broadcast(tensor.describe() + (tensor.gather ? ", without its gathered axis," : ""), sizes,
+                        dst.dims());
         if (tensor.is_output) check_output(tensor, dst);
     }
 }

@@ -4,11 +4,13 @@
 
 #include <cstdlib>
 
+#include "cpu/attention/schedule.hpp"
 #include "cpu/product/packed_layout.hpp"
 #include "cpu/schedules/contraction.hpp"
 #include "cpu/schedules/copy.hpp"
 #include "cpu/schedules/elementwise.hpp"
 #include "cpu/schedules/pack.hpp"
+#include "cpu/schedules/rows.hpp"
 #include "cpu/tiles/blocking.hpp"
 
 namespace epifuse::cpu {
@@ -27,11 +29,21 @@ public:
 
     std::unique_ptr<backend::Executable> plan(const Contraction& problem,
                                               const Epilogue& epilogue) const override {
-        return plan_contraction(x64::active_target(), problem, epilogue);
+        const x64::Target& target = x64::active_target();
+        std::unique_ptr<Executable> whole = epilogue.program.reads_rows()
+                                                ? plan_rows(target, &problem, epilogue)
+                                                : plan_contraction(target, problem, epilogue);
+        return problem.src_quantizer ? after_quantizing_src(*problem.src_quantizer, std::move(whole))
+                                     : std::move(whole);
+    }
+
+    std::unique_ptr<backend::Executable> plan(const Attention& problem) const override {
+        return plan_attention(x64::active_target(), problem);
     }
 
     std::unique_ptr<backend::Executable> plan(const Epilogue& epilogue,
                                               std::optional<backend::TileSize> tile) const override {
+        if (epilogue.program.reads_rows()) return plan_rows(x64::active_target(), nullptr, epilogue);
         if (epilogue.dst.packing) return plan_packing(x64::active_target(), epilogue);
         if (auto copy = tile ? nullptr : plan_copy(x64::active_target(), epilogue)) return copy;
         return std::make_unique<Elementwise>(x64::active_target(), epilogue, tile);

@@ -9,6 +9,13 @@ namespace {
 /// The columns of the widest tile that a GPU gets.
 constexpr Dim weights_strip = 64;
 
+void check_is_implemented(const Program& program) {
+    if (program.reads_rows()) refuse_unimplemented("row values and rotate_half are not implemented on a GPU");
+    if (program.has_tables()) refuse_unimplemented("gathered inputs are not implemented on a GPU");
+    if (!program.empty() && !program.dst_step)
+        refuse_unimplemented("a program that never writes dst is not implemented on a GPU");
+}
+
 /// All positions that share their weights are rows of one matrix.
 opencl::Space contraction_space(const Contraction& problem, const Layout& dst) {
     opencl::Space space{dst.dims(), problem.dst_channel_axis};
@@ -25,6 +32,8 @@ opencl::Space contraction_space(const Contraction& problem, const Layout& dst) {
 
 std::unique_ptr<backend::Executable> Device::plan(const Contraction& problem,
                                                   const Epilogue& epilogue) const {
+    check_is_implemented(epilogue.program);
+    if (problem.src_quantizer) refuse_unimplemented("dynamic src quantization is not implemented on a GPU");
     auto sequence = std::make_unique<Sequence>(*this);
     const opencl::Space space = contraction_space(problem, epilogue.dst);
     const opencl::Terms terms(problem, space);
@@ -34,8 +43,13 @@ std::unique_ptr<backend::Executable> Device::plan(const Contraction& problem,
     return sequence;
 }
 
+std::unique_ptr<backend::Executable> Device::plan(const Attention& /*problem*/) const {
+    refuse_unimplemented("attention is not implemented on a GPU");
+}
+
 std::unique_ptr<backend::Executable> Device::plan(const Epilogue& epilogue,
                                                   std::optional<backend::TileSize> tile) const {
+    check_is_implemented(epilogue.program);
     ensure(!tile, "a device was asked for tiles in the host's memory");
     auto sequence = std::make_unique<Sequence>(*this);
     add_tiled_kernel(*sequence, ir::build_epilogue(epilogue, std::nullopt),

@@ -32,6 +32,7 @@ struct Device : backend::Backend {
                                               const Epilogue& epilogue) const override;
     std::unique_ptr<backend::Executable> plan(const Epilogue& epilogue,
                                               std::optional<backend::TileSize> tile) const override;
+    std::unique_ptr<backend::Executable> plan(const Attention& problem) const override;
     std::string idle_name() const override { return "ocl:none"; }
     void allocate(backend::Storage& storage, Dim bytes) const override {
         storage.buffer = make_buffer(bytes, nullptr);

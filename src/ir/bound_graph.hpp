@@ -34,7 +34,13 @@ struct Reduced {
     reduction kind;
 };
 
-using Binding = std::variant<Operand, Provided, Index, Reduced>;
+/// A table that is read through indices. They are the next tensor, which the graph itself never loads.
+struct Gathered {
+    Operand table;  ///< With size 1 in the place of the axis that the indices walk.
+    Axis along;
+};
+
+using Binding = std::variant<Operand, Provided, Index, Reduced, Gathered>;
 
 struct BoundGraph {
     Graph graph;

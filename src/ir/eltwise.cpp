@@ -8,6 +8,7 @@
 #include "ir/math/pow.hpp"
 #include "ir/math/sigmoids.hpp"
 #include "ir/math/smooth_relus.hpp"
+#include "ir/math/waves.hpp"
 #include "ir/operators.hpp"
 
 namespace epifuse::ir {
@@ -47,8 +48,10 @@ Value eltwise(const EltwiseOp& op, Value x, Precision precision) {
         case algorithm::eltwise_clip:
         case algorithm::eltwise_clip_v2:
         case algorithm::eltwise_clip_v2_use_dst_for_bwd: return clamp(x, alpha, beta);
+        case algorithm::eltwise_cos: return cos(x);
         case algorithm::eltwise_elu:
         case algorithm::eltwise_elu_use_dst_for_bwd: return elu(x, alpha, precision);
+        case algorithm::eltwise_erf: return erf(x);
         case algorithm::eltwise_exp:
         case algorithm::eltwise_exp_use_dst_for_bwd: return exp(x, precision);
         case algorithm::eltwise_gelu_erf: return gelu_erf(x, precision);
@@ -64,6 +67,7 @@ Value eltwise(const EltwiseOp& op, Value x, Precision precision) {
         case algorithm::eltwise_relu:
         case algorithm::eltwise_relu_use_dst_for_bwd: return relu(x, alpha);
         case algorithm::eltwise_round: return round(x);
+        case algorithm::eltwise_sin: return sin(x);
         case algorithm::eltwise_soft_relu: return soft_relu(x, alpha, precision);
         case algorithm::eltwise_sqrt:
         case algorithm::eltwise_sqrt_use_dst_for_bwd: return sqrt(x);

@@ -105,8 +105,9 @@ struct Tensor {
     std::string name;
     DataType type;
     int rank;
-    AxisSet axes;           ///< Its own axes that have dst's size.
-    bool saturates = true;  ///< What a store does with a value too large for fp8.
+    AxisSet axes;                ///< Its own axes that have dst's size.
+    bool saturates = true;       ///< What a store does with a value too large for fp8.
+    bool keeps_largest = false;  ///< A reduction of f32 along the rows into it does so, and may drop a NaN.
 };
 
 using Table = std::vector<float>;

@@ -21,7 +21,10 @@ public:
           sums_(sums),
           b_({"dst", EPIFUSE_ARG_DST, epilogue.dst}, stored, epilogue.overflow) {}
 
-    BoundGraph build() { return store(results()); }
+    BoundGraph build() {
+        const Value x = results();
+        return x.builder ? store(x) : b_.finish();
+    }
 
     BoundGraph build_unscaled_results() {
         b_.store(dst_tensor, to_float(results()));

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "ir/binary.hpp"
 #include "ir/operators.hpp"
 #include "ir/reduce.hpp"
@@ -14,7 +16,7 @@ using Kind = Program::Step::Kind;
 /// For each step, how many outputs and other needed steps take it.
 std::vector<int> count_uses(const Program& program) {
     std::vector<int> uses(program.steps.size());
-    ++uses[program.dst_step.value()];
+    if (program.dst_step) ++uses[*program.dst_step];
     for (const Program::Tensor& tensor : program.tensors)
         if (tensor.step) ++uses[*tensor.step];
     for (auto step = std::ssize(uses) - 1; step >= 0; --step)
@@ -40,7 +42,7 @@ public:
             for (int tensor = 0; tensor < std::ssize(program_.tensors); ++tensor)
                 if (program_.tensors[tensor].step == step) write(tensor, to_float(value_of(step)));
         }
-        return to_float(value_of(program_.dst_step.value()));
+        return program_.dst_step ? to_float(value_of(*program_.dst_step)) : Value{};
     }
 
 private:
@@ -62,7 +64,24 @@ private:
             return coordinate.builder ? coordinate : coordinate = index(axis);
         }
         b_.begin_origin(program_.tensors[step.number].describe());
-        return b_.load(operand_of(program_, step.number));
+        if (const auto& gather = program_.tensors[step.number].gather)
+            return load_gathered(step.number, *gather);
+        const Value element = b_.load(operand_of(program_, step.number));
+        const std::optional<reduction> kind = program_.tensors[step.number].reduced_by;
+        return kind ? from_partial(*kind, element) : element;
+    }
+
+    Value load_gathered(int tensor, Program::Gather gather) {
+        Operand table = operand_of(program_, tensor);
+        const Operand indices = operand_of(program_, gather.indices);
+        const Axis along = std::exchange(table.layout.axes[gather.axis], Axis{});
+        const auto axes_of = [&](const Layout& layout) {
+            return varying_axes(layout.dims()) << (b_.dst().rank() - layout.rank());
+        };
+        const int bound = b_.bind(Gathered{table, along}, table.name, table.layout.type,
+                                  axes_of(table.layout) | axes_of(indices.layout));
+        b_.bind(indices);
+        return b_.load(bound);
     }
 
     Value index(int axis) {

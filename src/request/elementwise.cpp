@@ -40,6 +40,9 @@ Request epilogue(const Setting& setting, const Layout* accumulator, const Layout
     add_epilogue(request);
     if (!tile) return request;
 
+    if (request.epilogue.program.reads_rows())
+        refuse_invalid(
+            "the program has row values or rotate_half, which need whole rows, not tiles: use an epilogue");
     const int block = request.epilogue.scale_block;
     if (tile->columns % block != 0 && tile->columns < dst.axes.back().size)
         refuse_invalid("tiles of {} columns would split the blocks of {} that share a dynamic scale",

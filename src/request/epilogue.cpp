@@ -22,6 +22,27 @@ Layout layout_like(const Layout& operand, const Layout& dst) {
                         is_whole ? blocks_of(dst) : std::vector<AxisBlock>());
 }
 
+void check_rows(const Epilogue& epilogue) {
+    const Layout& dst = epilogue.dst;
+    if (dst.packing || dst.rank() == 0)
+        refuse_invalid("the program reads whole rows, but dst {} has none", to_string(dst));
+    if (dst.axes[epilogue.row_axis].size > longest_rotated_row &&
+        std::ranges::count(epilogue.program.steps, Program::Step::Kind::rotation, &Program::Step::kind) > 0)
+        refuse_invalid("the rows of dst {} are past rotate_half's limit of 2^22", to_string(dst.dims()));
+}
+
+void leave_dst_unwritten(Request& request) {
+    const Attributes& attributes = request.attributes;
+    if (attributes.dst.scales || attributes.dst.zero_points ||
+        attributes.rounding == rounding_mode::stochastic)
+        refuse_invalid("dst has scales, zero points or a rounding mode, but the program never writes it");
+    request.arguments.front().is_unused = true;
+    // Its layout now only orders the loops.
+    Epilogue& epilogue = request.epilogue;
+    epilogue.dst = dense_layout(epilogue.dst.dims(), DataType::f32,
+                                axes_by_step(epilogue.source ? epilogue.source->layout : epilogue.dst));
+}
+
 void add_program(Request& request) {
     const Attributes& attributes = request.attributes;
     Epilogue& epilogue = request.epilogue;
@@ -43,11 +64,16 @@ void add_program(Request& request) {
                            : attributes.program;
     if (epilogue.program.empty()) return;
     check_program(epilogue.program, dst, epilogue.accumulators);
+    epilogue.row_axis = request.contraction ? request.contraction->dst_channel_axis : dst.rank() - 1;
+    if (epilogue.program.reads_rows()) check_rows(epilogue);
     for (const Program::Tensor& tensor : epilogue.program.tensors)
         if (tensor.key != EPIFUSE_ARG_DST)
             request.arguments.push_back({tensor.key, tensor.describe(), tensor.layout,
-                                         tensor.is_output ? Role::output : Role::epilogue_input,
+                                         tensor.is_output ? Role::output
+                                         : tensor.gather  ? Role::input
+                                                          : Role::epilogue_input,
                                          tensor.is_flat});
+    if (!epilogue.program.dst_step) leave_dst_unwritten(request);
 }
 
 void add_dst_quantization(Request& request) {
@@ -93,7 +119,7 @@ void for_each_operand(Attributes& attributes, const std::function<void(const Ten
         if (binary->condition) visit({operands[1].argument, operands[1].name, true, *binary->condition});
     }
     for (Program::Tensor& tensor : attributes.program.tensors)
-        visit({tensor.key, tensor.describe(), !tensor.is_output, tensor.layout});
+        if (!tensor.gather) visit({tensor.key, tensor.describe(), !tensor.is_output, tensor.layout});
 }
 
 void add_epilogue(Request& request) {

@@ -28,10 +28,13 @@ Axis stretched(const Axis& axis, Dim size) { return axis.size == size ? axis : A
 }  // namespace
 
 Request matmul(const Setting& setting, const Tensors& tensors, bool rows_vary) {
-    const Layout src = resolved(tensors.src, row_major_layout);
+    const Layout given_src = resolved(tensors.src, row_major_layout);
     const Layout& given_weights = tensors.weights;
     const Layout dst = resolved(tensors.dst, row_major_layout);
-    check_shapes(src.dims(), given_weights.dims(), dst.dims());
+    check_shapes(given_src.dims(), given_weights.dims(), dst.dims());
+    const std::optional<QuantizedSrc> quantized =
+        quantize_src(given_src, given_weights.type, setting.attributes);
+    const Layout& src = quantized ? quantized->layout : given_src;
 
     Request request(setting, dst);
     const int m = dst.rank() - 2;
@@ -41,7 +44,7 @@ Request matmul(const Setting& setting, const Tensors& tensors, bool rows_vary) {
     AxisRoles src_roles{axes, n};
     AxisRoles weights_roles{axes, m};
     src_roles.in_dst[n] = weights_roles.in_dst[m] = AxisRoles::summed;
-    request.set_src(src, src_roles);
+    quantized ? request.set_quantized_src(given_src, *quantized, src_roles) : request.set_src(src, src_roles);
     request.set_weights(weights.layout, weights_roles);
     request.set_bias(tensors.bias);
 
@@ -53,7 +56,8 @@ Request matmul(const Setting& setting, const Tensors& tensors, bool rows_vary) {
                         .n = weights.layout.axes[n],
                         .packed = weights.packed,
                         .weight_sets = setting.kind == primitive::kind::gated_matmul ? 2 : 1,
-                        .rows_vary = rows_vary};
+                        .rows_vary = rows_vary,
+                        .src_quantizer = quantized ? quantized->quantizer : nullptr};
     for (int axis = 0; axis <= m; ++axis) {
         const Dim size = dst.axes[axis].size;
         problem.positions.push_back({size,

@@ -25,6 +25,8 @@ struct Geometry {
 Request matmul(const Setting& setting, const Tensors& tensors, bool rows_vary);
 Request inner_product(const Setting& setting, const Tensors& tensors);
 Request convolution(const Setting& setting, const Tensors& tensors, const Geometry& geometry);
+/// `given` lacks its scores, and its layouts may still be `any`.
+Request attention(const Setting& setting, Attention given);
 Request reorder(const Setting& setting, const Layout& src, const Layout& dst);
 /// With a tile size, the caller brings the accumulator tile by tile.
 Request epilogue(const Setting& setting, const Layout* accumulator, const Layout* bias, const Layout& dst,

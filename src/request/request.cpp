@@ -23,6 +23,9 @@ Request::Request(const Setting& setting, const Layout& dst)
     : backend(setting.backend), kind(setting.kind), attributes(setting.attributes), epilogue{dst} {
     if (dst.packing && kind != primitive::kind::reorder)
         refuse_invalid("dst {} is packed, and only a reorder writes that", to_string(dst));
+    if (attributes.dynamic_src_group && kind != primitive::kind::matmul &&
+        kind != primitive::kind::gated_matmul)
+        refuse_unimplemented("only a matmul or a gated_matmul quantizes its src");
     check_distinct_elements("dst", dst);
     arguments.push_back({EPIFUSE_ARG_DST, "dst", dst, Role::output});
 }
@@ -61,6 +64,14 @@ void Request::set_src(const Layout& src, const AxisRoles& roles) {
     arguments.push_back(
         {EPIFUSE_ARG_SRC, "src", src, kind == primitive::kind::reorder ? Role::epilogue_input : Role::input});
     src_factors_ = add_quantization("src", EPIFUSE_ARG_SRC, src, masks, roles);
+}
+
+void Request::set_quantized_src(const Layout& src, const QuantizedSrc& quantized, const AxisRoles& roles) {
+    arguments.push_back({EPIFUSE_ARG_SRC, "src", src, Role::input});
+    src_factors_ =
+        add_quantization("src", EPIFUSE_ARG_SRC, quantized.layout, {quantized.scales, std::nullopt}, roles);
+    // The scales are no argument of the user's.
+    arguments.pop_back();
 }
 
 void Request::set_weights(const Layout& weights, const AxisRoles& roles) {

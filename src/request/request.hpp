@@ -7,6 +7,7 @@
 
 #include "backend/backend.hpp"
 #include "request/quantization.hpp"
+#include "request/quantized_src.hpp"
 
 namespace epifuse::request {
 
@@ -27,6 +28,8 @@ public:
     /// Each of these also takes the tensor's scales and zero points.
     void set_src(const Layout& src, const AxisRoles& roles);
     void set_weights(const Layout& weights, const AxisRoles& roles);
+    /// A src that is multiplied as `quantized` has it.
+    void set_quantized_src(const Layout& src, const QuantizedSrc& quantized, const AxisRoles& roles);
     /// A reorder's src.
     void set_source(const Layout& src);
     /// A standalone epilogue's accumulator, with the scales of the src and weights behind it.
@@ -48,6 +51,7 @@ public:
     Attributes attributes;            ///< With no layout left open, in the end.
     std::vector<Argument> arguments;  ///< dst comes first.
     std::optional<Contraction> contraction;
+    std::optional<Attention> attention;
     Epilogue epilogue;
     std::optional<backend::TileSize> tile;
 
@@ -68,6 +72,7 @@ struct TensorSlot {
     bool is_operand;  ///< An input whose axes of size 1 stretch to dst's.
     Layout& layout;
 };
+/// Leaves out tables, whose layouts are known from the start.
 void for_each_operand(Attributes& attributes, const std::function<void(const TensorSlot&)>& visit);
 
 /// The tensor's layout, or `fallback`'s choice for `any`.

@@ -29,6 +29,21 @@ void fold_halves(T* data, Dim count, Dim size, int threads) {
     }
 }
 
+/// Sums are added in double precision, so that the error of a long row is that of its pieces.
+template <class T, class Total>
+[[gnu::target("avx2")]] void fold_in_order(T* data, Dim count, Dim size, Range elements) {
+    constexpr Dim together = 32;
+    for (Dim first = elements.begin; first < elements.end; first += together) {
+        const Dim length = std::min(together, elements.end - first);
+        std::array<Total, together> totals{};
+        for (const T* copy = data + first; copy < data + count * size; copy += size)
+#pragma omp simd
+            for (Dim i = 0; i < length; ++i)
+                totals[i] = std::is_integral_v<T> ? std::max<Total>(totals[i], copy[i]) : totals[i] + copy[i];
+        for (Dim i = 0; i < length; ++i) data[first + i] = static_cast<T>(totals[i]);
+    }
+}
+
 }  // namespace
 
 std::vector<Partials> place_partials(Executable& owner, const ir::BoundGraph& epilogue,
@@ -55,6 +70,15 @@ std::vector<Partials> place_partials(Executable& owner, const ir::BoundGraph& ep
         all.push_back({*reduced, std::move(one), stride / size, epilogue.graph.tensors[tensor].saturates});
     }
     return all;
+}
+
+void fold_part(const Partials& partials, std::byte* data, Range elements) {
+    const Dim size = partials.one.layout.span_bytes() / 4;
+    if (partials.reduced.kind == reduction::sum)
+        fold_in_order<float, double>(reinterpret_cast<float*>(data), partials.count, size, elements);
+    else
+        fold_in_order<std::uint32_t, std::uint32_t>(reinterpret_cast<std::uint32_t*>(data), partials.count,
+                                                    size, elements);
 }
 
 void fold(const Partials& partials, std::byte* data, int threads) {

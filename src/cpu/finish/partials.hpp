@@ -23,5 +23,7 @@ std::vector<Partials> place_partials(Executable& owner, const ir::BoundGraph& ep
 
 /// Combines all copies into the first, in pairs.
 void fold(const Partials& partials, std::byte* data, int threads);
+/// The same for some of their elements alone, on this thread.
+void fold_part(const Partials& partials, std::byte* data, Range elements);
 
 }  // namespace epifuse::cpu

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "cpu/runtime/lower.hpp"
-#include "cpu/tiles/tile_operands.hpp"
-#include "ir/bounds.hpp"
+#include "cpu/tiles/tile_condition.hpp"
 #include "ir/skip_sums.hpp"
 
 namespace epifuse::cpu {
@@ -12,22 +11,25 @@ class TileSkipper {
 public:
     /// `views` are the epilogue's, and outlive this.
     TileSkipper(Executable& owner, ir::WithoutSums graphs, const std::vector<View>& views,
-                bool writes_padding);
+                bool writes_padding)
+        : needs_no_sums_(owner, std::move(graphs.condition), views),
+          epilogue_(std::move(graphs.graph), owner.target(), writes_padding) {}
 
     /// `tile` describes the epilogue's own kernel.
-    void add_kernel(x64::Module& module, x64::TileGraph tile, int variant);
+    void add_kernel(x64::Module& module, x64::TileGraph tile, int variant) {
+        tile.graph = &epilogue_.graph();
+        module.add(std::move(tile), kernels_[variant]);
+    }
     x64::LoopKernel kernel(int variant) const { return kernels_[variant]; }
 
     /// The tile's rows, less as many whole `granule`s at either end as need no sums.
-    Range rows_with_sums(Buffers buffers, Tile tile, Dim granule, const Workspace& workspace) const;
+    Range rows_with_sums(Buffers buffers, const Tile& tile, Dim granule, const Workspace& workspace) const {
+        return needs_no_sums_.trim(buffers, tile, granule, workspace);
+    }
 
 private:
-    bool can_skip(Buffers buffers, const Tile& tile, const Workspace& workspace) const;
-
-    ir::Graph condition_;
+    TileCondition needs_no_sums_;
     LoweredEpilogue epilogue_;
-    const std::vector<View>& views_;
-    ScratchArea<ir::Bounds> bounds_;
     std::array<x64::LoopKernel, 2> kernels_{};
 };
 

@@ -22,6 +22,11 @@ void Executable::list_buffers(backend::Storages arguments, std::byte* temporarie
     for (const auto& [buffer, area] : temporaries_) buffers[buffer] = area.in(temporaries);
 }
 
+void Executable::run_as_part(std::span<std::byte*> buffers, std::byte* temporaries) const {
+    for (const auto& [buffer, area] : temporaries_) buffers[buffer] = area.in(temporaries);
+    run(buffers);
+}
+
 int Executable::buffer_of(int argument) {
     const auto index = std::find(arguments_.begin(), arguments_.end(), argument) - arguments_.begin();
     if (index == std::ssize(arguments_)) arguments_.push_back(argument);

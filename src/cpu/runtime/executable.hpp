@@ -37,6 +37,11 @@ public:
     /// The threads of an execution share its `temporaries`.
     void list_buffers(backend::Storages arguments, std::byte* temporaries, std::byte** buffers) const;
 
+    /// Within another plan's execution, which lends it room for its temporaries.
+    void run_as_part(std::span<std::byte*> buffers, std::byte* temporaries) const;
+    /// Gets its scratch memory now, if it may follow a part that has written an output.
+    virtual void claim_scratch() const {}
+
     /// @name For the parts of a plan, as they are constructed.
     /// @{
     int buffer_of(int argument);
@@ -44,16 +49,20 @@ public:
     ScratchArea<T> reserve(Dim count) {
         return scratch_.reserve<T>(count);
     }
-    void reserve_temporary(int buffer, Dim bytes) {
-        temporaries_.emplace_back(buffer, temporary_plan_.reserve(bytes));
-    }
+    void reserve_temporary(int buffer, Dim bytes) { place_temporary(buffer, reserve_shared(bytes)); }
+    /// For several buffers that lie in one stretch of temporary memory.
+    ScratchArea<> reserve_shared(Dim bytes) { return temporary_plan_.reserve(bytes); }
+    void place_temporary(int buffer, ScratchArea<> place) { temporaries_.emplace_back(buffer, place); }
     /// @}
 
+    std::byte* get_scratch(int parts) const {
+        return thread_memory(Arena::scratch, (scratch_.bytes() + code_->spill_bytes()) * parts);
+    }
     /// Gets all scratch memory, and only then calls `body(part, workspace)` for each part.
     template <class Body>
     void run_parts(Buffers buffers, int parts, const Body& body) const {
         const Dim stride = scratch_.bytes() + code_->spill_bytes();
-        std::byte* const all = thread_memory(Arena::scratch, stride * parts);
+        std::byte* const all = get_scratch(parts);
         parallel_for(parts, [&](int part) {
             std::byte* const scratch = all + part * stride;
             body(part, Workspace{buffers, scratch, scratch + scratch_.bytes()});

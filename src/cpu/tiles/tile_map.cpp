@@ -15,7 +15,7 @@ constexpr Dim elements_in_a_sweep = 8192;
 Dim widest_piece(const TileMap::Shape& shape) {
     Dim widest = 1;
     for (const TileMap::Width& width : shape.widths) widest = std::max(widest, width.columns);
-    return std::min(widest, TileMap::piece_width);
+    return std::min(widest, shape.piece_columns);
 }
 
 }  // namespace
@@ -25,14 +25,15 @@ TileMap::TileMap(Executable& owner, ir::Graph graph, std::vector<View> views, co
       row_axes_(shape.row_axes),
       lane_axes_(shape.lane_axes),
       rows_together_(shape.rows_together),
+      piece_columns_(shape.piece_columns),
       local_tensor_(static_cast<int>(std::find_if(views.begin(), views.end(), std::mem_fn(&View::is_local)) -
                                      views.begin())),
       local_bytes_(local_tensor_ < std::ssize(views) ? bytes_of(views[local_tensor_].layout.type) : 0),
-      operands_(owner, std::move(views), widest_piece(shape), std::gcd(shape.alignment, piece_width),
+      operands_(owner, std::move(views), widest_piece(shape), std::gcd(shape.alignment, piece_columns_),
                 shape.staged_elements) {
     for (const Width& width : shape.widths) {
-        const Dim whole = round_down(width.columns, piece_width);
-        if (whole > 0) add_piece({piece_width, piece_width});
+        const Dim whole = round_down(width.columns, piece_columns_);
+        if (whole > 0) add_piece({piece_columns_, piece_columns_});
         if (whole < width.columns) add_piece({width.columns - whole, width.stored - whole});
     }
 }
@@ -58,8 +59,8 @@ void TileMap::run(Buffers buffers, std::span<const Dim> outer, Range rows, Range
                       : operands_.has_staged() ? operands_.staged_rows()
                                                : std::max(fewest_rows, elements_in_a_sweep / columns.size());
     for (Dim row = rows.begin; row < rows.end; row += sweep) {
-        for (Dim column = columns.begin; column < columns.end; column += piece_width) {
-            const Dim width = std::min(piece_width, columns.end - column);
+        for (Dim column = columns.begin; column < columns.end; column += piece_columns_) {
+            const Dim width = std::min(piece_columns_, columns.end - column);
             const Piece& piece = *std::find_if(pieces_.begin(), pieces_.end(),
                                                [&](const Piece& p) { return p.width.columns == width; });
             const bool ends_sweep = column + width == columns.end;

@@ -7,6 +7,9 @@ namespace epifuse::cpu {
 
 class TileMap {
 public:
+    /// Regions are usually cut into pieces of this many columns.
+    static constexpr Dim piece_width = 64;
+
     /// The width of a region, and what is stored of it with the padding in its last vector.
     struct Width {
         Dim columns;
@@ -20,10 +23,8 @@ public:
         Dim staged_elements = level1_tile;
         /// Unless 0, the rows in each call of the kernel.
         Dim rows_together = 0;
+        Dim piece_columns = piece_width;
     };
-
-    /// Regions are cut into pieces of this many columns.
-    static constexpr Dim piece_width = 64;
 
     /// `graph` is lowered. The caller sets the cursor of the first local view, if there is one.
     TileMap(Executable& owner, ir::Graph graph, std::vector<View> views, const Shape& shape);
@@ -47,6 +48,7 @@ private:
     AxisSet row_axes_;
     AxisSet lane_axes_;
     Dim rows_together_;
+    Dim piece_columns_;
     int local_tensor_;
     int local_bytes_;
     TileOperands operands_;

@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "cpu/tiles/gather.hpp"
 #include "cpu/tiles/move.hpp"
 
 namespace epifuse::cpu {
@@ -25,12 +26,14 @@ TileOperands::TileOperands(Executable& owner, std::vector<View> views, Dim width
       cursors_(owner.reserve<x64::Cursor>(std::ssize(views))) {
     // Every plan has operands, and no execution may fail halfway.
     prepare_moves();
-    for (View& view : views) {
-        const bool by_row = view.is_output || view.rows().varies();
-        const bool by_lane = view.lanes().varies();
+    for (std::size_t tensor = 0; tensor < views.size(); ++tensor) {
+        View& view = views[tensor];
+        const View& indices = views[tensor + (view.gathered ? 1 : 0)];
+        const bool by_row = view.is_output || view.rows().varies() || indices.rows().varies();
+        const bool by_lane = view.lanes().varies() || indices.lanes().varies();
         const int bytes = view.buffer == View::index ? 1 : bytes_of(view.layout.type);
         Entry entry{std::move(view), bytes, by_row, by_lane};
-        if (entry.view.buffer >= 0 && !is_direct(entry, alignment)) {
+        if (entry.view.buffer >= 0 && entry.view.is_accessed && !is_direct(entry, alignment)) {
             entry.staging = owner.reserve((by_row ? staged_rows_ : 1) * width_ * bytes);
             has_staged_ = true;
         }
@@ -40,7 +43,8 @@ TileOperands::TileOperands(Executable& owner, std::vector<View> views, Dim width
 
 bool TileOperands::is_direct(const Entry& entry, Dim alignment) const {
     const Axis& lanes = entry.view.lanes();
-    if (is_nibble(entry.view.layout.type) || !entry.view.rows().blocks.empty() || lanes.step() > 1)
+    if (entry.view.gathered || is_nibble(entry.view.layout.type) || !entry.view.rows().blocks.empty() ||
+        lanes.step() > 1)
         return false;
     if (lanes.blocks.empty()) return true;
     // Blocks must hold whole vectors, and lie at the same distances in every tile.
@@ -93,6 +97,10 @@ void TileOperands::open(Buffers buffers, const Tile& tile, const Workspace& work
         x64::Cursor& cursor = *next++;
         const View& view = entry.view;
         if (view.is_local()) continue;
+        if (!view.is_accessed) {
+            cursor = {workspace.scratch, 0};
+            continue;
+        }
         const Dim plane = view.layout.offset(tile.outer);
         if (!entry.staging) {
             const Dim first =
@@ -107,15 +115,19 @@ void TileOperands::open(Buffers buffers, const Tile& tile, const Workspace& work
         std::byte* staged = entry.staging->in(workspace.scratch);
         cursor = {staged, entry.varies_by_row ? width_ * entry.bytes : 0};
         if (view.is_output) continue;
-        const Range first{0, 1};
+        const Range rows = entry.varies_by_row ? tile.rows : Range{0, 1};
+        const Range columns = entry.varies_by_lane ? tile.columns : Range{0, 1};
+        if (view.gathered) {
+            gather_patch(buffers, view, (&entry + 1)->view, {tile.outer, rows, columns, 0}, staged,
+                         width_ * entry.bytes);
+            continue;
+        }
         const Dim next_offset = view.rows().step() * tile.rows_to_next +
                                 view.lanes().offset(tile.columns.begin + tile.columns_to_next) -
                                 view.lanes().offset(tile.columns.begin);
-        read_patch(
-            buffers[view.buffer],
-            {view.layout.type, plane, view.rows(), view.lanes(), entry.varies_by_row ? tile.rows : first,
-             entry.varies_by_lane ? tile.columns : first, next_offset},
-            staged, width_ * entry.bytes);
+        read_patch(buffers[view.buffer],
+                   {view.layout.type, plane, view.rows(), view.lanes(), rows, columns, next_offset}, staged,
+                   width_ * entry.bytes);
     }
 }
 

@@ -31,6 +31,9 @@ struct View {
     /// For partial results, which have a place for each tile along the axes that they reduce.
     Cuts row_pieces{};
     Cuts lane_pieces{};
+    /// For a table: one more axis, whose coordinates are the elements of the next view.
+    std::optional<Axis> gathered{};
+    bool is_accessed = true;  ///< By the kernel.
 
     bool is_local() const { return buffer == local; }
     const Axis& rows() const { return layout.axes[layout.axes.size() - 2]; }

@@ -40,10 +40,14 @@ std::vector<View> views_of(Executable& owner, const ir::BoundGraph& epilogue, co
             views.push_back({in_order(index->layout, order), View::index});
         else if (const auto* reduced = std::get_if<ir::Reduced>(&binding))
             views.push_back(view_of(owner, partials_operand(*reduced, order), dims, order));
+        else if (const auto* gathered = std::get_if<ir::Gathered>(&binding))
+            views.emplace_back(view_of(owner, gathered->table, dims, order)).gathered = gathered->along;
         else
             views.push_back(local_view(tensor.type, contains(tensor.axes, order.back())));
     }
+    for (View& view : views) view.is_accessed = false;
     for (const ir::Node& node : epilogue.graph.nodes) {
+        if (is_load(node.op) || is_write(node.op)) views[node.imm].is_accessed = true;
         if (node.op != ir::Op::store) continue;
         views[node.imm].is_output = true;
         // The stride of a lone column means nothing, and 1 lets it be stored in place.

@@ -65,6 +65,13 @@ inline constexpr std::array log1p_full = {-0x1.ffffd2p-2f, 0x1.554ddap-2f,  -0x1
                                           0x1.935568p-3f,  -0x1.3a6736p-3f, 0x1.b53c48p-4f,
                                           -0x1.d7efa8p-5f, 0x1.4a9226p-6f,  -0x1.b22adep-9f};
 
+/// pi as a sum.
+inline constexpr std::array pi_parts = {0x1.921fb6p1f, -0x1.777a5cp-24f};
+
+/// (sin r - r) / r^3 as a polynomial in r^2, for |r| <= 1.85.
+inline constexpr std::array sin_full = {-0x1.555556p-3f, 0x1.11112p-7f, -0x1.a01a4p-13f, 0x1.7180a8p-19f,
+                                        -0x1.992206p-26f};
+
 /// tanh a.
 inline constexpr auto tanh_full_rows = std::to_array<Pieces::Row>({
     {0.f, 0x1.a82656p-3f, 0x1.71e566p-2f, 0x1.fdc12ep-2f, 0x1.5394c6p-1f, 0x1.a012ep-1f, 0x1.ccb32cp-1f,
@@ -104,6 +111,29 @@ inline constexpr auto tanh_reduced_rows = std::to_array<Pieces::Row>({
      -0x1.c52308p-7f, -0x1.b35c76p-9f, -0x1.9eac7ep-11f, 0.f},
 });
 inline constexpr Pieces tanh_reduced = {Spacing::growing, 0x1.642108p2f, 0x1.3p2f, tanh_reduced_rows};
+
+/// erf a.
+inline constexpr auto erf_full_rows = std::to_array<Pieces::Row>({
+    {0.f, 0x1.2bb834p-2f, 0x1.183a6ap-1f, 0x1.7aed34p-1f, 0x1.bbd7b2p-1f, 0x1.e10ddcp-1f, 0x1.f3961p-1f,
+     0x1.fb9adp-1f, 0x1.fea28cp-1f, 0x1.ffa0dp-1f, 0x1.ffe94ap-1f, 0x1.fffb42p-1f, 0x1.ffff22p-1f,
+     0x1.ffffdcp-1f, 0x1.fffffcp-1f, 0x1p0f},
+    {0x1.20dd4cp0f, 0x1.0d33a2p0f, 0x1.b3c7eep-1f, 0x1.32475ep-1f, 0x1.760e1p-2f, 0x1.8c8ca2p-3f,
+     0x1.6d103ap-4f, 0x1.245ecep-5f, 0x1.96069ep-7f, 0x1.e9a1dap-9f, 0x1.005b8ep-10f, 0x1.d23166p-13f,
+     0x1.7011fep-15f, 0x1.f8a72cp-18f, 0x1.2e93fep-20f, 0.f},
+    {0x1.70ae0ap-13f, -0x1.1de2f8p-2f, -0x1.cecb66p-2f, -0x1.e7f8f8p-2f, -0x1.8d3f08p-2f, -0x1.073cdcp-2f,
+     -0x1.22d3ccp-3f, -0x1.0faf12p-4f, -0x1.af3d94p-6f, -0x1.248c6p-7f, -0x1.54681ap-9f, -0x1.547f8cp-11f,
+     -0x1.254af8p-13f, -0x1.b3ab4cp-16f, -0x1.195b4cp-18f, 0.f},
+    {-0x1.85434p-2f, -0x1.329f1cp-2f, -0x1.fae12cp-4f, 0x1.ad0d8ep-5f, 0x1.362826p-3f, 0x1.4c1f2p-3f,
+     0x1.efa7bcp-4f, 0x1.20d8d8p-4f, 0x1.11bcc8p-5f, 0x1.af202ep-7f, 0x1.1d8584p-8f, 0x1.407b96p-10f,
+     0x1.326a4cp-12f, 0x1.f4eee6p-15f, 0x1.615e24p-17f, 0.f},
+    {0x1.283cf6p-5f, 0x1.0dd26cp-3f, 0x1.7502dep-3f, 0x1.18430ep-3f, 0x1.8cb43ep-5f, -0x1.654e5p-6f,
+     -0x1.8eaf22p-5f, -0x1.608d24p-5f, -0x1.b1ad1cp-6f, -0x1.9dba32p-7f, -0x1.3f589cp-8f, -0x1.9789dep-10f,
+     -0x1.b366d4p-12f, -0x1.889dccp-14f, -0x1.2c8058p-16f, 0.f},
+});
+inline constexpr Pieces erf_full = {
+    Spacing::even, 0x1.e213f2p1f, 0x1.f6p1f, erf_full_rows,
+    Pieces::Row{0.f, 0x1.0fep-2f, 0x1.0fep-1f, 0x1.97ep-1f, 0x1.0fep0f, 0x1.53ep0f, 0x1.97ep0f, 0x1.dbcp0f,
+                0x1.0fep1f, 0x1.31ep1f, 0x1.53ep1f, 0x1.75ep1f, 0x1.97ep1f, 0x1.b9ep1f, 0x1.dbcp1f, 0.f}};
 
 /// The fourth root of erfc(a / sqrt 2) / 2.
 inline constexpr auto gelu_erf_full_rows = std::to_array<Pieces::Row>({

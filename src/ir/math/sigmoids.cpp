@@ -13,6 +13,8 @@ Value tanh(Value x, Precision precision) {
     return copy_sign(piecewise(min(pieces.end, abs(x)), pieces), x);
 }
 
+Value erf(Value x) { return copy_sign(piecewise(min(fits::erf_full.end, abs(x)), fits::erf_full), x); }
+
 Value logistic(Value x, Precision precision) {
     if (precision == Precision::reduced) return quick_logistic(x, 1);
     // At the lower end the exponential is infinite and the result 0. At the upper end it vanishes beside 1.

@@ -7,6 +7,7 @@ namespace epifuse::ir {
 
 Value tanh(Value x, Precision precision);
 
+Value erf(Value x);
 Value logistic(Value x, Precision precision);
 
 /// logistic(k x), to the reduced precision.

@@ -35,8 +35,8 @@ private:
         write(op, type, rank, axes, args[0], args[1], args[2], imm);
     }
     void put(const ir::Tensor& tensor) {
-        const auto& [name, type, rank, axes, saturates] = tensor;
-        write(type, rank, axes, saturates);
+        const auto& [name, type, rank, axes, saturates, keeps_largest] = tensor;
+        write(type, rank, axes, saturates, keeps_largest);
     }
     /// Many kernels share a graph.
     void put(const ir::Graph* graph) {
@@ -60,8 +60,8 @@ private:
         write(pixel, inside.begin, inside.end);
     }
     void put(const Prefetch& prefetch) {
-        const auto& [lead, lines, lag, src_ahead, across] = prefetch;
-        write(lead, lines, lag, src_ahead, across);
+        const auto& [lead, lines, lag, src_ahead, across, follows_reads] = prefetch;
+        write(lead, lines, lag, src_ahead, across, follows_reads);
     }
     void put(const TileSpec& spec) {
         const auto& [product, form, rows, lanes, depth, lanes_in_a_group, src_row_stride, src_step,

@@ -31,7 +31,16 @@ public:
 private:
     Xbyak::Address field(std::size_t offset) const { return a_.qword[call_ + offset]; }
 
+    void emit_src_prefetches() {
+        a_.mov(src_, field(offsetof(TileCall, src)));
+        a_.add(src_, field(offsetof(TileCall, prefetch_distance)));
+        for (int row = 0; row < spec_.rows; ++row)
+            for (Dim line = 0; line < spec_.depth * word_bytes(*spec_.decode_src); line += cache_line)
+                a_.prefetcht0(a_.ptr[src_ + (row * spec_.src_row_stride + line)]);
+    }
+
     void emit_tile() {
+        if (spec_.prefetch.follows_reads) emit_src_prefetches();
         a_.mov(tap_, field(offsetof(TileCall, taps)));
         a_.mov(first_weights_, field(offsetof(TileCall, weights)));
         a_.mov(sums_, field(offsetof(TileCall, sums)));

@@ -8,6 +8,7 @@ namespace epifuse::x64 {
 namespace {
 
 Combination combination_of(const ir::Graph& graph, ir::Id reduce) {
+    if (graph.tensors[graph[reduce].imm].keeps_largest) return Combination::max;
     return graph[graph[reduce].args[0]].type == ir::Type::f32 ? Combination::sum : Combination::unsigned_max;
 }
 
@@ -26,9 +27,15 @@ void GraphEmitter::plan_totals() {
 }
 
 void GraphEmitter::clear_totals() {
-    if (!totals_.empty()) a_.vxorps(a_.vector(0), a_.vector(0), a_.vector(0));
-    for (const Total& total : totals_)
+    static constexpr std::array minus_infinity{
+        std::bit_cast<std::uint32_t>(-std::numeric_limits<float>::infinity())};
+    for (const Total& total : totals_) {
+        if (combination_of(graph_, total.reduce) == Combination::max)
+            a_.vmovups(a_.vector(0), a_.ptr[a_.constant_vector(minus_infinity).address]);
+        else
+            a_.vxorps(a_.vector(0), a_.vector(0), a_.vector(0));
         a_.vmovups(a_.ptr[a_.spill_slot(total.spill_slot).address], a_.vector(0));
+    }
 }
 
 void GraphEmitter::add_reduction(VectorBlock& block, TileValues& values, ir::Id id, Place place,

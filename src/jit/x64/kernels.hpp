@@ -75,6 +75,9 @@ struct Prefetch {
     Dim lag = 0;    ///< How many fewer bytes the prefetched weights take for a turn than those being read.
     Dim src_ahead = 0;  ///< Unless 0, from the pixels that a lanewise tile reads to those that it prefetches.
     Dim across = 0;     ///< Unless 0, from a row of plain weights to the later panel's that is prefetched.
+    /// Each line of weights that is read, or for dots of src, prefetches the one that is the call's distance
+    /// on.
+    bool follows_reads = false;
 };
 
 /// A wider tile has a single row, and takes its vectors of weights this many at a time.

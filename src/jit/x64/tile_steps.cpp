@@ -77,6 +77,11 @@ private:
             add_hint([this, ahead = step * spec_.weights_step + prefetch.across + line] {
                 a_.prefetcht1(a_.ptr[at_.weights + ahead]);
             });
+        for (Dim line = 0; prefetch.follows_reads && line < spec_.lanes * word_bytes(*spec_.decode);
+             line += cache_line)
+            add_hint([this, read = step * spec_.weights_step + line] {
+                a_.prefetcht0(a_.ptr[at_.weights + at_.prefetch_distance + read]);
+            });
         if (count != spec_.steps_per_turn) return;
         const Range lines = share(prefetch.lines, count, step);
         for (Dim line = lines.begin; line < lines.end; ++line)

@@ -21,6 +21,14 @@ public:
         }
     }
 
+    /// Without borders, for that many rows, or else for any number.
+    void add(x64::Module& module, x64::TileSpec spec, std::optional<Dim> rows) {
+        tile_rows_ = spec.rows;
+        for (const int tallest = spec.rows; spec.rows > 0; --spec.rows)
+            if (!rows || spec.rows == tallest || spec.rows == *rows % tallest)
+                module.add(spec, by_height_[spec.rows]);
+    }
+
     /// Leaves `call` at the row after these.
     void run(x64::TileCall& call, Dim rows) const {
         call.tiles = static_cast<std::uint32_t>(rows) / tile_rows_;

@@ -1,4 +1,4 @@
-#include "cpu/finish/tile_skipper.hpp"
+#include "cpu/tiles/tile_condition.hpp"
 
 namespace epifuse::cpu {
 namespace {
@@ -13,7 +13,7 @@ ir::Bounds bounds_of_load(const View& view, Buffers buffers, const Tile& tile) {
         return {at(tile.rows.begin, tile.columns.begin), at(tile.rows.end - 1, tile.columns.end - 1)};
     }
     const DataType type = view.layout.type;
-    if (view.rows().varies() || view.lanes().varies() || bits_of(type) != 32) return {};
+    if (view.gathered || view.rows().varies() || view.lanes().varies() || bits_of(type) != 32) return {};
     const float value =
         type == DataType::f32
             ? reinterpret_cast<const float*>(buffers[view.buffer])[plane]
@@ -38,35 +38,26 @@ Dim largest_count(Dim most, Holds holds) {
 
 }  // namespace
 
-TileSkipper::TileSkipper(Executable& owner, ir::WithoutSums graphs, const std::vector<View>& views,
-                         bool writes_padding)
-    : condition_(std::move(graphs.condition)),
-      epilogue_(std::move(graphs.graph), owner.target(), writes_padding),
-      views_(views),
-      bounds_(owner.reserve<ir::Bounds>(condition_.size())) {}
+TileCondition::TileCondition(Executable& owner, ir::Graph graph, const std::vector<View>& views)
+    : graph_(std::move(graph)), views_(views), bounds_(owner.reserve<ir::Bounds>(graph_.size())) {}
 
-void TileSkipper::add_kernel(x64::Module& module, x64::TileGraph tile, int variant) {
-    tile.graph = &epilogue_.graph();
-    module.add(std::move(tile), kernels_[variant]);
-}
-
-bool TileSkipper::can_skip(Buffers buffers, const Tile& tile, const Workspace& workspace) const {
+bool TileCondition::holds(Buffers buffers, const Tile& tile, const Workspace& workspace) const {
     ir::Bounds* const bounds = bounds_.in(workspace.scratch);
-    for (ir::Id id = 0; id < condition_.size(); ++id) {
-        const ir::Node& node = condition_[id];
+    for (ir::Id id = 0; id < graph_.size(); ++id) {
+        const ir::Node& node = graph_[id];
         bounds[id] = ir::is_load(node.op) ? bounds_of_load(views_[node.imm], buffers, tile)
-                                          : ir::bounds_of(condition_, node, bounds);
+                                          : ir::bounds_of(graph_, node, bounds);
     }
-    return bounds[condition_.size() - 1].least == 1;
+    return bounds[graph_.size() - 1].least == 1;
 }
 
-Range TileSkipper::rows_with_sums(Buffers buffers, Tile tile, Dim granule, const Workspace& workspace) const {
+Range TileCondition::trim(Buffers buffers, Tile tile, Dim granule, const Workspace& workspace) const {
     const Range all = tile.rows;
     const Dim granules = ceil_div(all.size(), granule);
     const auto start = [&](Dim index) { return std::min(all.begin + index * granule, all.end); };
     const auto skips = [&](Dim begin, Dim end) {
         tile.rows = {start(begin), start(end)};
-        return can_skip(buffers, tile, workspace);
+        return holds(buffers, tile, workspace);
     };
     const Dim before = largest_count(granules, [&](Dim count) { return skips(0, count); });
     const Dim after =
