@@ -1,6 +1,6 @@
 add_library(epifuse_random_cases STATIC
-    random_cases.cpp random_choices.cpp random_layers.cpp random_programs.cpp random_quantization.cpp
-    random_shapes.cpp)
+    random_attention.cpp random_cases.cpp random_choices.cpp random_layers.cpp random_programs.cpp
+    random_quantization.cpp random_shapes.cpp)
 target_include_directories(epifuse_random_cases PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} PRIVATE ${PROJECT_SOURCE_DIR}/tools)
 target_link_libraries(epifuse_random_cases PRIVATE epifuse_warnings fmt::fmt)
 

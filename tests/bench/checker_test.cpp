@@ -63,6 +63,20 @@ TEST(Checker, CatchesOneUlpInAnExactResult) {
     EXPECT_TRUE(result.says("dst[1,2]: got"));
 }
 
+TEST(Checker, CatchesSmallErrorsInRowsAndAttention) {
+    const auto off_by = [](float share) {
+        return [=](float* dst) { dst[1] += share * (1 + std::abs(dst[1])); };
+    };
+    for (const char* line :
+         {"--matmul --epilogue='dst = softmax(acc)' 3x4:4x50",
+          "--matmul --epilogue='dst = layer_norm(acc, 0.01)' 3x4:4x50",
+          "--matmul --dt=f32:s8:f32 --attr-dynamic-src=row 3x40:40x5", "--attention h2q20k30d8"}) {
+        EXPECT_EQ(complaints(line, off_by(0)), "") << line;
+        EXPECT_NE(complaints(line, off_by(3e-4f)), "") << line;
+    }
+    EXPECT_NE(complaints("--attention --dt=bf16:bf16:bf16:f32 h2q20k30d8", off_by(0.1f)), "");
+}
+
 TEST(Checker, CatchesTenUlpsInAFunction) {
     EXPECT_NE(
         complaints("--matmul --attr-post-ops=exp 3x4:4x5", [](float* dst) { move_by_ulps(dst[0], 10); }), "");

@@ -93,6 +93,8 @@ void add_tiles(std::vector<std::string>& args, RandomChoices& random, const Shap
     args.push_back("--strides=:" + (random.one_in(8) ? random.strides(shape.dst) : ""));
 }
 
+bool says_how_dst_is_stored(const std::string& option) { return option.find("dst:") != std::string::npos; }
+
 void add_program_options(std::vector<std::string>& args, RandomChoices& random, const Shape& shape,
                          std::string_view driver) {
     if (has_matmul_axes(driver) && random.one_in(3)) {
@@ -100,12 +102,15 @@ void add_program_options(std::vector<std::string>& args, RandomChoices& random, 
         random.avoid_blocks();
     }
     const TypeNames types = add_any_options(args, random, shape, driver);
-    if (driver == "standalone" && random.one_in(2)) add_tiles(args, random, shape);
+    const Reach reach = random.one_in(3) ? Reach::rows : random.one_in(3) ? Reach::tables : Reach::element;
+    if (driver == "standalone" && reach != Reach::rows && random.one_in(2)) add_tiles(args, random, shape);
     if ((driver == "matmul" || driver == "standalone") && random.one_in(4)) {
         args.push_back("--attr-post-ops=" + random.post_ops(shape.dst));
     } else {
         const int accumulators = driver == "gated" ? 2 : types.src == "undef" ? 0 : 1;
-        args.push_back("--epilogue=" + random_program(random, shape.dst, accumulators));
+        const std::string program = random_program(random, shape.dst, accumulators, reach);
+        if (program.find("dst = ") == std::string::npos) std::erase_if(args, says_how_dst_is_stored);
+        args.push_back("--epilogue=" + program);
     }
 }
 

@@ -36,6 +36,7 @@ public:
     std::string tag(std::size_t rank);
     /// From now on no tag is blocked, as run-time sizes demand.
     void avoid_blocks() { may_block_ = false; }
+    bool avoids_blocks() const { return !may_block_; }
     /// With gaps, and the axes in any order.
     std::string strides(const Dims& dims);
     /// Perhaps none.

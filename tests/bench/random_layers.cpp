@@ -52,7 +52,8 @@ std::vector<std::string> random_layer(std::uint64_t seed) {
 
     const Dims dst = has_batch ? Dims{2, m, n} : Dims{m, n};
     args.push_back(is_gated || random.one_in(4)
-                       ? "--epilogue=" + random_program(random, dst, is_gated ? 2 : 1)
+                       ? "--epilogue=" + random_program(random, dst, is_gated ? 2 : 1,
+                                                        random.one_in(4) ? Reach::rows : Reach::element)
                        : "--attr-post-ops=" + random.post_ops(dst));
     const std::string weights_batch = has_batch ? random.pick({"1x", "2x"}) : "";
     args.push_back(fmt::format("{}{}x{}:{}{}x{}", has_batch ? "2x" : "", m, k, weights_batch, k, n));

@@ -11,21 +11,28 @@ class ProgramWriter {
 public:
     ProgramWriter(RandomChoices& random, const Dims& dst) : random_(random), dst_(dst) {}
 
-    std::string write(int accumulators) {
+    std::string write(int accumulators, Reach reach) {
+        const bool has_rows = reach == Reach::rows;
         for (int number = 0; number < accumulators; ++number) values_.push_back(fmt::format("acc{}", number));
         for (int count = random_.between(accumulators == 0 ? 1 : 0, 4); count > 0; --count) declare_input();
+        if (reach != Reach::element && random_.one_in(3)) declare_table();
         const std::vector<std::string> sources = values_;
 
         for (int count = random_.between(0, 6); count > 0; --count) assign(expression(2));
         if (random_.one_in(6)) crowd_registers();
+        for (int count = has_rows ? random_.between(1, 3) : 0; count > 0; --count) {
+            assign(fill_in(row_function(), expression(1)));
+            if (random_.one_in(2)) assign(values_.back() + " - " + expression(1));
+        }
         // Every source reaches dst, unless a mask drops it.
         std::string result = values_.back();
         for (const std::string& source : sources) result += random_.pick({" + ", " - 0.5 * "}) + source;
         if (random_.one_in(3)) result = fill_in(function(), result);
         if (random_.one_in(3)) result = masked_by_indices(result);
-        text_ += "dst = " + result;
-        values_.emplace_back("dst");
-        for (int count = random_.between(0, 3); count > 0; --count) write_output();
+        const bool writes_dst = reach == Reach::element || !random_.one_in(8);
+        values_.emplace_back(writes_dst ? "dst" : "result");
+        text_ += values_.back() + " = " + result;
+        for (int count = random_.between(writes_dst ? 0 : 1, 3); count > 0; --count) write_output();
         return text_;
     }
 
@@ -55,6 +62,21 @@ private:
                              is_scalar ? random_.type() : fields(random_.mask(dst_.size())));
     }
 
+    void declare_table() {
+        const std::string indices = new_name('i');
+        const int rank = static_cast<int>(dst_.size());
+        const int indices_mask = random_.mask(rank);
+        text_ += fmt::format("input {}:s32:{}:{}; ", indices, indices_mask, random_.tag(rank));
+        values_.push_back(new_name('t'));
+        const int axis = random_.between(-rank, rank - 1);
+        const int size = random_.size(40);
+        const std::string type = random_.type();
+        // A table cannot have run-time sizes.
+        const int mask = random_.avoids_blocks() ? 0 : random_.mask(rank);
+        text_ += fmt::format("gather {}({}, {}, {}):{}:{}:{}; ", values_.back(), indices, axis, size, type,
+                             mask, random_.tag(rank));
+    }
+
     void write_output() {
         const std::string name = new_name('y');
         const bool is_stored = random_.one_in(3);
@@ -62,7 +84,7 @@ private:
                              fields(is_stored ? (1 << dst_.size()) - 1 : random_.mask(dst_.size())));
         const std::string kind =
             is_stored ? "" : random_.pick({"reduce_sum", "reduce_max", "reduce_min", "reduce_absmax"});
-        text_ += fmt::format("; {} = {}({})", name, kind, random_.one_in(3) ? "dst" : expression(1));
+        text_ += fmt::format("; {} = {}({})", name, kind, random_.one_in(3) ? values_.back() : expression(1));
     }
 
     /// Puts `argument` in the place of the $.
@@ -74,6 +96,10 @@ private:
         if (random_.one_in(30)) return random_.pick({"log($)", "sqrt($)", "exp($)", "1 / ($)"});
         return random_.pick({"abs($)",
                              "clip($, -1, 2)",
+                             "cos($)",
+                             "sin($)",
+                             "erf($)",
+                             "rsqrt(abs($) + 0.5)",
                              "elu($)",
                              "elu($, 0.5)",
                              "exp(min($, 2))",
@@ -95,6 +121,12 @@ private:
                              "swish($)",
                              "tanh($)",
                              "-($)"});
+    }
+
+    std::string row_function() {
+        return random_.pick({"row_sum($)", "row_mean($)", "row_max($)", "row_min($)", "row_absmax($)",
+                             "softmax($)", "log_softmax($)", "layer_norm($, 0.01)", "rms_norm($, 0.01)",
+                             "rotate_half($, 1)", "rotate_half($, 3)", "rotate_half($, 16)"});
     }
 
     std::string index() {
@@ -176,8 +208,8 @@ private:
 
 }  // namespace
 
-std::string random_program(RandomChoices& random, const Dims& dst, int accumulators) {
-    return ProgramWriter(random, dst).write(accumulators);
+std::string random_program(RandomChoices& random, const Dims& dst, int accumulators, Reach reach) {
+    return ProgramWriter(random, dst).write(accumulators, reach);
 }
 
 }  // namespace epifuse::bench

@@ -70,7 +70,12 @@ std::vector<std::string> random_quantization(RandomChoices& random, std::string_
         maybe_add_zero_points(zero_points, random, dst, {"-3", "2"});
     }
     const bool has_sum = types.src != "undef";
-    if (has_sum) maybe_add_scales(scales, random, src, {"0.5", "0.3", "2"});
+    if (has_matmul_axes(driver) && !is_integer(types.src) && is_integer(types.weights) && random.one_in(3)) {
+        const std::int64_t group = group_size(random, src, src.dims.size() - 1);
+        args.push_back("--attr-dynamic-src=" + (random.one_in(2) ? "row" : std::to_string(group)));
+    } else if (has_sum) {
+        maybe_add_scales(scales, random, src, {"0.5", "0.3", "2"});
+    }
     if ((is_integer(types.src) && driver != "standalone") || driver == "reorder")
         maybe_add_zero_points(zero_points, random, src, {"1", "5", types.src.ends_with('8') ? "100" : "7"});
     if (has_sum && driver != "reorder") maybe_add_scales(scales, random, weights, {"0.5", "0.37"});

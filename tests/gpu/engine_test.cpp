@@ -14,6 +14,18 @@ TEST(GpuEngine, ListsItsDevices) {
     EXPECT_THAT([&] { engine(engine::kind::gpu, count); }, is_refused("there is no GPU engine"));
 }
 
+TEST(GpuEngine, RefusesWhatOnlyTheCpuHas) {
+    const memory::desc all = plain({1, 1, 4, 4});
+    program p;
+    p.store("dst", softmax(p.accumulator()));
+    primitive_attr attr;
+    attr.set_program(p);
+    EXPECT_THAT([&] { matmul::primitive_desc(gpu(), all, all, all, attr); },
+                is_refused("row values", epifuse_unimplemented));
+    EXPECT_THAT([&] { attention::primitive_desc(gpu(), all, all, all, all); },
+                is_refused("attention is not implemented on a GPU", epifuse_unimplemented));
+}
+
 TEST(GpuEngine, OnePrimitiveRunsFromSeveralThreadsAndQueues) {
     constexpr int threads = 4;
     constexpr int runs = 8;

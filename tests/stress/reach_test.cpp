@@ -13,11 +13,14 @@ namespace {
 
 TEST(Stress, ReachesEveryForm) {
     std::map<std::string, int> counts;
-    for (const char* form : {"as_given", "other_rows", "turned", "joined_taps", "groups_in_lanes", "in_place",
-                             "staged,", "dots", "split_k", "transpositions of", "copies of"})
+    for (const char* form :
+         {"as_given", "other_rows", "turned", "joined_taps", "groups_in_lanes", "in_place", "staged,", "dots",
+          "split_k", "transpositions of", "copies of", "pass 3 over rows", "attention by dots",
+          "attention by f32 vectors", "masked keys are skipped", "slices of the keys: 2"})
         counts[form] = 0;
     if (const char* isa = std::getenv("EPIFUSE_MAX_CPU_ISA"); isa && std::string_view(isa).ends_with("AMX"))
-        for (const char* way : {"across the panels", "in groups of", "rows run across lines"})
+        for (const char* way :
+             {"across the panels", "in groups of", "rows run across lines", "attention by tiles"})
             counts[way] = 0;
     for (std::uint64_t seed = EPIFUSE_FIRST_SEED; seed < EPIFUSE_FIRST_SEED + EPIFUSE_TRIALS; ++seed)
         for (const bench::Request& request : bench::read_command_line(random_trial(seed).args))

@@ -61,6 +61,7 @@ private:
         const std::int64_t count = std::min(trials_in_a_batch, search_.count - done_);
         for (int unwanted = 0; std::ssize(trials) < count && unwanted++ < most_unwanted_in_a_row; ++seed_) {
             Trial trial = random_trial(seed_);
+            if (search_.on_gpu && trial.needs_cpu()) continue;
             if (search_.on_gpu) trial.move_to_gpu();
             if (trial.command().find(search_.wanted) == std::string::npos) continue;
             trials.push_back(std::move(trial));

@@ -2,12 +2,14 @@
 
 #include <omp.h>
 
+#include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <sstream>
 
 #include "bench/parse/text.hpp"
 #include "bench/run.hpp"
-#include "random_cases.hpp"
+#include "random_attention.hpp"
 #include "random_choices.hpp"
 #include "random_layers.hpp"
 
@@ -20,6 +22,13 @@ std::string Trial::command() const {
     line += "OMP_NUM_THREADS=" + std::to_string(threads) + " epifuse-bench";
     for (const std::string& word : args) line += ' ' + bench::shell_word(word);
     return line;
+}
+
+bool Trial::needs_cpu() const {
+    const std::string text = command();
+    const std::array words{"row_",      "softmax(",           "_norm(",     "rotate_half(", "gather ",
+                           "result = ", "--attr-dynamic-src", "--attention"};
+    return std::ranges::any_of(words, [&](const char* word) { return text.find(word) != std::string::npos; });
 }
 
 void Trial::move_to_gpu() {
@@ -42,6 +51,7 @@ Trial random_trial(std::uint64_t seed) {
                                        ? everyday
                                        : full;
     const int threads = std::stoi(random.pick({"1", "2", "2", "3", "4", "7", "16"}));
+    if (random.one_in(12)) return {threads, bench::random_attention(seed, size)};
     return {threads,
             random.one_in(12) ? bench::random_layer(seed) : bench::random_case(driver, seed, variety, size)};
 }

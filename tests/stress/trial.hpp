@@ -13,6 +13,8 @@ struct Trial {
 
     /// A line for a shell, which runs it on the same instruction set and data.
     std::string command() const;
+    /// It has something that a GPU refuses.
+    bool needs_cpu() const;
     void move_to_gpu();
 };
 

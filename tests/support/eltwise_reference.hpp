@@ -36,7 +36,8 @@ inline std::vector<EltwiseCase> eltwise_cases() {
         {"log", eltwise_log},           {"logistic", eltwise_logistic},
         {"mish", eltwise_mish},         {"round", eltwise_round},
         {"sqrt", eltwise_sqrt},         {"square", eltwise_square},
-        {"tanh", eltwise_tanh},
+        {"tanh", eltwise_tanh},         {"erf", eltwise_erf},
+        {"sin", eltwise_sin},           {"cos", eltwise_cos},
     };
     for (const float alpha : {0.f, 0.1f, 3.f, -0.5f}) cases.push_back({"relu", eltwise_relu, alpha});
     for (const float alpha : {1.f, 0.f, -2.f, 1000.f}) cases.push_back({"elu", eltwise_elu, alpha});
@@ -75,6 +76,9 @@ inline double exact_eltwise(const EltwiseCase& c, double x) {
         case algorithm::eltwise_abs: return std::abs(x);
         case algorithm::eltwise_clip: return std::min(std::max(x, alpha), beta);
         case algorithm::eltwise_elu: return x > 0 ? x : alpha * std::expm1(x);
+        case algorithm::eltwise_erf: return std::erf(x);
+        case algorithm::eltwise_sin: return std::abs(x) > 0x1p22 ? NAN : std::sin(x);
+        case algorithm::eltwise_cos: return std::abs(x) > 0x1p22 ? NAN : std::cos(x);
         case algorithm::eltwise_exp: return std::exp(x);
         case algorithm::eltwise_gelu_erf: return times(x, std::erfc(-x / std::numbers::sqrt2) / 2);
         case algorithm::eltwise_gelu_tanh:

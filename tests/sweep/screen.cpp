@@ -14,6 +14,10 @@ double log(double) noexcept;
 double log1p(double) noexcept;
 #pragma omp declare simd notinbranch
 double erf(double) noexcept;
+#pragma omp declare simd notinbranch
+double sin(double) noexcept;
+#pragma omp declare simd notinbranch
+double cos(double) noexcept;
 }
 
 namespace epifuse::test {
@@ -48,6 +52,13 @@ void estimate_values(const EltwiseCase& c, std::span<const float> inputs, double
         case eltwise_clip: return map([=](double x) { return within(x, alpha, beta); });
         case eltwise_elu:
             return map([=](double x) { return at_least(x, 0) + alpha * expm1(within(x, -300, 0)); });
+        case eltwise_erf: return map([](double x) { return erf(x); });
+        case eltwise_sin:
+            return map(
+                [](double x) { return sin(within(x, -0x1p22, 0x1p22)) + (std::abs(x) > 0x1p22 ? NAN : 0); });
+        case eltwise_cos:
+            return map(
+                [](double x) { return cos(within(x, -0x1p22, 0x1p22)) + (std::abs(x) > 0x1p22 ? NAN : 0); });
         case eltwise_exp: return map([](double x) { return exp(tame(x)); });
         case eltwise_gelu_erf:
             return map([](double x) { return x * (1 + erf(x / std::numbers::sqrt2)) / 2; });

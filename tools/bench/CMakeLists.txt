@@ -11,12 +11,15 @@ add_library(epifuse_bench_core STATIC
     check/compare.cpp
     check/onednn_faults.cpp
     check/outputs.cpp
+    data/attention_inputs.cpp
     data/buffer.cpp
+    data/dynamic_src.cpp
     data/fill_plan.cpp
     data/inputs.cpp
     data/layout.cpp
     data/tensor.cpp
     data/widest_spreads.cpp
+    parse/attention.cpp
     parse/batch_file.cpp
     parse/case_options.cpp
     parse/case_settings.cpp
@@ -37,9 +40,12 @@ add_library(epifuse_bench_core STATIC
     perf/contender.cpp
     perf/pinned_threads.cpp
     perf/time_case.cpp
+    problem/attention.cpp
     problem/data_type.cpp
+    reference/attention.cpp
     reference/block_scales.cpp
     reference/conversion.cpp
+    reference/dynamic_src.cpp
     reference/epilogue.cpp
     reference/functions.cpp
     reference/program.cpp

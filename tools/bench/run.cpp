@@ -19,13 +19,13 @@ namespace {
 
 constexpr int usage_error_status = 2;
 
-void require_memory(const Problem& problem, const Operation& operation) {
+void require_memory(const Problem& problem, const Operation& operation, bool checks) {
     // The reference holds an input twice in double precision, and an output as several intervals.
     constexpr double input_bytes = 24;
     constexpr double output_bytes = 72;
     constexpr double padded_bytes = 16;
     double needed = 0;
-    for (const auto& [tensor, spec] : problem.tensors) {
+    for (const auto& [tensor, spec] : problem.arguments()) {
         needed +=
             static_cast<double>(element_count(spec.dims)) * (tensor == key::dst ? output_bytes : input_bytes);
         // Padding is filled and checked too, and may dwarf the elements.
@@ -34,9 +34,11 @@ void require_memory(const Problem& problem, const Operation& operation) {
         // Copying to a GPU and back commits the gaps between strides too.
         if (problem.on_gpu) needed += 2 * static_cast<double>(operation.storage(tensor).size);
     }
-    // Each tensor of a program is also held at dst's size.
-    needed += static_cast<double>(problem.program.tensors.size()) *
-              static_cast<double>(element_count(problem.dst().dims)) * output_bytes;
+    // Each tensor of a program is also held at the epilogue's size, and so are sums that have no dst.
+    const bool has_other_sums = problem.driver == Driver::attention || !problem.writes_dst();
+    const std::size_t stretched = checks ? problem.program.tensors.size() + (has_other_sums ? 1 : 0) : 0;
+    needed += static_cast<double>(stretched) * static_cast<double>(element_count(problem.epilogue_dims())) *
+              output_bytes;
     const double present =
         static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(Buffer::page_size());
     if (needed > present) {
@@ -54,9 +56,10 @@ Outcome attempt(const Case& current, const RunOptions& options, std::ostream& ou
     if (options.explain) out << operation->explain() << std::endl;
     if (options.mode == "I") return {};
 
-    if (options.check_memory) require_memory(current.problem, *operation);
+    if (options.check_memory) require_memory(current.problem, *operation, options.checks());
     Outcome outcome;
-    if (options.checks()) outcome = check_case(current, *operation, options.versus_onednn);
+    if (options.checks())
+        outcome = check_case(current, *operation, options.versus_onednn, options.other_threads);
     if (options.times() && !outcome.is_failure()) outcome.timing = time_case(current, *operation, options);
     if (options.mode == "R") {
         const Arguments arguments(*operation, current.problem, make_inputs(current.problem, {current.seed()}),

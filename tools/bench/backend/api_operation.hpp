@@ -7,6 +7,7 @@
 
 #include "bench/backend/operation.hpp"
 #include "bench/backend/request.hpp"
+#include "bench/data/buffer.hpp"
 #include "bench/perf/stopwatch.hpp"
 #include "bench/problem/errors.hpp"
 
@@ -133,19 +134,27 @@ private:
         return describe<Api>({weights.dims, weights.type, std::string("abcdefghijkl", weights.dims.size())});
     }
 
+    /// A dst that is not written still carries the run-time sizes. Touching its memory faults.
+    void add_unwritten_dst() {
+        const Desc desc = describe_memory<Api>(problem_.dst());
+        unwritten_dst_.emplace(desc.get_size(), Placement::all_guard);
+        arguments_.emplace(key::dst, Memory(desc, engine_, unwritten_dst_->data()));
+    }
+
     void instantiate() {
         const Stopwatch stopwatch;
         primitive_ = Api::make_primitive(problem_, descriptor_);
         times_.primitive_milliseconds = stopwatch.milliseconds();
 
         keys_ = Api::keys_of_named_tensors(problem_, descriptor_);
-        for (const auto& [tensor, spec] : problem_.tensors) {
+        for (const auto& [tensor, spec] : problem_.arguments()) {
             const int id = keys_.try_emplace(tensor, tensor).first->second;
             if (spec.is_host_scalar) continue;  // It holds its value, so `bind` makes it.
             const Desc desc = spec.is_any() ? descriptor_.query_md(Api::Query::exec_arg_md, id)
                                             : describe_memory<Api>(spec);
             arguments_.emplace(id, make_memory(desc));
         }
+        if (!problem_.writes_dst() && problem_.dst().runtime_axes != 0) add_unwritten_dst();
         if (problem_.modes.scratchpad == scratchpad_mode::user) {
             arguments_.emplace(EPIFUSE_ARG_SCRATCHPAD, Memory(descriptor_.scratchpad_desc(), engine_));
         }
@@ -159,6 +168,7 @@ private:
     std::map<int, int> keys_;  ///< The library's, by the driver's.
     std::unordered_map<int, Memory> arguments_;
     std::unordered_map<int, void*> bound_;
+    std::optional<Buffer> unwritten_dst_;
     CreationTimes times_;
 };
 

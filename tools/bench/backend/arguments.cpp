@@ -6,7 +6,7 @@ namespace epifuse::bench {
 
 Arguments::Arguments(Operation& operation, const Problem& problem, const Inputs& inputs, Placement placement,
                      std::byte background, const Arguments* other) {
-    for (const auto& [tensor, spec] : problem.tensors) {
+    for (const auto& [tensor, spec] : problem.arguments()) {
         const Storage storage = operation.storage(tensor);
         if (storage.packed) {
             const std::size_t size = (element_count(spec.dims) * info(spec.type).bits + 7) / 8;

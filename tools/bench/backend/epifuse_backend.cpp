@@ -60,7 +60,13 @@ struct EpifuseApi {
     static Descriptor make_descriptor(const Problem& problem, const Engine& device) {
         Attributes attr = make_attributes<EpifuseApi>(problem);
         if (!problem.program.empty()) attr.set_program(make_program(problem, describe<EpifuseApi>));
+        if (problem.dynamic_src_group) attr.set_dynamic_src_quantization(*problem.dynamic_src_group);
         const auto desc = [&](int tensor) { return describe_if_present<EpifuseApi>(problem, tensor); };
+        if (problem.driver == Driver::attention) {
+            return attention::primitive_desc(
+                device, desc(key::queries), desc(key::keys), desc(key::values), desc(key::dst),
+                {desc(key::query_lengths), desc(key::key_lengths), desc(key::page_table)}, attr);
+        }
         if (problem.driver == Driver::standalone)
             return epilogue::primitive_desc(device, desc(key::src), desc(key::bias), desc(key::dst), attr);
         if (problem.driver == Driver::gated) {

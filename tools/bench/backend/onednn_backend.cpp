@@ -105,8 +105,10 @@ std::unique_ptr<Operation> create_in_onednn(const Problem& problem, int skipped)
     if (const char* cap = std::getenv("EPIFUSE_MAX_CPU_ISA"))
         setenv("ONEDNN_MAX_CPU_ISA", cap, /*replace=*/0);
 
-    if (problem.driver == Driver::gated || problem.driver == Driver::standalone)
+    if (problem.driver == Driver::gated || problem.driver == Driver::standalone ||
+        problem.driver == Driver::attention)
         throw NotCovered("it has no such primitive");
+    if (problem.dynamic_src_group) throw NotCovered("it does not quantise src");
     if (!problem.program.empty()) throw NotCovered("it has no programs");
     for (std::size_t index = 0; index < problem.post_ops.size(); ++index) {
         const auto condition = problem.tensors.find(key::condition(index));

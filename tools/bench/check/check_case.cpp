@@ -1,5 +1,7 @@
 #include "bench/check/check_case.hpp"
 
+#include <omp.h>
+
 #include <fmt/core.h>
 
 #include "bench/backend/arguments.hpp"
@@ -10,27 +12,46 @@
 namespace epifuse::bench {
 namespace {
 
+/// While it lives, OpenMP gives the calling thread another number of threads.
+class ThreadCount {
+public:
+    explicit ThreadCount(int threads) { omp_set_num_threads(threads); }
+    ~ThreadCount() { omp_set_num_threads(before_); }
+    ThreadCount(const ThreadCount&) = delete;
+    ThreadCount& operator=(const ThreadCount&) = delete;
+
+private:
+    int before_ = omp_get_max_threads();
+};
+
 /// Runs it again with every buffer at the other guard, which must not change a bit.
-void check_other_end(Faults& faults, const Problem& problem, Operation& operation, const Inputs& inputs,
-                     const Arguments& first) {
+void check_same_bits(Faults& faults, const Problem& problem, Operation& operation, const Inputs& inputs,
+                     const Arguments& first, std::string_view difference) {
     const Arguments second(operation, problem, inputs, Placement::starts_at_guard, dirty_byte);
     operation.execute();
     for (const auto& [tensor, name] : problem.outputs()) {
-        find_changed_values(faults, name, first.tensor(tensor), second.tensor(tensor));
+        find_changed_values(faults, name, first.tensor(tensor), second.tensor(tensor), difference);
         find_stray_bytes(faults, name, second.tensor(tensor));
     }
 }
 
-Outcome check_epifuse(const Case& tested, Operation& operation, const Inputs& inputs, const Values& sums) {
+Outcome check_epifuse(const Case& tested, Operation& operation, const Inputs& inputs, const Values& sums,
+                      int other_threads) {
     const Arguments arguments(operation, tested.problem, inputs, Placement::ends_at_guard, dirty_byte);
     operation.execute();
     operation.fetch_outputs();
 
-    auto [expected, faults] = compare_outputs(tested.problem, inputs, sums, epifuse_accuracy, arguments);
+    auto [expected, type, faults] =
+        compare_outputs(tested.problem, inputs, sums, epifuse_accuracy, arguments);
     for (const auto& [tensor, name] : tested.problem.outputs())
         find_stray_bytes(faults, name, arguments.tensor(tensor));
     if (faults.count == 0 && !tested.problem.on_gpu)
-        check_other_end(faults, tested.problem, operation, inputs, arguments);
+        check_same_bits(faults, tested.problem, operation, inputs, arguments, "page-aligned buffers");
+    if (faults.count == 0 && !tested.problem.on_gpu && other_threads != 0) {
+        const ThreadCount count(other_threads);
+        check_same_bits(faults, tested.problem, *create_in_epifuse(tested.problem), inputs, arguments,
+                        fmt::format("{} threads", other_threads));
+    }
 
     Outcome outcome;
     for (const std::string& fault : faults.first)
@@ -38,8 +59,7 @@ Outcome check_epifuse(const Case& tested, Operation& operation, const Inputs& in
     if (faults.count != 0) {
         outcome.status = Status::failed;
         outcome.reason = fmt::format("errors:{} total:{}", faults.count, expected.size());
-    } else if (outcome.reason = reason_to_mistrust(expected, tested.problem.dst().type);
-               !outcome.reason.empty()) {
+    } else if (outcome.reason = reason_to_mistrust(expected, type); !outcome.reason.empty()) {
         outcome.status = Status::mistrusted;
     }
     return outcome;
@@ -47,10 +67,10 @@ Outcome check_epifuse(const Case& tested, Operation& operation, const Inputs& in
 
 }  // namespace
 
-Outcome check_case(const Case& tested, Operation& operation, bool versus_onednn) {
+Outcome check_case(const Case& tested, Operation& operation, bool versus_onednn, int other_threads) {
     const Inputs inputs = make_inputs(tested.problem, {.seed = tested.seed(), .suits_onednn = versus_onednn});
     const Values sums = scaled_sums(tested.problem, inputs);
-    Outcome outcome = check_epifuse(tested, operation, inputs, sums);
+    Outcome outcome = check_epifuse(tested, operation, inputs, sums, other_threads);
     if (!versus_onednn) return outcome;
 
     const Outcome peer = check_onednn(tested.problem, inputs, sums);

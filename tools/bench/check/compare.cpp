@@ -32,15 +32,16 @@ void find_wrong_values(Faults& faults, std::string_view name, const Tensor& outp
     }
 }
 
-void find_changed_values(Faults& faults, std::string_view name, const Tensor& first, const Tensor& second) {
+void find_changed_values(Faults& faults, std::string_view name, const Tensor& first, const Tensor& second,
+                         std::string_view difference) {
     const Values before = first.read();
     const Values after = second.read();
     for (std::int64_t index = 0; index < std::ssize(before); ++index) {
         const auto bits = [&](const Values& values) { return std::bit_cast<std::uint64_t>(values[index]); };
         if (bits(before) == bits(after) || ++faults.count > faults_shown) continue;
-        faults.first.push_back(fmt::format("{}[{}]: got {:.10g}, but {:.10g} with page-aligned buffers", name,
+        faults.first.push_back(fmt::format("{}[{}]: got {:.10g}, but {:.10g} with {}", name,
                                            to_text(coordinates(index, first.layout().dims), ','),
-                                           before[index], after[index]));
+                                           before[index], after[index], difference));
     }
 }
 

@@ -17,8 +17,9 @@ struct Faults {
 
 /// These add to `faults`, where they call the tensor `name`.
 void find_wrong_values(Faults& faults, std::string_view name, const Tensor& output, const Expected& expected);
-/// Elements whose bits are not the same in two runs.
-void find_changed_values(Faults& faults, std::string_view name, const Tensor& first, const Tensor& second);
+/// Elements whose bits are not the same in two runs. `difference` says what the second had.
+void find_changed_values(Faults& faults, std::string_view name, const Tensor& first, const Tensor& second,
+                         std::string_view difference);
 /// Padding that is not zero, and writes between or around the elements.
 void find_stray_bytes(Faults& faults, std::string_view name, const Tensor& output);
 

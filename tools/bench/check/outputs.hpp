@@ -7,7 +7,8 @@
 namespace epifuse::bench {
 
 struct Comparison {
-    Expected expected;  ///< Of dst.
+    Expected expected;                ///< Of dst, or if that is not written, of the largest output.
+    DataType type = DataType::undef;  ///< Of the same tensor.
     Faults faults;
 };
 

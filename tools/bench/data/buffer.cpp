@@ -22,7 +22,7 @@ Buffer::Buffer(std::size_t size, Placement placement) {
         mmap(nullptr, usable + 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (address == MAP_FAILED) throw NotCovered(fmt::format("no address space for {} bytes", size));
     mapping_ = {static_cast<std::byte*>(address), usable + 2 * page};
-    if (mprotect(pages().data(), usable, PROT_READ | PROT_WRITE) != 0) {
+    if (placement != Placement::all_guard && mprotect(pages().data(), usable, PROT_READ | PROT_WRITE) != 0) {
         munmap(address, mapping_.size());
         throw NotCovered(fmt::format("no memory for {} bytes", size));
     }

@@ -10,6 +10,7 @@ enum class Placement {
     ends_at_guard,    ///< Aligned no better than its size is.
     starts_at_guard,  ///< Page-aligned.
     clear_of_guards,  ///< Page-aligned, with room on both sides for a library that reads past an end.
+    all_guard,        ///< Unreadable itself, for memory that nothing may touch.
 };
 
 /// Pages are committed only when touched, so huge strides cost nothing.

@@ -76,8 +76,9 @@ double possible_unit(DataType type, const Spread& spread, double unit) {
 }
 
 /// The typical size that the scaled sum should have, if the epilogue or dst's type has a preference.
-std::optional<double> wanted_magnitude(const Problem& problem) {
+std::optional<double> wanted_magnitude(const Problem& problem, const FillOptions& options) {
     if (any_operation(problem, compares)) return 2;
+    if (options.magnitude) return options.magnitude;
     if (any_operation(problem, curves) || multiplies_data(problem.program)) return 3;
     if (const auto narrow = narrow_dst_magnitude(problem)) return *narrow * given_scale(problem, key::dst);
     // Large enough that f8_e4m3 scales are not all at their lower limit.
@@ -159,7 +160,7 @@ FillPlan plan_fill(const Problem& problem, const FillOptions& options) {
     plan.positive = options.for_timing && any_operation(problem, needs_positive_argument);
     choose_widest_spreads(plan, problem, options);
 
-    const std::optional<double> wanted = wanted_magnitude(problem);
+    const std::optional<double> wanted = wanted_magnitude(problem, options);
     const double scale = given_scale(problem, key::src) * given_scale(problem, key::weights);
     if (plan.whole) {
         shrink(plan, problem, wanted.value_or(1) / std::min(scale, 1.0));

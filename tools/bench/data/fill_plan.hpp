@@ -13,6 +13,8 @@ struct FillOptions {
     bool suits_onednn = false;
     /// Keeps the argument of log, sqrt and pow positive, since NaN takes other paths than numbers do.
     bool for_timing = false;
+    /// The typical size of the sums, where something after the epilogue has a preference.
+    std::optional<double> magnitude = {};
 };
 
 struct FillPlan {

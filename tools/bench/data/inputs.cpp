@@ -1,5 +1,7 @@
 #include "bench/data/inputs.hpp"
 
+#include "bench/data/attention_inputs.hpp"
+#include "bench/data/dynamic_src.hpp"
 #include "bench/data/quantization.hpp"
 #include "bench/data/widest_spreads.hpp"
 
@@ -9,7 +11,10 @@ namespace {
 class Filler {
 public:
     Filler(const Problem& problem, const FillOptions& options)
-        : problem_(problem), seed_(options.seed), plan_(plan_fill(problem, options)) {}
+        : problem_(problem),
+          seed_(options.seed),
+          for_timing_(options.for_timing),
+          plan_(plan_fill(problem, options)) {}
 
     Inputs fill() {
         fill_scales(key::src, plan_.src_scale);
@@ -19,6 +24,8 @@ public:
         fill_dst_zero_points();
         if (problem_.has(key::rounding_seed)) fill_rounding_seed();
         fill_factor(key::src, plan_.src);
+        if (problem_.dynamic_src_group && !for_timing_)
+            vary_dynamic_src(inputs_.at(key::src), problem_, seed_);
         for (const int weights : {key::weights, key::second_weights}) fill_factor(weights, plan_.weights);
         if (!problem_.has(key::weights) && problem_.has(key::src)) shorten_some_significands();
         for (const int bias : {key::bias, key::second_bias}) {
@@ -160,10 +167,34 @@ private:
         if (op.alg == algorithm::binary_select) fill_condition(key::condition(index));
     }
 
-    /// If the node is an input of the program, fills it to suit what is done with it.
+    /// The size along its gathered axis of the largest table that `node` holds the indices of.
+    std::optional<double> table_size(std::size_t node) const {
+        std::optional<double> size;
+        for (const Node& user : problem_.program.nodes) {
+            if (user.kind != Node::Kind::gather || user.operands[0] != static_cast<int>(node)) continue;
+            const Dims& dims = problem_.tensors.at(key::named(user.which)).dims;
+            const int axis = problem_.program.tensors[user.which].gathered_axis;
+            size = std::max(size.value_or(0), static_cast<double>(dims.at(place_of_axis(axis, dims))));
+        }
+        return size;
+    }
+
+    /// One in eight lies outside the table, unless the case is timed.
+    void fill_indices(int tensor, double size) {
+        const TypeInfo& limits = info(DataType::s32);
+        // The last is inside again if a byte offset wraps around in 32 bits.
+        const std::array<double, 5> outside = {-1, size, limits.highest, limits.lowest, 0x1p30};
+        generate(tensor, [&](std::uint64_t bits, std::size_t /*index*/) {
+            return for_timing_ || (bits >> 61) != 0 ? uniform(bits, 0, size - 1)
+                                                    : outside.at(bits % outside.size());
+        });
+    }
+
+    /// If the node is an input or a table of the program, fills it to suit what is done with it.
     void fill_named(std::size_t node) {
         const Program& program = problem_.program;
-        if (program.nodes[node].kind != Node::Kind::input) return;
+        const Node::Kind kind = program.nodes[node].kind;
+        if (kind != Node::Kind::input && kind != Node::Kind::gather) return;
         const int tensor = key::named(program.nodes[node].which);
         const auto is_operand = [&](algorithm alg, std::size_t position) {
             return std::any_of(program.nodes.begin(), program.nodes.end(), [&](const Node& user) {
@@ -172,12 +203,14 @@ private:
         };
         if (const std::optional<double> value = program.tensors[program.nodes[node].which].value) {
             inputs_[tensor] = {*value};
+        } else if (const std::optional<double> size = table_size(node)) {
+            fill_indices(tensor, *size);
         } else if (is_operand(algorithm::binary_select, 0)) {
             fill_condition(tensor);
         } else if (is_operand(algorithm::eltwise_log, 0) || is_operand(algorithm::eltwise_sqrt, 0) ||
                    is_operand(algorithm::eltwise_pow, 0)) {
             fill_multiplier(tensor);
-            for (double& size : inputs_[tensor]) size = std::abs(size);
+            for (double& factor : inputs_[tensor]) factor = std::abs(factor);
         } else if (is_operand(algorithm::binary_mul, 0) || is_operand(algorithm::binary_mul, 1) ||
                    is_operand(algorithm::binary_div, 1)) {
             fill_multiplier(tensor);
@@ -188,6 +221,7 @@ private:
 
     const Problem& problem_;
     std::uint64_t seed_;
+    bool for_timing_;
     FillPlan plan_;
     Inputs inputs_;
 };
@@ -195,6 +229,7 @@ private:
 }  // namespace
 
 Inputs make_inputs(const Problem& problem, const FillOptions& options) {
+    if (problem.driver == Driver::attention) return make_attention_inputs(problem, options);
     return Filler(problem, options).fill();
 }
 

@@ -26,6 +26,8 @@ Spread widest_spread(const TypeInfo& type, int bits, bool positive) {
 int product_bits(const Problem& problem) {
     const TypeInfo& src = info(problem.src().type);
     const TypeInfo& weights = info(problem.weights().type);
+    // The library rounds such a src to integers, so its bits never enter a sum.
+    if (problem.dynamic_src_group) return src.bits + weights.bits;
     int scale_bits = 0;
     for (const int tensor : {key::src, key::weights}) {
         if (problem.scales_vary_along_k(tensor)) scale_bits += inner_scale_bits;

@@ -10,6 +10,7 @@ namespace epifuse::bench {
 
 void add_scales(Problem& problem, std::string_view text);
 void add_zero_points(Problem& problem, std::string_view text);
+void set_dynamic_src(Problem& problem, std::string_view text);
 void add_post_ops(Problem& problem, std::string_view text);
 void add_program(Problem& problem, std::string_view text);
 

@@ -1,5 +1,6 @@
 #include "bench/parse/case_options.hpp"
 
+#include "bench/parse/attention.hpp"
 #include "bench/parse/attributes.hpp"
 #include "bench/parse/fields.hpp"
 #include "bench/parse/runtime_dims.hpp"
@@ -103,6 +104,7 @@ std::vector<CaseOption> make_options() {
     const std::vector<Driver> elementwise = {reorder, standalone};
     const std::vector<Driver> biased = {matmul, ip, conv, gated, standalone};
     const std::vector<Driver> strided = {matmul, reorder, conv, gated, standalone};
+    const std::vector<Driver> scaled = {matmul, ip, reorder, conv, gated, standalone};
     const std::vector<Driver>& all = all_drivers();
     constexpr std::string_view skips = "Not covered: any value that turns it on skips the case.";
     return {
@@ -110,6 +112,26 @@ std::vector<CaseOption> make_options() {
         {"dir", layers, "FWD_B", set_direction, "DIR",
          "FWD_B (with an f32 bias), FWD_D or FWD_I. The BWD_ directions skip the case."},
         {"dt", products, "f32", set_data_types, "TYPE|SRC:WEI:DST", "The types of src, weights and dst."},
+        {"dt",
+         {attention},
+         "f32",
+         set_attention_types,
+         "TYPE|Q:K:V:DST",
+         "The types of queries, keys, values and dst."},
+        {"query-lengths",
+         {attention},
+         "",
+         set_query_lengths,
+         "random|N[xN...]",
+         "How many queries each sequence has. A list repeats over the batch, and is cut to the descriptor's "
+         "q."},
+        {"key-lengths", {attention}, "", set_key_lengths, "random|N[xN...]", "The same for keys, and k."},
+        {"page-size",
+         {attention},
+         "0",
+         set_page_size,
+         "N",
+         "Unless 0, keys and values lie in shuffled pages of N keys."},
         {"cfg", products, "", set_configuration, "TYPES", "The older spelling of --dt, such as u8s8f32."},
         {"sdt", {reorder}, "f32", set_type_of<key::src>, "TYPE", "The type of src."},
         {"sdt",
@@ -130,6 +152,16 @@ std::vector<CaseOption> make_options() {
         {"dtag", elementwise, "abx", set_tag_of<key::dst>, "TAG", "The layout of dst."},
         {"strides", strided, "", set_strides, "SRC[:WEI]:DST",
          "Strides such as 48x1, in place of tags. Any of the lists may be empty."},
+        {"qtag", {attention}, "abx", set_tag_of<key::queries>, "TAG", "The layout of queries."},
+        {"ktag", {attention}, "abx", set_tag_of<key::keys>, "TAG", "The layout of keys."},
+        {"vtag", {attention}, "abx", set_tag_of<key::values>, "TAG", "The layout of values."},
+        {"dtag", {attention}, "abx", set_tag_of<key::dst>, "TAG", "The layout of dst."},
+        {"strides",
+         {attention},
+         "",
+         set_attention_strides,
+         "Q:K:V:DST",
+         "Strides in place of tags. Any of the lists may be empty."},
         {"alg", {conv}, "direct", set_algorithm, "ALG", "direct, auto or wino."},
         {"tile",
          {standalone},
@@ -137,10 +169,16 @@ std::vector<CaseOption> make_options() {
          set_tile,
          "ROWSxCOLUMNS",
          "Runs it through tile_epilogue, in tiles of that size."},
-        {"attr-scales", all, "", add_scales, "QUANTIZATION[+...]",
+        {"attr-scales", scaled, "", add_scales, "QUANTIZATION[+...]",
          "Scales of src, wei or dst; f32 by default."},
-        {"attr-zero-points", all, "", add_zero_points, "QUANTIZATION[+...]",
+        {"attr-zero-points", scaled, "", add_zero_points, "QUANTIZATION[+...]",
          "Zero points of src, wei or dst; s32 by default."},
+        {"attr-dynamic-src",
+         {matmul, gated},
+         "",
+         set_dynamic_src,
+         "row|GROUP",
+         "The library rounds src to s8, with a scale for each row, or for each GROUP neighbours along K."},
         {"attr-post-ops", all, "", add_post_ops, "POST_OP[+...]", "The chain of post-ops."},
         {"epilogue", all, "", add_program, "'STATEMENT[; ...]'", "A program, in the place of post-ops."},
         {"runtime_dims_masks",
@@ -155,7 +193,7 @@ std::vector<CaseOption> make_options() {
          "strict, bf16, f16, tf32, bf16x3 or any. With true, floating-point src takes integer weights."},
         {"attr-acc-mode", all, "strict", set_accumulation, "MODE", "strict, relaxed, any, s32, f32 or f16."},
         {"attr-deterministic", all, "false", set_deterministic, "BOOL", "Asks for deterministic results."},
-        {"attr-rounding-mode", all, "", set_rounding, "dst:MODE[:SEED]", "environment or stochastic."},
+        {"attr-rounding-mode", scaled, "", set_rounding, "dst:MODE[:SEED]", "environment or stochastic."},
         {"attr-fp8-overflow", all, "saturate", set_fp8_overflow, "MODE",
          "saturate, or non_finite as in oneDNN: NaN in f8_e4m3, infinity in f8_e5m2."},
         {"attr-dropout", all, "", require_off, "VALUE", skips},
@@ -186,8 +224,9 @@ std::vector<const CaseOption*> case_options(Driver driver) {
 }
 
 const std::vector<Driver>& all_drivers() {
-    static const std::vector<Driver> drivers = {Driver::matmul, Driver::ip,    Driver::reorder,
-                                                Driver::conv,   Driver::gated, Driver::standalone};
+    static const std::vector<Driver> drivers = {Driver::matmul,   Driver::ip,    Driver::reorder,
+                                                Driver::conv,     Driver::gated, Driver::standalone,
+                                                Driver::attention};
     return drivers;
 }
 
@@ -198,6 +237,7 @@ std::string_view driver_name(Driver driver) {
         case Driver::reorder: return "reorder";
         case Driver::gated: return "gated";
         case Driver::standalone: return "standalone";
+        case Driver::attention: return "attention";
         case Driver::conv: break;
     }
     return "conv";

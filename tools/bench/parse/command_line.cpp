@@ -58,7 +58,8 @@ private:
     CaseSettings& settings() {
         if (!settings_)
             throw UsageError(
-                "name a driver first: --matmul, --ip, --reorder, --conv, --gated or --standalone");
+                "name a driver first: --matmul, --ip, --reorder, --conv, --gated, --standalone or "
+                "--attention");
         return *settings_;
     }
 
@@ -170,6 +171,7 @@ std::string repro_prefix(const RunOptions& options) {
     if (options.mode != "C" && options.mode != "L") prefix += fmt::format("--mode={} ", options.mode);
     if (options.on_gpu) prefix += "--engine=gpu ";
     if (options.versus_onednn) prefix += options.tax && options.times() ? "--tax " : "--vs=onednn ";
+    if (options.other_threads != 0) prefix += fmt::format("--other-threads={} ", options.other_threads);
     if (options.cold_cache != ColdCache::none) {
         prefix += options.cold_cache == ColdCache::all ? "--cold-cache=all " : "--cold-cache=wei ";
     }

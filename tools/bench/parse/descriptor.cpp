@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "bench/parse/attention.hpp"
 #include "bench/parse/text.hpp"
 #include "bench/problem/errors.hpp"
 
@@ -66,6 +67,7 @@ Descriptor parse_descriptor(Driver driver, std::string_view text) {
         case Driver::standalone: descriptor.problem = parse_elementwise(descriptor.sizes); break;
         case Driver::ip:
         case Driver::conv: descriptor.problem = parse_layer(driver, descriptor.sizes); break;
+        case Driver::attention: descriptor.problem = parse_attention(descriptor.sizes); break;
     }
     descriptor.problem.driver = driver;
     return descriptor;

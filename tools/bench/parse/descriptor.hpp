@@ -1,5 +1,5 @@
 // Problem descriptors: 3x4:4x5 for matmul and gated, 2x3x4 for reorder and standalone,
-// mb2ic3ih8oc4kh3 for conv and ip.
+// mb2ic3ih8oc4kh3 for conv and ip, h8q37k300d64 for attention.
 #pragma once
 
 #include <string>

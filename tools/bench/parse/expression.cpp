@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <limits>
+#include <span>
 
 #include <fmt/core.h>
 
@@ -49,24 +50,38 @@ Function find_function(std::string_view name) {
     static const std::vector<std::pair<std::string_view, Function>> functions = {
         {"abs", {eltwise_abs}},
         {"clip", {eltwise_clip, 1, 2}},
+        {"cos", {eltwise_cos}},
         {"elu", {eltwise_elu, 1, 1, 1}},
+        {"erf", {eltwise_erf}},
         {"exp", {eltwise_exp}},
         {"gelu_erf", {eltwise_gelu_erf}},
         {"gelu_tanh", {eltwise_gelu_tanh}},
         {"hardsigmoid", {eltwise_hardsigmoid, 1, 2}},
         {"hardswish", {eltwise_hardswish, 1, 2}},
         {"index", {undef, 0, 1}},
+        {"layer_norm", {undef, 1, 1}},
         {"linear", {eltwise_linear, 1, 2}},
         {"log", {eltwise_log}},
+        {"log_softmax", {undef}},
         {"logistic", {eltwise_logistic}},
         {"max", {binary_max, 2}},
         {"min", {binary_min, 2}},
         {"mish", {eltwise_mish}},
         {"pow", {eltwise_pow, 1, 1}},
         {"relu", {eltwise_relu, 1, 1, 0}},
+        {"rms_norm", {undef, 1, 1}},
+        {"rotate_half", {undef}},
         {"round", {eltwise_round}},
+        {"row_absmax", {undef}},
+        {"row_max", {undef}},
+        {"row_mean", {undef}},
+        {"row_min", {undef}},
+        {"row_sum", {undef}},
+        {"rsqrt", {undef}},
         {"select", {binary_select, 3}},
+        {"sin", {eltwise_sin}},
         {"soft_relu", {eltwise_soft_relu, 1, 1, 1}},
+        {"softmax", {undef}},
         {"sqrt", {eltwise_sqrt}},
         {"square", {eltwise_square}},
         {"swish", {eltwise_swish, 1, 1, 1}},
@@ -110,6 +125,14 @@ float ExpressionReader::read_number() {
     const int node = read();
     if (nodes_[node].kind != Node::Kind::number) scanner_.refuse(place, "expected a plain number");
     return nodes_[node].number;
+}
+
+int ExpressionReader::read_whole_number(std::string_view what, int lowest, int highest) {
+    const std::size_t place = scanner_.place();
+    const double value = read_number();
+    if (value != std::trunc(value) || value < lowest || value > highest)
+        scanner_.refuse(place, fmt::format("{} must be a whole number from {} to {}", what, lowest, highest));
+    return static_cast<int>(value);
 }
 
 int ExpressionReader::read_operators(int least_precedence) {
@@ -173,7 +196,38 @@ int ExpressionReader::look_up(const std::string& name, std::size_t place) {
                                 nearest_word(name, known)));
 }
 
+int ExpressionReader::formula(std::string_view function, int x, float epsilon) {
+    const auto inner = [&](std::string_view name, int argument) { return formula(name, argument, epsilon); };
+    const auto inverse = [&](int value) { return operation(binary_div, {number(1), value}); };
+    if (function == "rsqrt") return inverse(operation(eltwise_sqrt, {x}));
+    if (function == "row_sum") return row(reduction::sum, x);
+    if (function == "row_max") return row(reduction::max, x);
+    if (function == "row_min") return row(reduction::min, x);
+    if (function == "row_absmax") return row(reduction::absmax, x);
+    if (function == "row_mean")
+        return operation(binary_div, {inner("row_sum", x), add({.kind = Node::Kind::row_length})});
+    if (function == "layer_norm") return inner("rms_norm", operation(binary_sub, {x, inner("row_mean", x)}));
+    if (function == "rms_norm") {
+        const int variance = inner("row_mean", operation(eltwise_square, {x}));
+        return operation(binary_mul, {x, inner("rsqrt", operation(binary_add, {variance, number(epsilon)}))});
+    }
+    const int shifted = operation(binary_sub, {x, inner("row_max", x)});
+    const int powers = operation(eltwise_exp, {shifted});
+    const int total = inner("row_sum", powers);
+    if (function == "softmax") return operation(binary_mul, {powers, inverse(total)});
+    return operation(binary_sub, {shifted, operation(eltwise_log, {total})});
+}
+
+int ExpressionReader::read_rotation() {
+    const int x = read();
+    if (!scanner_.take(",")) scanner_.refuse_for_lack_of("',': rotate_half takes 2 arguments");
+    const int half = read_whole_number("the half", 1, largest_whole_number);
+    if (!scanner_.take(")")) scanner_.refuse_for_lack_of("')': rotate_half takes 2 arguments");
+    return add({.kind = Node::Kind::rotation, .which = half, .operands = {x}});
+}
+
 int ExpressionReader::read_call(const std::string& name, std::size_t place) {
+    if (name == "rotate_half") return read_rotation();
     const Function function = scanner_.blaming(place, [&] { return find_function(name); });
     const int most = function.values + function.numbers;
     const int least = function.default_alpha ? most - 1 : most;
@@ -196,6 +250,13 @@ int ExpressionReader::read_call(const std::string& name, std::size_t place) {
         if (axis != std::trunc(axis) || axis < -EPIFUSE_MAX_NDIMS || axis >= EPIFUSE_MAX_NDIMS)
             scanner_.refuse(place, fmt::format("no tensor has an axis {}", axis));
         return add({.kind = Node::Kind::index, .which = static_cast<int>(axis)});
+    }
+    if (function.alg == undef) {
+        const std::size_t first = nodes_.size();
+        const int last = formula(name, values[0], numbers[0]);
+        for (Node& inside : std::span(nodes_).subspan(first)) inside.is_inside_call = true;
+        nodes_[last].call = {name, values[0], numbers[0]};
+        return last;
     }
     if (function.alg == eltwise_pow) numbers = {1, numbers[0]};
     const int call = operation(function.alg, std::move(values));

@@ -10,6 +10,9 @@
 
 namespace epifuse::bench {
 
+/// The numbers of a program are f32, which holds every whole one up to this.
+inline constexpr int largest_whole_number = 1 << 24;
+
 /// Appends to a list of nodes. Each `int` here is a place in that list.
 class ExpressionReader {
 public:
@@ -18,6 +21,8 @@ public:
     int read() { return read_operators(0); }
     /// An expression that must be a plain number.
     float read_number();
+    /// One that must be a whole number in a range. `what` names it in a message.
+    int read_whole_number(std::string_view what, int lowest, int highest);
 
     int add(Node node);
     /// Later expressions may use `name` for `node`.
@@ -30,6 +35,12 @@ private:
     int read_unary();
     int read_primary();
     int read_call(const std::string& name, std::size_t place);
+    int read_rotation();
+    /// The nodes of a function that the library composes of others.
+    int formula(std::string_view function, int x, float epsilon);
+    int row(reduction kind, int x) {
+        return add({.kind = Node::Kind::row, .which = static_cast<int>(kind), .operands = {x}});
+    }
     int look_up(const std::string& name, std::size_t place);
     int number(float value) { return add({.number = value}); }
     int operation(algorithm alg, std::vector<int> operands);

@@ -52,7 +52,7 @@ int parse_mask(std::string_view text, const Problem& problem, int tensor) {
 }
 
 TensorSpec parse_operand(const Problem& problem, DataType type, const Words& fields, int default_mask) {
-    const Dims& dst = problem.dst().dims;
+    const Dims dst = problem.epilogue_dims();
     const int mask = fields.empty() ? default_mask : parse_mask(fields[0], problem, 0);
     TensorSpec operand{.dims = masked(dst, mask), .type = type, .mask = mask};
     if (fields.size() > 1) {

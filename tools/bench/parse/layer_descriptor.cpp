@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "bench/parse/descriptor.hpp"
-#include "bench/parse/text.hpp"
+#include "bench/parse/named_sizes.hpp"
 #include "bench/problem/errors.hpp"
 
 namespace epifuse::bench {
@@ -9,46 +9,18 @@ namespace {
 
 constexpr std::int64_t largest_size = std::int64_t{1} << 48;
 
-/// The named sizes of a descriptor.
-class Entries {
-public:
-    Entries(std::string_view text, const Words& valid) {
-        constexpr std::string_view digits = "-0123456789";
-        while (!text.empty()) {
-            const std::string_view name = text.substr(0, text.find_first_of(digits));
-            if (!contains(valid, name)) refuse_word("size", name, valid);
-            text.remove_prefix(name.size());
-            const std::string_view value = text.substr(0, text.find_first_not_of(digits));
-            values_[std::string(name)] = parse_integer(value, name, 0, largest_size);
-            text.remove_prefix(value.size());
-            if (text.starts_with('_')) text.remove_prefix(1);
-        }
-    }
-
-    bool has(const std::string& name) const { return values_.contains(name); }
-    std::int64_t get(const std::string& name, std::int64_t otherwise = 0) const {
-        return has(name) ? values_.at(name) : otherwise;
-    }
-    std::int64_t positive(const std::string& name, std::int64_t otherwise = 0) const {
-        if (get(name, otherwise) == 0) throw UsageError(fmt::format("{} is missing or 0", name));
-        return get(name, otherwise);
-    }
-
-    /// Whether anything but defaults is said about the spatial axis d, h or w.
-    bool mentions(char axis) const {
-        return get({'s', axis}, 1) != 1 || get({'i', axis}) != 0 || get({'o', axis}) != 0 ||
-               get({'k', axis}) != 0 || get({'p', axis}) != 0 || get({'d', axis}) != 0;
-    }
-
-private:
-    std::map<std::string, std::int64_t> values_;
-};
+/// Whether anything but defaults is said about the spatial axis d, h or w.
+bool mentions(const NamedSizes& entries, char axis) {
+    return entries.get({'s', axis}, 1) != 1 || entries.get({'i', axis}) != 0 ||
+           entries.get({'o', axis}) != 0 || entries.get({'k', axis}) != 0 || entries.get({'p', axis}) != 0 ||
+           entries.get({'d', axis}) != 0;
+}
 
 /// For each spatial axis, the letter that gives its sizes: d alone means a cube, and h alone a square.
-std::string_view spatial_letters(const Entries& entries) {
-    const bool height = entries.mentions('h');
-    const bool width = entries.mentions('w');
-    if (entries.mentions('d')) {
+std::string_view spatial_letters(const NamedSizes& entries) {
+    const bool height = mentions(entries, 'h');
+    const bool width = mentions(entries, 'w');
+    if (mentions(entries, 'd')) {
         if (height != width) throw UsageError("with depth, give both height and width, or neither");
         return height ? "dhw" : "ddd";
     }
@@ -61,7 +33,7 @@ std::int64_t product(std::int64_t a, std::int64_t b) {
     return a * b;
 }
 
-void add_window_axis(Problem& problem, const Entries& entries, char axis) {
+void add_window_axis(Problem& problem, const NamedSizes& entries, char axis) {
     const std::int64_t input = entries.positive({'i', axis});
     const std::int64_t kernel = entries.positive({'k', axis});
     const std::int64_t stride = entries.positive({'s', axis}, 1);
@@ -97,7 +69,7 @@ Problem parse_layer(Driver driver, std::string_view sizes) {
         valid.insert(valid.end(), {"g", "oh", "ow", "od", "kh", "kw", "kd", "sh", "sw", "sd", "ph", "pw",
                                    "pd", "dh", "dw", "dd"});
     }
-    const Entries entries(sizes, valid);
+    const NamedSizes entries(sizes, valid, largest_size);
     const std::int64_t batch = entries.get("mb", 2);
     const std::int64_t inputs = entries.positive("ic");
     const std::int64_t outputs = entries.positive("oc");

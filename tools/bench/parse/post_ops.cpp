@@ -87,7 +87,7 @@ void read_eltwise(PostOp& op, std::string_view text) {
 
 void read_prelu(Problem& problem, PostOp& op, std::string_view text) {
     const Words fields = split_fields(text, ':', 2, "prelu[:MASK]");
-    const Dims& dst = problem.dst().dims;
+    const Dims dst = problem.epilogue_dims();
     if (fields.size() > 1) op.mask = parse_mask(fields[1], problem, 0) & ((1 << dst.size()) - 1);
     problem.tensors[key::slopes(problem.post_ops.size())] = {masked(dst, op.mask), DataType::f32,
                                                              letter_tag("axb", dst.size())};

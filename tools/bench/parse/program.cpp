@@ -24,7 +24,9 @@ public:
             if (!scanner_.is_at(";")) read_statement();
             if (!scanner_.at_end() && !scanner_.take(";")) scanner_.refuse_for_lack_of("an operator or ';'");
         }
-        if (program_.result < 0) scanner_.refuse_for_lack_of("'dst = ...' before the end");
+        const auto is_output = [](const NamedTensor& tensor) { return tensor.is_output; };
+        if (program_.result < 0 && std::none_of(program_.tensors.begin(), program_.tensors.end(), is_output))
+            scanner_.refuse_for_lack_of("'dst = ...' before the end");
         for (const auto& [name, declared] : declarations_) {
             const NamedTensor& tensor = program_.tensors[declared.index];
             if (tensor.is_output && tensor.written < 0)
@@ -37,6 +39,14 @@ private:
         std::size_t index;
         std::size_t place;
         bool has_mask = false;
+        std::optional<int> input_node = {};  ///< Of an input or a scalar.
+    };
+
+    /// What stands in parentheses after a table's name.
+    struct Lookup {
+        int indices;
+        int axis;
+        int size;
     };
 
     void read_statement() {
@@ -49,9 +59,47 @@ private:
         const std::string second = name == "dst" ? "" : scanner_.take_name();
         if (second.empty()) scanner_.refuse_for_lack_of("'='");
         const std::string_view keyword = scanner_.blaming(place, [&] {
-            return parse_word(name, "declaration", {"input", "scalar", "output"});
+            return parse_word(name, "declaration", {"input", "scalar", "gather", "output"});
         });
         read_declaration(keyword, second, second_place);
+    }
+
+    Lookup read_lookup() {
+        const auto expect = [&](std::string_view symbol) {
+            if (!scanner_.take(symbol))
+                scanner_.refuse_for_lack_of(
+                    fmt::format("'{}': write gather NAME(INDICES, AXIS, SIZE):TYPE", symbol));
+        };
+        expect("(");
+        const std::size_t place = scanner_.place();
+        const auto indices = declarations_.find(scanner_.take_name());
+        if (indices == declarations_.end() || !indices->second.input_node ||
+            problem_.tensors.at(key::named(indices->second.index)).type != DataType::s32) {
+            scanner_.refuse(place, "expected the name of an s32 input or scalar");
+        }
+        expect(",");
+        const int axis =
+            expressions_.read_whole_number("the axis", -EPIFUSE_MAX_NDIMS, EPIFUSE_MAX_NDIMS - 1);
+        expect(",");
+        const int size = expressions_.read_whole_number("the size", 0, largest_whole_number);
+        expect(")");
+        return {*indices->second.input_node, axis, size};
+    }
+
+    /// Makes a table of the tensor that was declared last, and returns the node that reads it.
+    int add_gather(const Lookup& lookup) {
+        const std::size_t index = program_.tensors.size() - 1;
+        program_.tensors[index].gathered_axis = lookup.axis;
+        TensorSpec& spec = problem_.tensors.at(key::named(index));
+        // The library refuses an axis that the table lacks.
+        if (const std::size_t axis = place_of_axis(lookup.axis, spec.dims); axis < spec.dims.size()) {
+            spec.dims[axis] = lookup.size;
+            *spec.mask &= ~(1 << (axis + problem_.dst().dims.size() - spec.dims.size()));
+        }
+        return expressions_.add({.kind = Node::Kind::gather,
+                                 .which = static_cast<int>(index),
+                                 .operands = {lookup.indices},
+                                 .follows_data = true});
     }
 
     void read_declaration(std::string_view keyword, const std::string& name, std::size_t place) {
@@ -61,6 +109,7 @@ private:
         }
         const std::size_t index = program_.tensors.size();
         const bool is_scalar = keyword == "scalar";
+        const Lookup lookup = keyword == "gather" ? read_lookup() : Lookup{};
         if (!scanner_.take(":")) scanner_.refuse_for_lack_of("':' and a data type");
         const std::size_t fields_place = scanner_.place();
         const std::string text = scanner_.take_until(";=");
@@ -79,9 +128,12 @@ private:
         if (is_scalar && scanner_.take("=")) tensor.value = info(spec.type).round(expressions_.read_number());
         if (!scanner_.at_end() && !scanner_.is_at(";")) scanner_.refuse_for_lack_of("';'");
         if (tensor.is_output) return;
+        if (keyword == "gather") return expressions_.define(name, add_gather(lookup));
         const Node input{
             .kind = Node::Kind::input, .which = static_cast<int>(index), .follows_data = !is_scalar};
-        expressions_.define(name, expressions_.add(input));
+        const int node = expressions_.add(input);
+        declarations_.at(name).input_node = node;
+        expressions_.define(name, node);
     }
 
     void read_assignment(const std::string& name, std::size_t place) {

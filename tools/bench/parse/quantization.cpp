@@ -101,4 +101,14 @@ void add_zero_points(Problem& problem, std::string_view text) {
     add_entries(problem, text, {"zero points", key::zero_points, DataType::s32, 0});
 }
 
+void set_dynamic_src(Problem& problem, std::string_view text) {
+    if (text.empty()) return;
+    if (text.find_first_of("-0123456789") == 0) {
+        problem.dynamic_src_group = parse_integer(text, "group", 1, std::numeric_limits<std::int64_t>::max());
+    } else {
+        parse_word(text, "group", {"row"});
+        problem.dynamic_src_group = 0;
+    }
+}
+
 }  // namespace epifuse::bench

@@ -57,6 +57,11 @@ void set_match(RunOptions& options, std::string_view text) {
     };
 }
 
+void set_other_threads(RunOptions& options, std::string_view text) {
+    constexpr int most_threads = 1024;
+    options.other_threads = static_cast<int>(parse_integer(text, "number of threads", 0, most_threads));
+}
+
 void set_time_limit(RunOptions& options, std::string_view text) {
     const double milliseconds = parse_float(text, "time");
     options.max_milliseconds = std::min(longest_milliseconds, std::max(shortest_milliseconds, milliseconds));
@@ -141,6 +146,8 @@ const std::vector<RunOption>& run_options() {
         {"match", set_match, "REGEX", "Runs only the cases whose line matches (POSIX basic syntax)."},
         {"start", set_count<&RunOptions::start, 0>, "N", "Skips the cases before number N."},
         {"repeats-per-prb", set_count<&RunOptions::repeats, 1>, "N", "Runs each case N times."},
+        {"other-threads", set_other_threads, "N",
+         "Unless 0, a check also creates and runs the case with N threads, and demands the same bits."},
         {"impl", set_names<false, &Filter::wanted>, "NAME,...",
          "Skips a case unless its kernel's name holds one."},
         {"skip-impl", set_names<false, &Filter::unwanted>, "NAME,...",

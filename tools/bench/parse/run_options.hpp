@@ -45,6 +45,7 @@ struct RunOptions {
     std::int64_t verbosity = 0;
     std::int64_t start = 0;
     std::int64_t repeats = 1;
+    int other_threads = 0;
     double max_milliseconds = 3000;
     std::int64_t fixed_runs = 0;
     ColdCache cold_cache = ColdCache::none;

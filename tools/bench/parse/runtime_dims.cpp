@@ -50,8 +50,9 @@ void set_runtime_dims(Problem& problem, std::string_view text) {
     const std::map<int, std::string> outputs = problem.outputs();
     for (auto& [tensor, spec] : problem.tensors) {
         if (!spec.mask) continue;
-        // Where an output has size 1 says what is reduced, which the library must know.
-        const int axes = *spec.mask | (outputs.contains(tensor) ? 0 : ones);
+        // Where an output has size 1 says what is reduced, which the library must know. It must also know
+        // a table's sizes.
+        const int axes = *spec.mask | (outputs.contains(tensor) || problem.is_table(tensor) ? 0 : ones);
         leave_open(spec, (open & axes) >> (rank - spec.dims.size()));
     }
 }

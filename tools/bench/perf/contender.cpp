@@ -20,6 +20,11 @@ std::size_t last_level_cache_size() {
     return size > 0 ? size : if_unknown;
 }
 
+/// A model has too many of these for them to stay in the cache from one token to the next.
+bool is_large_in_a_model(int tensor) {
+    return key::is_weights(tensor) || tensor == key::keys || tensor == key::values;
+}
+
 bool is_ordinary(double value) { return value == 0 || std::isnormal(static_cast<float>(value)); }
 
 }  // namespace
@@ -30,13 +35,16 @@ Contender::Contender(Operation& operation, const Problem& problem, const Inputs&
       arguments_(operation, problem, inputs, Placement::clear_of_guards, std::byte{0},
                  other != nullptr ? &other->arguments_ : nullptr) {
     times_.implementation = operation.implementation();
-    const Buffer& dst = arguments_.buffer(key::dst);
-    if (problem.has_sum()) old_dst_.assign(dst.data(), dst.data() + dst.size());
+    if (problem.has_sum()) {
+        const Buffer& dst = arguments_.buffer(key::dst);
+        old_dst_.assign(dst.data(), dst.data() + dst.size());
+    }
 
     std::vector<int> cold;
-    for (const auto& [tensor, spec] : problem.tensors) {
+    for (const auto& [tensor, spec] : problem.arguments()) {
         if (tensor == key::dst && problem.has_sum()) continue;
-        if (cold_cache == ColdCache::all || (cold_cache == ColdCache::weights && key::is_weights(tensor))) {
+        if (cold_cache == ColdCache::all ||
+            (cold_cache == ColdCache::weights && is_large_in_a_model(tensor))) {
             cold.push_back(tensor);
         }
     }

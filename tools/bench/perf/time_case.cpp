@@ -127,7 +127,7 @@ Timing time_case(const Case& timed, Operation& operation, const RunOptions& opti
         options.versus_onednn && !options.only_tax ? enter_onednn(problem, inputs, &epifuse) : nullptr;
     if (onednn != nullptr) onednn->is_scalar = is_scalar_code(*onednn->owned);
     Entry* baseline = nullptr;
-    if (options.versus_onednn && options.tax) {
+    if (options.versus_onednn && options.tax && problem.driver != Driver::attention) {
         Problem plain = tax_baseline(problem);
         baseline = enter_onednn(plain, make_inputs(plain, fill), nullptr);
         // Before AVX-512 oneDNN has no bf16, and its users run such a layer in f32.
@@ -146,7 +146,7 @@ Timing time_case(const Case& timed, Operation& operation, const RunOptions& opti
     if (onednn != nullptr) timing.onednn = onednn->contender.times();
     if (baseline != nullptr) timing.baseline = baseline->contender.times();
     timing.creation = operation.creation_times();
-    for (const auto& [tensor, spec] : problem.tensors) {
+    for (const auto& [tensor, spec] : problem.arguments()) {
         const auto size = static_cast<double>(epifuse.arguments().buffer(tensor).size());
         if (tensor == key::dst || !inputs.contains(tensor)) timing.output_bytes += size;
         if (inputs.contains(tensor)) timing.input_bytes += size;

@@ -34,6 +34,9 @@ inline Dims with_rank(Dims dims, std::size_t rank) {
     return dims;
 }
 
+/// An axis that counts from the end if it is negative, as a place in `dims`.
+inline std::size_t place_of_axis(int axis, const Dims& dims) { return axis + (axis < 0 ? dims.size() : 0); }
+
 /// The coordinates of the element at a row-major index.
 inline Dims coordinates(std::int64_t index, const Dims& dims) {
     Dims at(dims.size());

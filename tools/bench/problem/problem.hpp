@@ -19,7 +19,7 @@
 
 namespace epifuse::bench {
 
-enum class Driver { matmul, ip, reorder, conv, gated, standalone };
+enum class Driver { matmul, ip, reorder, conv, gated, standalone, attention };
 
 /// Tensors go by their execution keys, which Epifuse and oneDNN share.
 namespace key {
@@ -29,6 +29,12 @@ inline constexpr int bias = EPIFUSE_ARG_BIAS;
 inline constexpr int second_weights = EPIFUSE_ARG_WEIGHTS_1;
 inline constexpr int second_bias = EPIFUSE_ARG_BIAS_1;
 inline constexpr int dst = EPIFUSE_ARG_DST;
+inline constexpr int queries = EPIFUSE_ARG_QUERIES;  ///< The same as `src`.
+inline constexpr int keys = EPIFUSE_ARG_KEYS;
+inline constexpr int values = EPIFUSE_ARG_VALUES;
+inline constexpr int query_lengths = EPIFUSE_ARG_QUERY_LENGTHS;
+inline constexpr int key_lengths = EPIFUSE_ARG_KEY_LENGTHS;
+inline constexpr int page_table = EPIFUSE_ARG_PAGE_TABLE;
 inline constexpr int rounding_seed = EPIFUSE_ARG_ATTR_ROUNDING_SEED;
 constexpr int scales(int tensor) { return EPIFUSE_ARG_ATTR_SCALES | tensor; }
 constexpr int zero_points(int tensor) { return EPIFUSE_ARG_ATTR_ZERO_POINTS | tensor; }
@@ -84,6 +90,13 @@ struct Window {
     Dims padding_after;
 };
 
+/// What attention's tensors do not say.
+struct Sequences {
+    std::int64_t most_keys = 0;  ///< Pages may have room for more.
+    /// By key. A list repeats over the batch. If it is empty, the driver chooses the lengths.
+    std::map<int, Dims> lengths;
+};
+
 struct Modes {
     fpmath_mode fpmath = fpmath_mode::strict;
     bool fpmath_applies_to_integers = false;
@@ -98,11 +111,14 @@ struct Modes {
 struct Problem {
     Driver driver = Driver::matmul;
     bool on_gpu = false;
-    std::map<int, TensorSpec> tensors;         ///< Every argument of the execution.
+    std::map<int, TensorSpec> tensors;         ///< Those of the request, by key.
     std::map<int, Quantization> quantization;  ///< By `key::scales` and `key::zero_points`.
     std::vector<PostOp> post_ops;
     Program program;
     Window window;
+    Sequences sequences;
+    /// If the library is to quantise src: how many neighbours along K share a scale, or 0 for a whole row.
+    std::optional<std::int64_t> dynamic_src_group;
     Dims tile;  ///< Rows and columns, if a standalone epilogue takes its accumulator tile by tile.
     Modes modes;
     prop_kind direction = prop_kind::forward_inference;
@@ -112,6 +128,24 @@ struct Problem {
     const TensorSpec& src() const { return tensors.at(key::src); }
     const TensorSpec& weights() const { return tensors.at(key::weights); }
     const TensorSpec& dst() const { return tensors.at(key::dst); }
+
+    /// The sizes that post-ops and programs work on: dst's, or those of attention's scores.
+    Dims epilogue_dims() const {
+        Dims dims = dst().dims;
+        if (driver != Driver::attention) return dims;
+        dims.back() = tensors.at(key::keys).dims[2];
+        if (has(key::page_table)) dims.back() *= tensors.at(key::page_table).dims[1];
+        return dims;
+    }
+
+    bool writes_dst() const { return program.empty() || program.result >= 0; }
+
+    /// The tensors that an execution reads or writes.
+    std::map<int, TensorSpec> arguments() const {
+        std::map<int, TensorSpec> used = tensors;
+        if (!writes_dst()) used.erase(key::dst);
+        return used;
+    }
 
     /// A standalone epilogue may have no src, which is like an f32 one of zeros.
     DataType src_type() const { return has(key::src) ? src().type : DataType::f32; }
@@ -130,12 +164,19 @@ struct Problem {
 
     /// All that a run writes: the names, by key.
     std::map<int, std::string> outputs() const {
-        std::map<int, std::string> names = {{key::dst, "dst"}};
+        std::map<int, std::string> names;
+        if (writes_dst()) names[key::dst] = "dst";
         if (has_dynamic_scales()) names[key::scales(key::dst)] = "dst_scales";
         for (std::size_t index = 0; index < program.tensors.size(); ++index) {
             if (program.tensors[index].is_output) names[key::named(index)] = program.tensors[index].name;
         }
         return names;
+    }
+
+    bool is_table(int tensor) const {
+        return std::any_of(program.nodes.begin(), program.nodes.end(), [&](const Node& node) {
+            return node.kind == Node::Kind::gather && key::named(node.which) == tensor;
+        });
     }
 
     /// Whether the scales of a tensor apply inside the sum. A layer's K is its input channels.
@@ -176,6 +217,11 @@ struct Problem {
         if (multiplies_matrices()) return src().dims.back();
         const Dims& dims = weights().dims;
         return element_count(Dims(dims.begin() + (has_groups() ? 2 : 1), dims.end()));
+    }
+
+    /// How many neighbours along K share a scale, if the library quantises src.
+    std::int64_t dynamic_src_length() const {
+        return dynamic_src_group.value_or(0) == 0 ? reduction_length() : *dynamic_src_group;
     }
 };
 

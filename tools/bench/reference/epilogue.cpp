@@ -3,6 +3,7 @@
 #include <array>
 
 #include "bench/reference/conversion.hpp"
+#include "bench/reference/dynamic_src.hpp"
 #include "bench/reference/functions.hpp"
 #include "bench/reference/program.hpp"
 #include "bench/reference/sums.hpp"
@@ -77,6 +78,15 @@ private:
     void start(const Values& sums) {
         x_.resize(sums.size());
         met_extreme_.resize(sums.size());
+        if (problem_.dynamic_src_group) {
+            x_ = sums_with_dynamic_src(problem_, inputs_, sums);
+        } else {
+            round_exact_sums(sums);
+        }
+        if (problem_.has(key::bias)) add_operand(key::bias);
+    }
+
+    void round_exact_sums(const Values& sums) {
         const bool stays_integer = stores_sum_itself();
         const bool scaled = has_input_scales();
         advance([&](const Interval& /*x*/, std::size_t index) {
@@ -88,7 +98,6 @@ private:
             const double error = 3 * 0x1p-24 * std::abs(sum);
             return Interval{sum - error, sum + error}.with(to_f32(sum));
         });
-        if (problem_.has(key::bias)) add_operand(key::bias);
     }
 
     void add_operand(int tensor) {
@@ -161,6 +170,7 @@ private:
     }
 
     bool ends_in_function() const {
+        if (problem_.driver == Driver::attention) return false;  // Its functions end in the scores.
         if (!problem_.program.empty()) return ends_in_approximation(problem_.program);
         return !problem_.post_ops.empty() && is_approximated(problem_.post_ops.back());
     }

@@ -11,7 +11,7 @@ namespace epifuse::bench {
 
 /// What the post-ops or the program give, in a library of some accuracy.
 struct Results {
-    Expected unscaled;  ///< The f32 values that dst and its dynamic scales come from.
+    Expected unscaled;  ///< The f32 values that dst and its dynamic scales come from, if it is written.
     std::map<int, Expected> extra_outputs = {};  ///< By key, as they are stored.
 };
 

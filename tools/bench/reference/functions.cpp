@@ -57,6 +57,17 @@ Interval power(const Interval& x, double alpha, double beta, const ErrorBound& b
     return image(x, function, {0.0, -0.0});
 }
 
+/// `peak` is where the wave first reaches 1.
+Interval wave(const Interval& x, double peak, const ErrorBound& bound) {
+    constexpr double pi = std::numbers::pi;
+    constexpr double largest = 0x1p22;
+    const Interval inside{std::max(x.low, -largest), std::min(x.high, largest),
+                          x.nan || x.low < -largest || x.high > largest};
+    const double turn = peak + std::ceil((inside.low - peak) / pi) * pi;
+    return image(inside, [&](double value) { return within(bound, std::cos(value - peak)); },
+                 {turn, turn + pi});
+}
+
 Interval approximated(const PostOp& op, const Interval& x, const Accuracy& accuracy) {
     const double a = op.alpha;
     const double b = op.beta;
@@ -78,6 +89,9 @@ Interval approximated(const PostOp& op, const Interval& x, const Accuracy& accur
         case algorithm::eltwise_tanh: return elementary(std::tanh);
         case algorithm::eltwise_logistic: return elementary(logistic);
         case algorithm::eltwise_pow: return power(x, a, b, accuracy.power);
+        case algorithm::eltwise_sin: return wave(x, std::numbers::pi / 2, accuracy.other_functions);
+        case algorithm::eltwise_cos: return wave(x, 0, accuracy.other_functions);
+        case algorithm::eltwise_erf: return other([](double v) { return std::erf(v); }, {});
         case algorithm::eltwise_sqrt: return other([](double v) { return std::sqrt(v); }, {0});
         case algorithm::eltwise_elu:
             return other([&](double v) { return v > 0 ? v : a * std::expm1(v); }, {0});

@@ -4,6 +4,8 @@
 #include <functional>
 
 #include "bench/data/quantization.hpp"
+#include "bench/reference/attention.hpp"
+#include "bench/reference/dynamic_src.hpp"
 
 namespace epifuse::bench {
 namespace {
@@ -139,6 +141,7 @@ void convolve(const Problem& problem, const Values& src, const Values& weights, 
 /// sum inexact, so it goes into `outer_scale` instead.
 Values dequantize(const Problem& problem, const Inputs& inputs, int tensor, double& outer_scale) {
     Values values = inputs.at(tensor);
+    if (tensor == key::src && problem.dynamic_src_group) return as_quantized(std::move(values), problem);
     const auto combine = [&](int with, auto operation) {
         const Values& operand = inputs.at(with);
         for_each_offset(quantization_offsets(problem.quantization.at(with), problem.tensors.at(tensor).dims),
@@ -169,6 +172,7 @@ Values scaled_accumulator(const Problem& problem, const Inputs& inputs) {
 }  // namespace
 
 Values scaled_sums(const Problem& problem, const Inputs& inputs) {
+    if (problem.driver == Driver::attention) return attention_sums(problem, inputs);
     Values sums(element_count(problem.dst().dims));
     if (sums.empty()) return sums;
     if (problem.driver == Driver::standalone) return scaled_accumulator(problem, inputs);
@@ -183,6 +187,19 @@ Values scaled_sums(const Problem& problem, const Inputs& inputs) {
         if (problem.driver == Driver::conv) convolve(problem, src, weights, sums);
     }
     for (double& sum : sums) sum *= outer_scale;
+    return sums;
+}
+
+Values summed_magnitudes(const Problem& problem, const Inputs& inputs) {
+    double outer_scale = 1;
+    const auto magnitudes = [&](int tensor) {
+        Values values = dequantize(problem, inputs, tensor, outer_scale);
+        for (double& value : values) value = std::abs(value);
+        return values;
+    };
+    Values sums(element_count(problem.dst().dims));
+    if (!sums.empty()) multiply_matrices(problem, magnitudes(key::src), magnitudes(key::weights), sums);
+    for (double& sum : sums) sum *= std::abs(outer_scale);
     return sums;
 }
 

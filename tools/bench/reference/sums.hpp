@@ -6,8 +6,12 @@
 namespace epifuse::bench {
 
 /// For each element of dst, the sum of products of src and weights, after their zero points and scales.
-/// For a gated matmul it is the first, and for a standalone epilogue the scaled accumulator.
-/// On the driver's inputs only the last step, the multiplication by scalar scales, can round.
+/// For a gated matmul it is the first, and for a standalone epilogue the scaled accumulator. For
+/// attention there is one for each score. On the driver's inputs only the last step, the multiplication by
+/// scalar scales, can round, unless the library quantises src.
 Values scaled_sums(const Problem& problem, const Inputs& inputs);
+
+/// For a matmul: the same sums, of the products' magnitudes.
+Values summed_magnitudes(const Problem& problem, const Inputs& inputs);
 
 }  // namespace epifuse::bench

@@ -33,10 +33,11 @@ std::string best_time(const std::optional<RunTimes>& times) {
 std::string label_of(const Case& timed) {
     const Problem& problem = timed.problem;
     std::string text = timed.descriptor.name.empty() ? "" : timed.descriptor.name + " ";
-    for (const int tensor : {key::src, key::weights}) {
+    for (const int tensor : {key::src, key::weights, key::keys, key::values}) {
         if (problem.has(tensor)) text += fmt::format("{}:", info(problem.tensors.at(tensor).type).name);
     }
     text += fmt::format("{} {}", info(problem.dst().type).name, timed.descriptor.sizes);
+    if (problem.dynamic_src_group) text += " dynamic-src=" + timed.values.at("attr-dynamic-src");
     if (!problem.post_ops.empty()) text += " " + timed.values.at("attr-post-ops");
     if (!problem.program.empty()) text += " " + timed.values.at("epilogue");
     return text;

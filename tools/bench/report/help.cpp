@@ -21,6 +21,8 @@ Drivers and their descriptors (any may end in nNAME):
              i(nput) o(utput) k(ernel) s(tride) p(adding) d(ilation)
   --gated    as --matmul, with two weights and two biases   8x64:64x19
   --standalone  the epilogue alone: dst's sizes             2x8x19
+  --attention   mb h(eads) kh (key heads) q(ueries) k(eys)  mb2h8kh2q37k300d64
+             d (size of a query) e (size of a value)
 
   --batch=FILE
       Reads words from FILE: beside the including file, here, or among the installed cases.
@@ -53,13 +55,17 @@ Values:
            input NAME:TYPE[:MASK[:TAG[:STRIDES]]]   without a MASK, one value
            output NAME:TYPE[:MASK[:TAG[:STRIDES]]]  without a MASK, dst's sizes, or one value if reduced
            scalar NAME:TYPE [= NUMBER]              arrives at execution
+           gather NAME(INDICES, AXIS, SIZE):TYPE[:MASK[:TAG[:STRIDES]]]
+                                                    from a table with SIZE entries along AXIS, by an s32 input
            NAME = EXPRESSION                        writes dst or an output, or names a value
            OUTPUT = reduce_sum(EXPRESSION)          or reduce_max, reduce_min, reduce_absmax
   EXPRESSION
            Numbers, inf, nan, names, acc (or acc0), acc1 and index(AXIS); as in C, ! - * / + - < <= > >= ==
-           != && || and parentheses; select(C, X, Y) min(X, Y) max(X, Y); abs exp gelu_erf gelu_tanh log
-           logistic mish round sqrt square tanh (X); elu relu soft_relu swish (X[, ALPHA]); pow(X, EXPONENT);
-           clip hardsigmoid hardswish linear (X, ALPHA, BETA).
+           != && || and parentheses; select(C, X, Y) min(X, Y) max(X, Y); abs cos erf exp gelu_erf gelu_tanh
+           log logistic mish round rsqrt sin sqrt square tanh (X); elu relu soft_relu swish (X[, ALPHA]);
+           pow(X, EXPONENT); clip hardsigmoid hardswish linear (X, ALPHA, BETA); and along a row, row_sum
+           row_mean row_max row_min row_absmax softmax log_softmax (X); layer_norm rms_norm (X, EPSILON);
+           rotate_half(X, HALF).
   Template fields: %alg% %attr% %cfg% %ddt% %desc% %dir% %driver% %dt% %dtag% %engine% %flags% %idx% %impl%
            %mb% %name% %prb% %sdt% %stag% %wtag%; and, after an optional - 0 + (best, mean, worst) and K M G,
            %time% %clocks% %freq% %ops% %flops% %ibytes% %obytes% %iobytes% %bw% %ctime% %cpdtime% %cptime%.

@@ -89,6 +89,10 @@ std::map<std::string_view, std::string> texts(std::int64_t number, const Case& t
     if (problem.has(key::weights)) {
         types += fmt::format(":{}:{}", info(problem.weights().type).name, info(problem.dst().type).name);
     }
+    if (problem.driver == Driver::attention) {
+        for (const int tensor : {key::keys, key::values, key::dst})
+            types += fmt::format(":{}", info(problem.tensors.at(tensor).type).name);
+    }
     std::string attributes;
     for (const std::string_view option : split(timed.options, ' ')) {
         if (option.starts_with("--attr-"))
@@ -117,6 +121,10 @@ std::map<std::string_view, std::string> texts(std::int64_t number, const Case& t
 }  // namespace
 
 double operation_count(const Problem& problem) {
+    if (problem.driver == Driver::attention) {
+        return 2 * static_cast<double>(element_count(problem.epilogue_dims())) *
+               static_cast<double>(problem.src().dims.back() + problem.dst().dims.back());
+    }
     if (!problem.has(key::weights)) return 0;
     double count = (problem.driver == Driver::gated ? 4 : 2) *
                    static_cast<double>(element_count(problem.dst().dims)) *
@@ -145,6 +153,7 @@ std::string resolve_perf_template(std::string_view text, Driver driver) {
         {Driver::matmul, "%sdt%,%stag%,%wtag%,%dtag%"},
         {Driver::gated, "%sdt%,%stag%,%wtag%,%dtag%"},
         {Driver::standalone, "%sdt%,%ddt%,%stag%,%dtag%"},
+        {Driver::attention, "%sdt%,%dtag%"},
         {Driver::ip, "%dir%,%sdt%,%stag%,%wtag%,%dtag%"},
         {Driver::reorder, "%sdt%,%ddt%,%stag%,%dtag%,%flags%"},
         {Driver::conv, "%dir%,%sdt%,%stag%,%wtag%,%dtag%,%alg%"}};

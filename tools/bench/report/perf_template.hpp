@@ -9,7 +9,8 @@
 
 namespace epifuse::bench {
 
-/// Multiplications and additions. Those on a convolution's padding do not count.
+/// Multiplications and additions. Those on a convolution's padding do not count, but those that a mask
+/// or a sequence's length spares do.
 double operation_count(const Problem& problem);
 
 /// Throws a `UsageError` for an unknown field.
