@@ -52,9 +52,12 @@ if(EPIFUSE_BUILD_TOOLS)
     # The bridge needs oneDNN's headers, and the rest only compares with it. The library never links it.
     find_package(dnnl 3 CONFIG QUIET)
     add_subdirectory(tools/bench)
+    add_subdirectory(tools/pytorch)
     add_subdirectory(tools/speed)
     add_subdirectory(src/bridge)
     add_subdirectory(examples)
+    add_subdirectory(examples/files)
+    add_subdirectory(examples/minilm)
     add_subdirectory(examples/resnet50)
 endif()
 

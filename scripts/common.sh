@@ -6,6 +6,7 @@ build=${EPIFUSE_BUILD_DIR:-build}
 onednn=${EPIFUSE_ONEDNN_PREFIX:-$PWD/.deps/onednn}
 intel_opencl=$PWD/.deps/intel-opencl
 python_tools=$PWD/.deps/python
+pytorch=$PWD/.deps/pytorch
 
 say() { echo "== $*" >&2; }
 
@@ -28,11 +29,11 @@ need_packages() {
 
 need_build_packages() {
     need_packages g++ cmake ninja-build pkgconf libfmt-dev libxbyak-dev libstb-dev nlohmann-json3-dev \
-        ocl-icd-opencl-dev opencl-clhpp-headers "$@"
+        libutf8proc-dev ocl-icd-opencl-dev opencl-clhpp-headers "$@"
 }
 need_test_packages() {
     need_build_packages libgtest-dev libgmock-dev libzydis-dev qemu-user git clang libomp-dev libopenblas-dev \
-        pocl-opencl-icd oclgrind libclblast-dev python3 "$@"
+        pocl-opencl-icd oclgrind libclblast-dev python3 curl "$@"
 }
 
 has_onednn() { [[ -d $onednn/lib/cmake/dnnl ]]; }
@@ -83,4 +84,11 @@ need_python_tools() {
     need_packages python3-venv
     [[ -d $python_tools ]] || python3 -m venv "$python_tools"
     "$python_tools/bin/pip" install --quiet --disable-pip-version-check ruff==0.17.5 mypy==2.4.1 matplotlib==3.11.2
+}
+
+# Only for comparisons. It takes several gigabytes.
+need_pytorch() {
+    need_packages python3-venv python3-dev
+    [[ -d $pytorch ]] || python3 -m venv "$pytorch"
+    "$pytorch/bin/pip" install --quiet --disable-pip-version-check torch==2.16.0 transformers==5.27.1
 }

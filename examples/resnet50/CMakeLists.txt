@@ -1,11 +1,10 @@
-find_package(nlohmann_json 3 REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(stb REQUIRED IMPORTED_TARGET GLOBAL stb)
 
 # Only network.cpp knows which library runs the layers.
-add_library(resnet50_common OBJECT image.cpp main.cpp model.cpp pooling.cpp safetensors.cpp)
+add_library(resnet50_common OBJECT image.cpp main.cpp model.cpp pooling.cpp)
 target_link_libraries(resnet50_common
-    PUBLIC fmt::fmt epifuse_openmp epifuse_warnings PRIVATE nlohmann_json::nlohmann_json PkgConfig::stb)
+    PUBLIC example_files epifuse_openmp epifuse_warnings PRIVATE PkgConfig::stb)
 
 function(add_resnet50 name library)
     add_executable(${name} network.cpp)

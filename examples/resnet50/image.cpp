@@ -9,9 +9,13 @@
 #include <memory>
 #include <vector>
 
-#include "input_file.hpp"
+#include "files/input_file.hpp"
 
 namespace resnet50 {
+
+using files::read_file;
+using files::refuse;
+
 namespace {
 
 // From the configuration that is published with the weights: the crop is 95% of the shorter side.

@@ -10,10 +10,14 @@
 
 #include <fmt/core.h>
 
-#include "input_file.hpp"
+#include "files/input_file.hpp"
 #include "network.hpp"
 
 namespace resnet50 {
+
+using files::read_labels;
+using files::refuse;
+
 namespace {
 
 constexpr std::string_view usage = R"(Usage: resnet50 [OPTION]... WEIGHTS PICTURE

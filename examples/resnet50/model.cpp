@@ -6,10 +6,14 @@
 
 #include <fmt/format.h>
 
+#include "files/input_file.hpp"
 #include "image.hpp"
-#include "input_file.hpp"
 
 namespace resnet50 {
+
+using files::read_safetensors;
+using files::refuse;
+
 namespace {
 
 constexpr std::array blocks_in_stage{3, 4, 6, 3};

@@ -4,9 +4,12 @@
 #include <string>
 #include <vector>
 
-#include "safetensors.hpp"
+#include "files/safetensors.hpp"
 
 namespace resnet50 {
+
+using files::Shape;
+using files::Tensor;
 
 /// A convolution with its batch norm folded in, or the classifier.
 struct Layer {

@@ -7,6 +7,7 @@ from pathlib import Path
 from statistics import geometric_mean
 from string import Template
 
+import attention
 import beyond
 import chart
 import sections
@@ -30,7 +31,7 @@ def cpu_field(name: str) -> str:
     return str(re.findall(rf"^{name}\s*: (.*)$", Path("/proc/cpuinfo").read_text(), re.MULTILINE)[0])
 
 
-def write_results(bench: Bench, folder: Path, commit: str, resnet50_weights: Path, seed: int) -> None:
+def write_results(bench: Bench, folder: Path, commit: str, resnet50_weights: Path, pytorch: Path, seed: int) -> None:
     flags = cpu_field("flags").split()
     features = ", ".join(name for flag, name in FEATURES.items() if flag in flags)
     family, model = cpu_field("cpu family"), cpu_field("model")
@@ -60,6 +61,9 @@ def write_results(bench: Bench, folder: Path, commit: str, resnet50_weights: Pat
         scaling=sections.scaling(bench),
         megabytes=sections.stripped_megabytes(bench),
         programs=sections.programs(bench),
+        rows=sections.rows(bench),
+        attention=attention.against_pytorch(bench, pytorch),
+        decoding=attention.decoding(bench),
         runtime_rows=sections.runtime_rows(bench),
         types=sections.input_types(bench),
         reorders=sections.reorders(bench),
@@ -90,10 +94,13 @@ if __name__ == "__main__":
     parser.add_argument("outputs", type=Path, help="for the programs' outputs; those that it holds are used again")
     parser.add_argument("commit", help="that the build is of")
     parser.add_argument("resnet50_weights", type=Path)
+    parser.add_argument("pytorch", type=Path, help="a Python that has it")
     parser.add_argument("--seed", type=int, default=2, help="of the random shapes; tuning has seen only 1")
     given = parser.parse_args()
     given.outputs.mkdir(parents=True, exist_ok=True)
     saved = Path("docs/results")
-    write_results(Bench(given.build, given.outputs), saved, given.commit, given.resnet50_weights, given.seed)
+    write_results(
+        Bench(given.build, given.outputs), saved, given.commit, given.resnet50_weights, given.pytorch, given.seed
+    )
     for document in (Path("README.md"), Path("docs/performance.md")):
         document.write_text(with_headlines(document, saved))

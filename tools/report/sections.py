@@ -109,6 +109,14 @@ def programs(bench: Bench) -> str:
     return table(["Example", "Ratio", "Ratio without oneDNN's scalar steps"], rows)
 
 
+def rows(bench: Bench) -> str:
+    outputs = bench.run("rows", THREADS[-1], SPEED, "rows")
+    costs = medians_of(r"^(\S+) softmax (\S+) layer_norm (\S+) dynamic_int8 (\S+)$", outputs)
+    costs["**Geometric mean**"] = [statistics.geometric_mean(column) for column in zip(*costs.values(), strict=True)]
+    head = ["Shape", "Softmax", "Residual and layer norm", "Dynamic int8"]
+    return table(head, ([shape, *(f"{x:.2f}" for x in figures)] for shape, figures in costs.items()))
+
+
 def runtime_rows(bench: Bench) -> str:
     outputs = bench.run("runtime_rows", THREADS[-1], SPEED, "runtime-rows", processes=1)
     results = medians_of(r"^(\S+): creation (\S+) ms; code generated later (\d+) .* mean (\S+)$", outputs)

@@ -10,6 +10,8 @@ using Arguments = std::vector<std::string>;
 
 void peaks();
 void reorders();
+void rows();
+void decoding();
 void runtime_rows();
 void forms(const Arguments& driver_arguments);
 void programs();

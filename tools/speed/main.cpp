@@ -16,6 +16,9 @@ struct Benchmark {
 constexpr Benchmark benchmarks[] = {
     {"peaks", "The most products, and bytes from memory, that the threads manage in a second", speed::peaks},
     {"reorders", "Large reorders against memcpy", speed::reorders},
+    {"rows", "Softmax, layer norm and dynamic int8 against the bare matmul", speed::rows},
+    {"decoding", "Attention of one token over a cold cache, against reading the same memory",
+     speed::decoding},
     {"runtime-rows", "A matmul with a run-time M against a static one for each M", speed::runtime_rows},
     {"forms", "The cost model's choice against each forced form; give it a command line of epifuse-bench",
      nullptr, speed::forms},

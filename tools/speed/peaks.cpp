@@ -1,6 +1,5 @@
 // What OpenMP's threads can do at most: products of each type, and reading from memory.
 #include <fmt/core.h>
-#include <immintrin.h>
 #include <omp.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -9,8 +8,8 @@
 
 #include <array>
 
+#include "speed/bandwidth.hpp"
 #include "speed/benchmarks.hpp"
-#include "speed/race.hpp"
 
 namespace {
 
@@ -104,27 +103,9 @@ Peaks with_tiles(Peaks peaks) {
     return peaks;
 }
 
-/// Several streams keep more lines in flight than one.
-[[gnu::target("avx2")]] int read_lines(const char* first, std::size_t bytes, std::size_t streams) {
-    constexpr std::size_t line = 64;
-    const std::size_t stream_bytes = bytes / streams / line * line;
-    __m256i all = _mm256_setzero_si256();
-    for (std::size_t offset = 0; offset < stream_bytes; offset += line)
-        for (std::size_t stream = 0; stream < streams; ++stream)
-            all |=
-                _mm256_loadu_si256(reinterpret_cast<const __m256i*>(first + stream * stream_bytes + offset));
-    return _mm256_movemask_epi8(all);
-}
-
 void print_bandwidth() {
-    const std::vector<char> data(std::max(4 * sysconf(_SC_LEVEL3_CACHE_SIZE), 256L << 20), 1);
-    const std::size_t share = data.size() / omp_get_max_threads();
-    double seconds = std::numeric_limits<double>::infinity();
-    for (const std::size_t streams : {1, 2, 4, 8})
-        seconds = std::min(seconds, best_seconds_on_all_threads([&] {
-                               [[maybe_unused]] const volatile int kept =
-                                   read_lines(data.data() + omp_get_thread_num() * share, share, streams);
-                           }));
+    const std::vector<char> data(speed::cold_bytes(), 1);
+    const double seconds = std::ranges::min(speed::race(speed::readers_of(data), rounds));
     fmt::print("memory {:.1f} GB/s\n", static_cast<double>(data.size()) / seconds / 1e9);
 }
 

@@ -10,7 +10,7 @@
 
 #include "input_file.hpp"
 
-namespace resnet50 {
+namespace files {
 namespace {
 
 using nlohmann::json;
@@ -54,7 +54,7 @@ std::map<std::string, Tensor> read_safetensors(const std::string& path) try {
     for (const auto& [name, entry] : header.items()) {
         if (name == "__metadata__") continue;
         const std::string type = entry.at("dtype");
-        if (type == "I64") continue;  // Batch norm's count of training steps.
+        if (type == "I64") continue;  // Such as batch norm's count of training steps.
         if (type != "F32") refuse(path, "{} is {}, but only F32 weights are read", name, type);
         tensors[name] = read_tensor(path, name, entry, rest.substr(header_size));
     }
@@ -72,4 +72,4 @@ std::vector<std::string> read_labels(const std::string& path) try {
     refuse(path, "is not a config.json with class names under id2label: {}", failure.what());
 }
 
-}  // namespace resnet50
+}  // namespace files

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-namespace resnet50 {
+namespace files {
 
 using Shape = std::vector<std::int64_t>;
 
@@ -20,4 +20,4 @@ std::map<std::string, Tensor> read_safetensors(const std::string& path);
 /// The class names in a Hugging Face config.json, which is the other JSON that comes with weights.
 std::vector<std::string> read_labels(const std::string& path);
 
-}  // namespace resnet50
+}  // namespace files

@@ -9,7 +9,7 @@
 
 #include <fmt/core.h>
 
-namespace resnet50 {
+namespace files {
 
 /// Throws a message that starts with the file's name.
 template <class... Arguments>
@@ -28,4 +28,4 @@ inline std::string read_file(const std::string& path) {
     return bytes;
 }
 
-}  // namespace resnet50
+}  // namespace files

@@ -1,0 +1,10 @@
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(utf8proc QUIET IMPORTED_TARGET libutf8proc)
+if(NOT utf8proc_FOUND)
+    message(STATUS "No utf8proc: the MiniLM example is not built")
+    return()
+endif()
+
+add_executable(minilm encoder.cpp main.cpp tokenizer.cpp)
+target_link_libraries(minilm PRIVATE epifuse::epifuse epifuse_warnings example_files PkgConfig::utf8proc)
+set_target_properties(minilm PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

@@ -1,0 +1,2 @@
+add_test(NAME minilm COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/minilm_test.sh $<TARGET_FILE:minilm> ${PROJECT_SOURCE_DIR})
+set_tests_properties(minilm PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT OMP_WAIT_POLICY=passive)

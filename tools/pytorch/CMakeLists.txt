@@ -1,0 +1,3 @@
+add_library(epifuse_attention_peer MODULE attention_peer.cpp)
+target_link_libraries(epifuse_attention_peer PRIVATE epifuse::epifuse epifuse_warnings)
+set_target_properties(epifuse_attention_peer PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
