@@ -51,6 +51,12 @@ std::string random_types(RandomChoices& random) {
     return types;
 }
 
+/// Lengths from which each kind of kernel starts to cut the keys into slices, and a little more.
+int keys_for_slices(RandomChoices& random) {
+    const int shortest = 512 << random.between(0, 2);
+    return shortest + random.between(0, 255);
+}
+
 }  // namespace
 
 std::vector<std::string> random_attention(std::uint64_t seed, Size size) {
@@ -62,7 +68,9 @@ std::vector<std::string> random_attention(std::uint64_t seed, Size size) {
     const int heads = key_heads * (has_many_heads ? random.size(40) : random.between(1, 3));
     const int queries = has_many_heads || random.one_in(3) ? random.between(1, 4)
                                                            : random.size(size == Size::large ? 150 : 70);
-    const int keys = random.size(size == Size::small ? 70 : queries < 20 && !has_many_heads ? 2500 : 600);
+    const int most_keys = size == Size::small ? 70 : queries < 20 && !has_many_heads ? 2500 : 600;
+    const int keys =
+        heads * queries <= 120 && random.one_in(3) ? keys_for_slices(random) : random.size(most_keys);
     const int key_size = random.size(size == Size::large ? 140 : 40);
     const int value_size = random.one_in(2) ? key_size : random.size(has_long_keys && queries > 4 ? 40 : 140);
 
