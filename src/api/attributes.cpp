@@ -54,8 +54,8 @@ Quantization& quantization_of(const primitive_attr& handle, int arg, std::string
 }
 
 QuantizationParameter checked_parameter(std::string_view what, int mask, const Dims& groups, DataType type,
-                                        bool is_on_host) {
-    if (bits_of(type) == 0 || is_integer(type) != (what == "zero points"))
+                                        bool is_right_kind, bool is_on_host) {
+    if (bits_of(type) == 0 || !is_right_kind)
         refuse_invalid("{} cannot have the type {}", what, name_of(type));
     if (is_on_host && (mask != 0 || !groups.empty()))
         refuse_invalid("{} on the host are one value, but have the mask {} or groups", what, mask);
@@ -168,7 +168,8 @@ void primitive_attr::set_zero_points_mask(int arg, int mask) { set_zero_points(a
 
 void primitive_attr::set_scales(int arg, int mask, const memory::dims& groups, memory::data_type data_type,
                                 bool is_on_host, quantization_mode qmode) {
-    QuantizationParameter scales = checked_parameter("scales", mask, groups, data_type, is_on_host);
+    QuantizationParameter scales =
+        checked_parameter("scales", mask, groups, data_type, !is_integer(data_type), is_on_host);
     const bool is_dynamic = qmode == quantization_mode::dynamic_mx || qmode == quantization_mode::dynamic_fp;
     if (is_dynamic ? arg != EPIFUSE_ARG_DST : qmode != quantization_mode::static_sazp)
         refuse_invalid(
@@ -180,8 +181,10 @@ void primitive_attr::set_scales(int arg, int mask, const memory::dims& groups, m
 
 void primitive_attr::set_zero_points(int arg, int mask, const memory::dims& groups,
                                      memory::data_type data_type, bool is_on_host) {
+    const bool is_right_kind =
+        is_integer(data_type) || (arg == EPIFUSE_ARG_WEIGHTS && bits_of(data_type) >= 16);
     quantization_of(*this, arg, "zero points").zero_points =
-        checked_parameter("zero points", mask, groups, data_type, is_on_host);
+        checked_parameter("zero points", mask, groups, data_type, is_right_kind, is_on_host);
 }
 
 void primitive_attr::set_dynamic_src_quantization(memory::dim group) {

@@ -124,7 +124,9 @@ struct Contraction {
     std::shared_ptr<const Epilogue> src_quantizer{};
 
     bool has_integer_sums() const {
-        return is_integer(src_type) && !src_factors.scale && !weights_factors.scale;
+        const std::optional<Factor>& zero_point = weights_factors.zero_point;
+        return is_integer(src_type) && is_integer(weights_type) && !src_factors.scale &&
+               !weights_factors.scale && (!zero_point || is_integer(zero_point->operand.layout.type));
     }
 
     bool has_batched_weights() const {

@@ -89,6 +89,12 @@ std::uint32_t evaluate(const Graph& graph, const Node& node, const std::array<st
         case Op::exponent: return bits(std::logb(a));
         case Op::mantissa: return bits(mantissa(a));
         case Op::reciprocal: return bits(std::isnan(a) ? a : reciprocal(a));
+        case Op::lookup_bytes: {
+            std::uint32_t bytes = 0;
+            for (int shift = 0; shift < 32; shift += 8)
+                bytes |= byte_of(graph.tables[node.imm][(args[0] >> shift) % 16]) << shift;
+            return bytes;
+        }
         case Op::lookup_halves: {
             const Table& table = graph.tables[node.imm];
             return bits(table[args[0] % 32]) >> 16 | bits(table[(args[0] >> 16) % 32]);

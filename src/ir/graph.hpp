@@ -65,7 +65,8 @@ enum class Op : std::uint8_t {
     shift_right,
     shift_right_signed,
     to_float,
-    to_int,  // To nearest even. NaN and values out of range give INT32_MIN.
+    to_int,        // To nearest even. NaN and values out of range give INT32_MIN.
+    lookup_bytes,  // For each byte of a, which must be under 16: that entry of table `imm`, as a byte.
 
     // Rich ops: single instructions somewhere, and rewritten by `expand` for everywhere else.
     bit_select,     // The bits of b where those of a are set, and of c elsewhere.
@@ -111,6 +112,10 @@ struct Tensor {
 };
 
 using Table = std::vector<float>;
+/// An entry of a table for `lookup_bytes`, which is a whole number from -128 to 255.
+constexpr std::uint32_t byte_of(float entry) {
+    return static_cast<std::uint32_t>(static_cast<int>(entry)) & 0xff;
+}
 
 /// Stores and reductions are the roots. Tensor 0 is dst. No load sees what a store of the same graph wrote.
 struct Graph {

@@ -88,6 +88,10 @@ inline Value reciprocal(Value x) { return apply(Op::reciprocal, {x}); }
 inline Value lookup(std::span<const float> table, Value index) {
     return apply(Op::lookup, {index}, index.builder->declare(Table(table.begin(), table.end())));
 }
+/// The table has 16 entries.
+inline Value lookup_bytes(const Table& table, Value indices) {
+    return indices.builder->apply(Op::lookup_bytes, Type::i32, {indices}, indices.builder->declare(table));
+}
 /// The table has 32 entries, all exact in bf16.
 inline Value lookup_halves(const Table& table, Value indices) {
     return indices.builder->apply(Op::lookup_halves, Type::i32, {indices}, indices.builder->declare(table));

@@ -25,6 +25,7 @@ std::string print_immediate(const Graph& graph, const Node& node) {
         case Op::round: return std::array{"nearest", "down", "up"}.at(node.imm);
         case Op::compare: return std::array{"==", "!=", "<", "<=", "!<"}.at(node.imm);
         case Op::scale: return std::array{"normal", "whole"}.at(node.imm);
+        case Op::lookup_bytes:
         case Op::lookup_halves:
         case Op::lookup: return fmt::format("table {} of {}", node.imm, graph.tables[node.imm].size());
         case Op::block_max:

@@ -28,8 +28,9 @@ const char* find_fault(const Graph& graph, Id id) {
     for (const Id arg : node.arguments())
         if (arg < 0 || arg >= id) return "an argument does not come before it";
     if (!has_signature(graph, node)) return "its types do not match the op's signature";
-    if ((node.op == Op::lookup || node.op == Op::lookup_halves) && node.imm >= graph.tables.size())
-        return "its table is not declared";
+    const bool has_table =
+        node.op == Op::lookup || node.op == Op::lookup_halves || node.op == Op::lookup_bytes;
+    if (has_table && node.imm >= graph.tables.size()) return "its table is not declared";
     if ((is_load(node.op) || is_write(node.op)) && node.imm >= graph.tensors.size())
         return "its tensor is not declared";
 

@@ -97,16 +97,15 @@ void assign_factors(const Factors& src, const Factors& weights, bool corrects_su
                     Epilogue& epilogue) {
     const auto assign = [](bool is_inside, const std::optional<Factor>& factor, std::optional<Factor>& inside,
                            std::optional<Operand>& after) {
-        if (is_inside)
-            inside = factor;
-        else
-            after = operand_of(factor);
+        inside = is_inside ? factor : std::nullopt;
+        after = is_inside ? std::nullopt : operand_of(factor);
     };
     assign(varies_along_k(src.scale), src.scale, problem.src_factors.scale, epilogue.src_scale);
     assign(varies_along_k(weights.scale), weights.scale, problem.weights_factors.scale,
            epilogue.weights_scale);
 
     // Only integer sums are exact enough to have zero points taken out of them afterwards.
+    problem.weights_factors.zero_point = weights.zero_point;
     const bool can_wait = corrects_sums && problem.has_integer_sums() &&
                           !varies_along_k(weights.zero_point) &&
                           (!varies_along_k(src.zero_point) || is_plain_along_k(src.zero_point.value()));

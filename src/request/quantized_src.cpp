@@ -41,9 +41,10 @@ Program quantizing_program(const Dims& groups) {
 
 std::optional<QuantizedSrc> quantize_src(const Layout& src, DataType weights, const Attributes& attributes) {
     if (!attributes.dynamic_src_group) return std::nullopt;
-    if (is_integer(src.type) || !is_integer(weights))
+    if (is_integer(src.type) || (!is_integer(weights) && weights != DataType::f4_e2m1))
         refuse_invalid(
-            "dynamic src quantization is for a floating-point src and integer weights, not {} and {}",
+            "dynamic src quantization is for a floating-point src and integer or f4_e2m1 weights, not {} and "
+            "{}",
             name_of(src.type), name_of(weights));
     if (attributes.src.scales || attributes.src.zero_points)
         refuse_invalid(

@@ -136,7 +136,8 @@ void Request::check_types(const Contraction& problem) const {
     };
     for (const DataType type : {src, weights})
         if (type == DataType::s32 || type == DataType::e8m0) refuse("neither may be s32 or e8m0");
-    if (is_integer(src) && !is_integer(weights)) refuse("integer src needs integer weights");
+    if (is_integer(src) && !is_integer(weights) && !attributes.dynamic_src_group)
+        refuse("integer src needs integer weights");
     if (!is_integer(src) && is_integer(weights) && !attributes.fpmath_applies_to_int)
         refuse("it takes set_fpmath_mode(mode, true)");
 

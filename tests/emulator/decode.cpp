@@ -26,8 +26,9 @@ Operation find_operation(ZydisMnemonic mnemonic) {
 
 /// These have a second form under the same name, which takes a vector in its place.
 bool needs_immediate(ZydisMnemonic mnemonic) {
-    constexpr std::array mnemonics{ZYDIS_MNEMONIC_VPSLLW, ZYDIS_MNEMONIC_VPSLLD,    ZYDIS_MNEMONIC_VPSRLD,
-                                   ZYDIS_MNEMONIC_VPSRAD, ZYDIS_MNEMONIC_VPERMILPS, ZYDIS_MNEMONIC_VPERMQ};
+    constexpr std::array mnemonics{ZYDIS_MNEMONIC_VPSLLW,    ZYDIS_MNEMONIC_VPSLLD, ZYDIS_MNEMONIC_VPSLLQ,
+                                   ZYDIS_MNEMONIC_VPSRAW,    ZYDIS_MNEMONIC_VPSRLD, ZYDIS_MNEMONIC_VPSRAD,
+                                   ZYDIS_MNEMONIC_VPERMILPS, ZYDIS_MNEMONIC_VPERMQ};
     return std::count(mnemonics.begin(), mnemonics.end(), mnemonic) > 0;
 }
 

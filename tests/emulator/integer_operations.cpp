@@ -69,6 +69,8 @@ Vector resize(const Inputs& in) {
 
 Operation integer_operation(ZydisMnemonic mnemonic) {
     switch (mnemonic) {
+        case ZYDIS_MNEMONIC_VPADDW:
+            return pairwise<uint16_t, [](uint16_t a, uint16_t b) -> uint16_t { return a + b; }>;
         case ZYDIS_MNEMONIC_VPADDD: return pairwise<uint32_t, std::plus{}>;
         case ZYDIS_MNEMONIC_VPSUBD: return pairwise<uint32_t, std::minus{}>;
         case ZYDIS_MNEMONIC_VPMULLD: return pairwise<uint32_t, std::multiplies{}>;
@@ -86,6 +88,8 @@ Operation integer_operation(ZydisMnemonic mnemonic) {
         case ZYDIS_MNEMONIC_VPTERNLOGD: return ternary_logic;
         case ZYDIS_MNEMONIC_VPSLLW: return shift_left<uint16_t>;
         case ZYDIS_MNEMONIC_VPSLLD: return shift_left<uint32_t>;
+        case ZYDIS_MNEMONIC_VPSLLQ: return shift_left<std::uint64_t>;
+        case ZYDIS_MNEMONIC_VPSRAW: return shift_right<int16_t>;
         case ZYDIS_MNEMONIC_VPSRLD: return shift_right<uint32_t>;
         case ZYDIS_MNEMONIC_VPSRAD: return shift_right<int32_t>;
         case ZYDIS_MNEMONIC_VPMADDUBSW: return saturated_byte_products;
@@ -100,6 +104,7 @@ Operation integer_operation(ZydisMnemonic mnemonic) {
         case ZYDIS_MNEMONIC_VPMOVSXBD: return resize<int8_t, int32_t>;
         case ZYDIS_MNEMONIC_VPMOVZXBW: return resize<uint8_t, uint16_t>;
         case ZYDIS_MNEMONIC_VPMOVZXBD: return resize<uint8_t, uint32_t>;
+        case ZYDIS_MNEMONIC_VPMOVZXBQ: return resize<uint8_t, std::uint64_t>;
         case ZYDIS_MNEMONIC_VPMOVZXWD: return resize<uint16_t, uint32_t>;
         case ZYDIS_MNEMONIC_VPMOVDB: return resize<uint32_t, uint8_t>;
         case ZYDIS_MNEMONIC_VPMOVDW: return resize<uint32_t, uint16_t>;

@@ -106,6 +106,7 @@ Operation lane_move(ZydisMnemonic mnemonic) {
         case ZYDIS_MNEMONIC_VPBROADCASTW: return broadcast<2>;
         case ZYDIS_MNEMONIC_VPBROADCASTD:
         case ZYDIS_MNEMONIC_VBROADCASTSS: return broadcast<4>;
+        case ZYDIS_MNEMONIC_VBROADCASTF128: return broadcast<16>;
         case ZYDIS_MNEMONIC_VPEXTRB: return extract<1>;
         case ZYDIS_MNEMONIC_VPEXTRW: return extract<2>;
         case ZYDIS_MNEMONIC_VPEXTRD: return extract<4>;

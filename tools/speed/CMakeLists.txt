@@ -1,4 +1,5 @@
-add_executable(epifuse-speed main.cpp decoding.cpp forms.cpp peaks.cpp reorder.cpp rows.cpp runtime_rows.cpp)
+add_executable(epifuse-speed main.cpp decoding.cpp forms.cpp peaks.cpp reorder.cpp rows.cpp runtime_rows.cpp
+    tokens.cpp)
 target_include_directories(epifuse-speed PRIVATE ${PROJECT_SOURCE_DIR}/tools)
 target_link_libraries(epifuse-speed
     PRIVATE epifuse_bench_core epifuse::epifuse epifuse_warnings fmt::fmt epifuse_openmp xbyak::xbyak)

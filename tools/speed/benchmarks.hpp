@@ -12,6 +12,7 @@ void peaks();
 void reorders();
 void rows();
 void decoding();
+void tokens();
 void runtime_rows();
 void forms(const Arguments& driver_arguments);
 void programs();

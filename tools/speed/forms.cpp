@@ -27,7 +27,7 @@ std::vector<std::string> settings() {
     std::vector<std::string> all{""};
     for (const char* arrangement :
          {"as_given", "other_rows", "turned", "joined_taps", "joined_taps,other_rows", "groups_in_lanes"})
-        for (const char* kernel : {"in_place", "staged", "dots", "tiles"})
+        for (const char* kernel : {"in_place", "staged", "dots", "runs", "decoded_runs", "tiles"})
             for (const char* sums : {"whole_k", "split_k"})
                 all.push_back(fmt::format("{},{},{}", arrangement, kernel, sums));
     return all;

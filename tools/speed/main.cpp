@@ -19,6 +19,8 @@ constexpr Benchmark benchmarks[] = {
     {"rows", "Softmax, layer norm and dynamic int8 against the bare matmul", speed::rows},
     {"decoding", "Attention of one token over a cold cache, against reading the same memory",
      speed::decoding},
+    {"tokens", "One token through cold quantised weights against reading them, and 2, 4 and 8 against one",
+     speed::tokens},
     {"runtime-rows", "A matmul with a run-time M against a static one for each M", speed::runtime_rows},
     {"forms", "The cost model's choice against each forced form; give it a command line of epifuse-bench",
      nullptr, speed::forms},

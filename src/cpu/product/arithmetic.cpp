@@ -72,7 +72,7 @@ Arithmetic choose_arithmetic(const x64::Target& target, const Contraction& p) {
                 .operand = {2, 16},
                 .packed = packed_word(target, p.weights_type, false),
                 .scales_runs = p.weights_factors.scale.has_value()};
-    if (!p.src_factors.any() && !p.weights_factors.any()) {
+    if (!p.src_factors.any() && !p.weights_factors.any() && p.has_integer_sums() == is_integer(p.src_type)) {
         const Arithmetic by_words = choose_arithmetic(target, p.src_type, p.weights_type, false);
         const bool has_words = !p.is_depthwise || (p.k.size > 1 && p.k.size % by_words.operand.depth == 0);
         return has_words ? by_words : choose_arithmetic(target, p.src_type, p.weights_type, true);

@@ -34,6 +34,7 @@ struct Arithmetic {
 
 /// For scales and zero points that apply to something other than a kernel's operands.
 inline constexpr Arithmetic in_f32{x64::Product::f32, {1, 32}, {1, 32}};
+inline constexpr Arithmetic in_s32{x64::Product::s32, {1, 32}, {1, 32}};
 
 Word packed_word(const x64::Target& target, DataType weights, bool is_depthwise);
 

@@ -31,7 +31,7 @@ OperandStager::OperandStager(Executable& owner, const Contraction& problem, cons
                          decoder_dequantizes ? factors : FactorRows{});
     } else {
         writer_.emplace(target, type, word_, &arithmetic, problem.n.size, panel);
-        if (holds_words(problem, word_))
+        if (word_.bytes() == 4 && holds_words(problem, word_))
             word_axes_ = {in_words(problem.k, word_.depth, true), in_words(problem.n, word_.depth, false)};
         tile_ = owner.reserve(rows_to_stage * panel * bytes_of(type));
     }
@@ -73,14 +73,16 @@ void OperandStager::write(const PanelWriter& writer, const PanelBlock& panel, Di
                     panel.columns},
                    to, row_bytes());
         row = words.end * word_.depth;
-    } else if (is_even && k.stride == 1 && word_.field_bits == bits_of(type) && width == panel_) {
+    } else if (k.blocks.empty() && k.stride == 1 && word_.field_bits == bits_of(type) && width == panel_ &&
+               (is_even || (n.blocks.empty() && (n.stride | offset) % 2 == 0))) {
         // Transposed weights hold their words already.
+        const Dim column_bytes = source_.bytes(n.step());
         const Dim words = panel.depth.size() / word_.depth;
-        const Dim to_next_panel = x64::host_caches().is_by_intel ? 0 : width * n.step() * bytes;
+        const Dim to_next_panel = x64::host_caches().is_by_intel ? 0 : width * column_bytes;
         // A square fills part of each line that it writes, which must stay in level 1 until it is whole.
         const Dim most = round_up(x64::host_caches().level1_bytes / 3 / row_bytes(), 16);
         for (Dim word = 0; word < words; word += most)
-            move_grid({source_.corner(panel, offset) + word * word_.bytes(), word_.bytes(), n.step() * bytes,
+            move_grid({source_.corner(panel, offset) + word * word_.bytes(), word_.bytes(), column_bytes,
                        to_next_panel},
                       {to + word * row_bytes(), row_bytes(), word_.bytes()}, std::min(most, words - word),
                       width, word_.bytes(), false);

@@ -10,6 +10,9 @@ class PanelDecoder {
 public:
     PanelDecoder(const x64::Target& target, const Arithmetic& arithmetic, Dim panel, Dim factor_run,
                  DataType weights, Word stored, FactorRows factors);
+    /// For a graph like `decode_graph`'s that has no factors.
+    PanelDecoder(ir::Graph graph, Dim panel, Word stored)
+        : panel_(panel), factor_run_(0), stored_(stored), factor_rows_(0), graph_(std::move(graph)) {}
 
     void add_kernel(x64::Module& module);
     /// Whole words are decoded, so up to a word less one row is written past `depth`. Operands may be

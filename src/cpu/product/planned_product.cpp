@@ -4,6 +4,7 @@
 #include "cpu/product/amx/amx_estimate.hpp"
 #include "cpu/product/amx/amx_product.hpp"
 #include "cpu/product/amx/grouped_product.hpp"
+#include "cpu/product/runs/run_product.hpp"
 #include "cpu/product/vectors/choice.hpp"
 #include "cpu/product/vectors/vector_product.hpp"
 #include "jit/x64/host.hpp"
@@ -12,21 +13,32 @@ namespace epifuse::cpu {
 
 PlannedProduct::PlannedProduct(Executable& owner, const Contraction& problem, const Epilogue& epilogue) {
     const VectorChoices vectors = choose_vector_form(owner, problem, epilogue);
+    const VectorChoice& best = vectors.best;
+    const std::optional<RunChoice> runs = choose_runs(owner, problem, epilogue);
+    const double vectors_rank = rank(best.cycles, best.forms);
+    const double least = runs ? std::min(rank(runs->cycles, runs->forms), vectors_rank) : vectors_rank;
     if (owner.target().amx) reason_for_vectors = obstacle_to_tiles(problem);
     if (owner.target().amx && reason_for_vectors.empty())
-        reason_for_vectors = plan_on_tiles(owner, vectors, epilogue);
+        reason_for_vectors = plan_on_tiles(owner, vectors, epilogue, least);
     if (product) return;
-    const VectorChoice& best = vectors.best;
-    canonical = best.canonical;
-    blocking = best.tiling;
-    forms = best.forms;
-    finisher = std::make_unique<Finisher>(owner, *canonical, blocking, epilogue.dst);
+    const auto adopt = [&](const auto& choice) {
+        canonical = choice.canonical;
+        blocking = choice.tiling;
+        forms = choice.forms;
+        finisher = std::make_unique<Finisher>(owner, *canonical, blocking, epilogue.dst);
+    };
+    if (runs && least < vectors_rank) {
+        adopt(*runs);
+        product = std::make_unique<RunProduct>(owner, *runs, *finisher);
+        return;
+    }
+    adopt(best);
     product = std::make_unique<VectorProduct>(owner, *canonical, best.arithmetic, best.tiling, *finisher,
                                               best.cycles);
 }
 
 std::string_view PlannedProduct::plan_on_tiles(Executable& owner, const VectorChoices& vectors,
-                                               const Epilogue& epilogue) {
+                                               const Epilogue& epilogue, double rank_to_beat) {
     std::optional<AmxTiling> tiling;
     double cycles = 0;
     double least = std::numeric_limits<double>::infinity();
@@ -48,8 +60,7 @@ std::string_view PlannedProduct::plan_on_tiles(Executable& owner, const VectorCh
         forms = each.forms.with_kernel(Form::tiles);
     }
     if (!tiling) return "the windows reach too far";
-    if (least >= rank(vectors.best.cycles, vectors.best.forms))
-        return "vectors are estimated to be faster at this size";
+    if (least >= rank_to_beat) return "vectors are estimated to be faster at this size";
     if (!x64::tiles_refusal().empty()) return x64::tiles_refusal();
     blocking = *tiling;
     finisher = std::make_unique<Finisher>(owner, *canonical, blocking, epilogue.dst);

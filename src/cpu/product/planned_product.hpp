@@ -23,7 +23,8 @@ struct PlannedProduct {
 
 private:
     /// Gives why not, if it does not.
-    std::string_view plan_on_tiles(Executable& owner, const VectorChoices& vectors, const Epilogue& epilogue);
+    std::string_view plan_on_tiles(Executable& owner, const VectorChoices& vectors, const Epilogue& epilogue,
+                                   double rank_to_beat);
 };
 
 }  // namespace epifuse::cpu

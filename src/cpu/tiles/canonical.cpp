@@ -91,6 +91,13 @@ std::optional<ir::IntegerSums> integer_sums(const Contraction& p, int src_shift)
 
 }  // namespace
 
+CanonicalContraction without_factors(CanonicalContraction canonical) {
+    canonical.problem.src_factors = canonical.problem.weights_factors = {};
+    canonical.weights_factor_views.clear();
+    canonical.src_views.resize(1);
+    return canonical;
+}
+
 View src_view(int buffer, const Contraction& p) {
     View src{.layout = {.type = p.src_type}, .buffer = buffer};
     for (const Position& position : p.positions) src.layout.axes.push_back(position.src);

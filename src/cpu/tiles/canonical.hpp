@@ -29,6 +29,9 @@ struct CanonicalContraction {
     std::vector<View> src_views;
 };
 
+/// As a product sees it that applies the factors to sums.
+CanonicalContraction without_factors(CanonicalContraction canonical);
+
 View src_view(int buffer, const Contraction& problem);
 
 }  // namespace epifuse::cpu

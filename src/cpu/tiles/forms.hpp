@@ -18,6 +18,8 @@ enum class Form {
     in_place,
     staged,
     dots,
+    runs,  ///< The sums of each run along K are scaled.
+    decoded_runs,
     tiles,
     // Whether threads can share one sum.
     whole_k,

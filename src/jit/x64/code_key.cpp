@@ -79,6 +79,19 @@ private:
         const auto& [kind, bytes, side, from_stride, to_stride] = spec;
         write(kind, bytes, side, from_stride, to_stride);
     }
+    void put(const ColumnFactor& factor) {
+        const auto& [is_uniform, is_padded, is_prefetched] = factor;
+        write(is_uniform, is_padded, is_prefetched);
+    }
+    void put(const RunSpec& spec) {
+        const auto& [product, rows, lanes, src_row_stride, decode, fp8, weights_step, steps_per_turn, turns,
+                     prefetches, scaling, column_factors, row_table_bytes, has_start, sums_weights,
+                     totals_row_stride] = spec;
+        write(product, rows, lanes, src_row_stride, fp8, weights_step, steps_per_turn, turns, prefetches,
+              scaling, column_factors[0], column_factors[1], row_table_bytes, has_start, sums_weights,
+              totals_row_stride);
+        if (fp8 == DataType::undef) put(decode);
+    }
     void put(const TermPair& pair) {
         const auto& [src, weights] = pair;
         write(src, weights);

@@ -4,12 +4,14 @@
 #include "jit/x64/amx.hpp"
 #include "jit/x64/assembler.hpp"
 #include "jit/x64/kernels.hpp"
+#include "jit/x64/runs.hpp"
 
 namespace epifuse::x64 {
 
 void emit_kernel(Assembler& a, const TileSpec& spec);
 void emit_kernel(Assembler& a, const TileGraph& spec);
 void emit_kernel(Assembler& a, const MoveSpec& spec);
+void emit_kernel(Assembler& a, const RunSpec& spec);
 void emit_kernel(Assembler& a, const AmxSpec& spec);
 void emit_kernel(Assembler& a, const AmxControlSpec& spec);
 /// For `TileForm::dots`.

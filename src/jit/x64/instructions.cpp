@@ -186,11 +186,24 @@ Slot add_lookup_halves(VectorBlock& block, const ir::Table& table, Slot indices)
     });
 }
 
+Slot add_lookup_bytes(VectorBlock& block, const ir::Table& table, Slot indices) {
+    std::array<std::uint32_t, 4> words{};
+    for (std::size_t entry = 0; entry < table.size(); ++entry)
+        words.at(entry / 4) |= ir::byte_of(table[entry]) << (entry % 4 * 8);
+    const Slot bytes = block.in_memory(block.assembler().constant_vector(words));
+    return block.add_step(VectorBlock::Result::vector, {bytes, indices, no_slot}, [](VectorBlock& b) {
+        const Vector entries = b.in_vector(0);
+        const Operand& chosen = b.operand(1, false);
+        b.assembler().vpshufb(b.result_vector(), entries, chosen);
+    });
+}
+
 }  // namespace
 
 Slot add_arithmetic(VectorBlock& block, const ir::Graph& graph, const ir::Node& node,
                     std::array<Slot, 3> args) {
     if (node.op == Op::lookup) return add_lookup(block, graph.tables[node.imm], args[0]);
+    if (node.op == Op::lookup_bytes) return add_lookup_bytes(block, graph.tables[node.imm], args[0]);
     if (node.op == Op::lookup_halves) return add_lookup_halves(block, graph.tables[node.imm], args[0]);
     const auto result = node.type == ir::Type::mask ? VectorBlock::Result::mask : VectorBlock::Result::vector;
     return block.add_step(result, args, [&node](VectorBlock& b) {

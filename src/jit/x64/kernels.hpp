@@ -48,7 +48,14 @@ enum class Product {
     s16_pairs,
     u8_by_s8_quads,
     s8_by_u8_quads,
+    /// Without VNNI. Each half of a lane sums two of the quad's products in 16 bits, which must not overflow.
+    u8_by_s8_halves,
+    s8_by_u8_halves,
 };
+
+constexpr bool sums_in_halves(Product product) {
+    return product == Product::u8_by_s8_halves || product == Product::s8_by_u8_halves;
+}
 
 constexpr bool is_integer(Product product) {
     return product != Product::f32 && product != Product::bf16_pairs;

@@ -6,11 +6,12 @@
 
 #include "core/code_source.hpp"
 #include "jit/x64/amx.hpp"
+#include "jit/x64/runs.hpp"
 #include "jit/x64/target.hpp"
 
 namespace epifuse::x64 {
 
-using KernelSpec = std::variant<TileSpec, TileGraph, MoveSpec, AmxSpec, AmxControlSpec>;
+using KernelSpec = std::variant<TileSpec, TileGraph, MoveSpec, RunSpec, AmxSpec, AmxControlSpec>;
 
 /// The mapping. Its pages are never writable and executable at once.
 class Code {
@@ -44,6 +45,7 @@ public:
     void add(TileSpec spec, TileKernel& entry) { add_any(std::move(spec), &entry); }
     void add(TileGraph spec, LoopKernel& entry) { add_any(std::move(spec), &entry); }
     void add(MoveSpec spec, MoveKernel& entry) { add_any(spec, &entry); }
+    void add(RunSpec spec, RunKernel& entry) { add_any(spec, &entry); }
     void add(AmxSpec spec, AmxKernel& entry) { add_any(std::move(spec), &entry); }
     void add(AmxControlSpec spec, AmxControlKernel& entry) { add_any(spec, &entry); }
     std::shared_ptr<const Code> seal(const CodeSource& source);

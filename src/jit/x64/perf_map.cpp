@@ -23,6 +23,8 @@ std::string perf_name(const MoveSpec& move) {
     return fmt::format("{}_{}_bytes", move.side > 0 ? "transpose" : "move", move.bytes);
 }
 
+std::string perf_name(const RunSpec& runs) { return fmt::format("runs_{}x{}", runs.rows, runs.lanes); }
+
 std::string perf_name(const AmxSpec& amx) {
     return fmt::format("tiles_with_epilogue_{}", amx.epilogue.lanes);
 }

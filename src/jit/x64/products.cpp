@@ -9,7 +9,9 @@ void emit_product(VectorBlock& block, Product product, const Vector& sum) {
     Assembler& a = block.assembler();
     const Vnni vnni = a.target().vnni;
     const Vector x = block.in_vector(0);
-    const Xbyak::Operand& y = block.operand(1, product != Product::s16_pairs || vnni != Vnni::none);
+    const bool may_broadcast =
+        vnni != Vnni::none || (product != Product::s16_pairs && !sums_in_halves(product));
+    const Xbyak::Operand& y = block.operand(1, may_broadcast);
     const auto encoding = vnni == Vnni::vex ? Xbyak::VexEncoding : Xbyak::EvexEncoding;
     switch (product) {
         case Product::f32: return a.vfmadd231ps(sum, x, y);
@@ -19,9 +21,13 @@ void emit_product(VectorBlock& block, Product product, const Vector& sum) {
         case Product::s16_pairs:
             if (vnni != Vnni::none) return a.vpdpwssd(sum, x, y, encoding);
             break;
-        case Product::s32: break;
+        default: break;
     }
     const Vector products = block.temporary();
+    if (sums_in_halves(product)) {
+        a.vpmaddubsw(products, x, y);
+        return a.vpaddw(sum, sum, products);
+    }
     product == Product::s32 ? a.vpmulld(products, x, y) : a.vpmaddwd(products, x, y);
     a.vpaddd(sum, sum, products);
 }
@@ -55,7 +61,8 @@ int word_bytes(const ir::Graph& decode) {
 
 void add_product(VectorBlock& block, Product product, int sum, Slot src, Slot weights, bool src_in_register) {
     // The unsigned bytes must be in a register.
-    if (product == Product::s8_by_u8_quads || (product != Product::u8_by_s8_quads && !src_in_register))
+    if (product == Product::u8_by_s8_quads || product == Product::u8_by_s8_halves) src_in_register = true;
+    if (product == Product::s8_by_u8_quads || product == Product::s8_by_u8_halves || !src_in_register)
         std::swap(src, weights);
     block.add_step(VectorBlock::Result::none, {src, weights, no_slot},
                    [product, sum](VectorBlock& b) { emit_product(b, product, b.assembler().vector(sum)); });

@@ -12,8 +12,7 @@ Slot add_operand_load(VectorBlock& block, const Xbyak::RegExp& address, ir::Op l
 /// Takes a row of vectors through a decoding graph. `load(node, vector)` gives what a load reads, and
 /// `take(values, id)` gets what each store would write.
 template <class Load, class Take>
-void add_decoding(VectorBlock& block, const ir::Graph& decode, int vectors, Load load, Take take) {
-    TileValues values(block, decode, 0, decode.axes, 1, vectors);
+void add_decoding(TileValues& values, const ir::Graph& decode, int vectors, Load load, Take take) {
     for (ir::Id id = 0; id < decode.size(); ++id) {
         const ir::Node& node = decode[id];
         if (node.op == ir::Op::store) take(values, node.args[0]);
@@ -25,6 +24,12 @@ void add_decoding(VectorBlock& block, const ir::Graph& decode, int vectors, Load
                 values.compute(id, {0, vector});
         }
     }
+}
+
+template <class Load, class Take>
+void add_decoding(VectorBlock& block, const ir::Graph& decode, int vectors, Load load, Take take) {
+    TileValues values(block, decode, 0, decode.axes, 1, vectors);
+    add_decoding(values, decode, vectors, load, take);
 }
 
 /// Runs a graph that turns one vector of tensor 0 into one vector of operands.

@@ -1,5 +1,7 @@
 #include "jit/x64/tile_values.hpp"
 
+#include <algorithm>
+
 #include "jit/x64/instructions.hpp"
 
 namespace epifuse::x64 {
@@ -19,6 +21,16 @@ Slot& TileValues::at(ir::Id id, Place place) {
     const int row = varies(graph_, id, row_axes_) ? place.row : 0;
     const int vector = varies(graph_, id, lane_axes_) ? place.vector : 0;
     return slots_[(id * rows_ + row) * vectors_ + vector];
+}
+
+void TileValues::forget(int tensor) {
+    std::vector<bool> follows(graph_.nodes.size());
+    for (ir::Id id = 0; id < graph_.size(); ++id) {
+        const ir::Node& node = graph_[id];
+        follows[id] = (ir::is_load(node.op) && static_cast<int>(node.imm) == tensor) ||
+                      std::ranges::any_of(node.arguments(), [&](ir::Id arg) -> bool { return follows[arg]; });
+        if (follows[id]) std::fill_n(slots_.begin() + Dim{id} * rows_ * vectors_, rows_ * vectors_, no_slot);
+    }
 }
 
 void TileValues::compute(ir::Id id, Place place) {

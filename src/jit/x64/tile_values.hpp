@@ -22,6 +22,8 @@ public:
     Slot& at(ir::Id id, Place place);
     /// Sets a constant or the result of arithmetic.
     void compute(ir::Id id, Place place);
+    /// Unsets all that follows from a tensor, so that the graph can run on other elements of it.
+    void forget(int tensor);
 
 private:
     VectorBlock& block_;

@@ -99,12 +99,21 @@ private:
                          std::min(typical + 24, spread.highest));
         const Values centres =
             problem_.has(zero_points) ? per_element(problem_, inputs_, zero_points, tensor) : Values();
+        if (problem_.has_float_zero_points(tensor) && !problem_.quantization.at(zero_points).value)
+            move_between_integers(zero_points);
         const TypeInfo& type = info(type_of(tensor));
         const bool may_be_inexact = !type.is_integer && (!centres.empty() || type.bits <= 8);
         generate(tensor, [&](std::uint64_t bits, std::size_t index) {
             const double value = spread.draw(bits, centres.empty() ? 0 : centres[index]);
             return may_be_inexact ? type.round(value) : value;
         });
+    }
+
+    /// About half of them.
+    void move_between_integers(int tensor) {
+        const auto round = info(type_of(tensor)).round;
+        std::uint64_t index = 0;
+        for (double& value : inputs_[tensor]) value = round(value - uniform(hash(~seed_, index++), 0, 1) / 2);
     }
 
     /// A value with all its bits in use almost never lies halfway between two of a narrower type.

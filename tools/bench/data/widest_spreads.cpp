@@ -28,7 +28,8 @@ int product_bits(const Problem& problem) {
     const TypeInfo& weights = info(problem.weights().type);
     // The library rounds such a src to integers, so its bits never enter a sum.
     if (problem.dynamic_src_group) return src.bits + weights.bits;
-    int scale_bits = 0;
+    // A zero point's half and the distance that it adds.
+    int scale_bits = problem.has_float_zero_points(key::weights) ? 2 : 0;
     for (const int tensor : {key::src, key::weights}) {
         if (problem.scales_vary_along_k(tensor)) scale_bits += inner_scale_bits;
     }
@@ -46,7 +47,8 @@ int bits_kept(const Problem& problem, int tensor, std::uint64_t seed) {
     // Two terms of bf16 on each side leave out the product of the second ones, so only one side may have any.
     const bool has_two_terms = mode == fpmath_mode::tf32 && (seed % 2 == 0) == (tensor == key::src);
     return (has_two_terms ? tf32_precision : info(DataType::bf16).precision) -
-           (problem.scales_vary_along_k(tensor) ? inner_scale_bits : 0);
+           (problem.scales_vary_along_k(tensor) ? inner_scale_bits : 0) -
+           (problem.has_float_zero_points(tensor) ? 2 : 0);
 }
 
 }  // namespace

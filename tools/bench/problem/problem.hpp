@@ -187,6 +187,10 @@ struct Problem {
         return counts[tensor == key::weights && has_groups() ? 2 : 1] > 1;
     }
 
+    bool has_float_zero_points(int tensor) const {
+        return has(key::zero_points(tensor)) && !info(tensors.at(key::zero_points(tensor)).type).is_integer;
+    }
+
     template <class Predicate>
     bool any_post_op(Predicate predicate) const {
         return std::any_of(post_ops.begin(), post_ops.end(), predicate);

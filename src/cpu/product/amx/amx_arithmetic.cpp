@@ -28,14 +28,17 @@ int exact_terms(DataType type, const Factors& factors) {
     int bits = significant_bits(type);
     if (factors.zero_point) {
         const DataType other = factors.zero_point->operand.layout.type;
-        bits = std::max(bits, significant_bits(other)) + (other == type ? 0 : 1);
+        bits =
+            is_integer(other) ? std::max(bits, significant_bits(other)) + (other == type ? 0 : 1) : f32_bits;
     }
     if (factors.scale) bits += significant_bits(factors.scale->operand.layout.type);
     return static_cast<int>(ceil_div(std::min(bits, f32_bits), bits_in_a_term));
 }
 
 bool may_be_infinite(DataType type, const Factors& factors) {
-    return factors.scale || type == DataType::bf16 || type == DataType::f8_e5m2;
+    const bool has_float_zero_point =
+        factors.zero_point && !is_integer(factors.zero_point->operand.layout.type);
+    return factors.scale || has_float_zero_point || type == DataType::bf16 || type == DataType::f8_e5m2;
 }
 
 int terms_allowed(fpmath_mode mode) {
@@ -93,8 +96,9 @@ Dim integer_group_depth(const Contraction& p) {
     const auto has_window = [](const Position& each) {
         return each.window != Window{} || each.has_borders();
     };
-    if (!is_int8(p.src_type) || !is_integer(p.weights_type) || p.has_integer_sums() ||
-        p.src_factors.zero_point || p.groups.size > 1 || std::ranges::any_of(p.positions, has_window))
+    if (!is_int8(p.src_type) || !is_integer(p.weights_type) ||
+        !(p.src_factors.scale || p.weights_factors.scale) || p.src_factors.zero_point || p.groups.size > 1 ||
+        std::ranges::any_of(p.positions, has_window))
         return 0;
     Dim depth = p.k.size;
     for (const auto& factor : {p.src_factors.scale, p.weights_factors.scale, p.weights_factors.zero_point})
@@ -105,6 +109,7 @@ Dim integer_group_depth(const Contraction& p) {
 
 std::string_view obstacle_to_tiles(const Contraction& p) {
     if (p.is_depthwise || p.k.size == 0) return "there is no sum over channels";
+    if (is_integer(p.src_type) && !is_integer(p.weights_type)) return "an integer src meets fp4 weights";
     if (is_integer(p.src_type) && (p.src_factors.any() || p.weights_factors.any()) &&
         integer_group_depth(p) == 0)
         return "an integer src meets zero points, or scales in odd groups, inside the sum";

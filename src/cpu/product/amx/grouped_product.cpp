@@ -5,7 +5,6 @@
 #include <cstring>
 #include <utility>
 
-#include "cpu/finish/finisher.hpp"
 #include "cpu/product/operand_stager.hpp"
 
 namespace epifuse::cpu {
@@ -14,13 +13,6 @@ namespace {
 using x64::amx_sums_row_bytes;
 using x64::amx_tile_side;
 using x64::amx_unit_side;
-
-CanonicalContraction without_factors(CanonicalContraction canonical) {
-    canonical.problem.src_factors = canonical.problem.weights_factors = {};
-    canonical.weights_factor_views.clear();
-    canonical.src_views.resize(1);
-    return canonical;
-}
 
 }  // namespace
 
@@ -53,21 +45,7 @@ public:
         std::byte* const totals = panel.depth.begin > 0 ? p_.waiting_totals_.of(panel, workspace_)
                                                         : p_.totals_.in(workspace_.scratch);
         add_groups(panel, next, totals);
-
-        const Finisher& finisher = p_.finisher_;
-        const x64::LoopKernel epilogue = p_.epilogues_[finisher.widths().variant(panel.columns.size())];
-        const Dim most = finisher.reduces() ? p_.tiling_.granule_rows : finisher.rows_in_level1();
-        const Range rows = block_->rows;
-        for (Dim row = rows.begin; row < rows.end; row += most) {
-            const Piece piece{*block_, panel, 0, {row, std::min(row + most, rows.end)}};
-            const Dim offset = (row - rows.begin) * amx_sums_row_bytes;
-            finisher.open(piece, workspace_);
-            finisher.accumulators(workspace_) = {totals + offset, amx_sums_row_bytes};
-            if (finisher.needs(ir::Provided::gate))
-                finisher.provided(ir::Provided::gate, workspace_) = {gate.data + offset, amx_sums_row_bytes};
-            epilogue(finisher.cursors(workspace_), piece.rows.size(), workspace_.spills);
-            finisher.close(piece, workspace_);
-        }
+        p_.epilogue_.run(*block_, panel, totals, gate.data, workspace_);
     }
 
     void stop() override { p_.control_(nullptr); }
@@ -133,7 +111,7 @@ private:
 GroupedProduct::GroupedProduct(Executable& owner, const CanonicalContraction& canonical,
                                const AmxTiling& tiling, const Finisher& finisher, double cycles)
     : target_(owner.target()),
-      finisher_(finisher),
+      epilogue_(finisher, tiling.granule_rows, amx_sums_row_bytes),
       integers_(without_factors(canonical)),
       tiling_(tiling),
       cycles_(cycles),
@@ -166,8 +144,7 @@ void GroupedProduct::add_kernels(x64::Module& module) {
                             .most_rows_at_once = 4,
                             .course = x64::AmxCourse::sideways},
                kernel_);
-    for (int variant = 0; variant < finisher_.widths().variants(); ++variant)
-        module.add(finisher_.tile_graph(variant), epilogues_[variant]);
+    epilogue_.add_kernels(module);
 }
 
 ProductCosts GroupedProduct::costs() const {

@@ -2,13 +2,12 @@
 // steps of the next group, those are scaled and added to f32 totals.
 #pragma once
 
+#include "cpu/finish/looped_epilogue.hpp"
 #include "cpu/product/amx/group_factors.hpp"
 #include "cpu/product/amx/prefetcher.hpp"
 #include "cpu/product/product.hpp"
 
 namespace epifuse::cpu {
-
-class Finisher;
 
 class GroupedProduct final : public Product {
 public:
@@ -28,7 +27,7 @@ private:
     Dim totals_bytes() const { return tiling_.block_rows * x64::amx_sums_row_bytes; }
 
     const x64::Target& target_;
-    const Finisher& finisher_;
+    LoopedEpilogue epilogue_;
     /// Without its factors, as the tiles see it.
     CanonicalContraction integers_;
     AmxTiling tiling_;
@@ -46,7 +45,6 @@ private:
 
     x64::AmxControlKernel control_ = nullptr;
     x64::AmxKernel kernel_ = nullptr;
-    std::array<x64::LoopKernel, 2> epilogues_{};
 };
 
 }  // namespace epifuse::cpu

@@ -72,7 +72,15 @@ private:
     double decoding() const {
         if (t_.weights.is_staged || (t_.weights.word == arithmetic_.operand && !p_.weights_factors.any()))
             return 0;
-        return is_slow_to_decode(p_, arithmetic_) ? 1.2 : 0.2;
+        return std::max(slow_decoding(), 0.2);
+    }
+
+    double slow_decoding() const {
+        if (!is_slow_to_decode(p_, arithmetic_)) return 0;
+        const DataType type = p_.weights_type;
+        const bool is_minifloat =
+            !is_integer(type) && (bits_of(type) == 8 || (is_nibble(type) && !target_.avx512));
+        return (is_minifloat ? 3.5 : 1.2) + (p_.weights_factors.any() ? 0.3 : 0);
     }
 
     /// One tile of that height in each panel.
@@ -127,10 +135,8 @@ private:
         if (!t_.weights.is_staged) return reading;
         // Each row of a word that is not packed takes a load, a shift and a merge.
         const double merging = p_.packed ? 1 : std::max(0.75 * arithmetic_.operand.depth, 1.);
-        double once =
-            words_ * vectors_ *
-                (merging * core_cycles::staged_vector + (is_slow_to_decode(p_, arithmetic_) ? 1.2 : 0)) +
-            panels_ * real(p_.taps() * t_.depth_blocks(p_.k.size)) * core_cycles::call / 2;
+        double once = words_ * vectors_ * (merging * core_cycles::staged_vector + slow_decoding()) +
+                      panels_ * real(p_.taps() * t_.depth_blocks(p_.k.size)) * core_cycles::call / 2;
         // Products would hide the wait for weights that are too many to stay in the cache.
         if (p_.packed && t_.weights.slots == 1 && panels_ > 1)
             once += words_ * vectors_ * core_cycles::line_from_level2;
