@@ -1,5 +1,5 @@
 # Both libraries are made of these objects, and through them tests reach what the shared one hides.
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS api/*.cpp core/*.cpp cpu/*.cpp gpu/*.cpp ir/*.cpp jit/*.cpp request/*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS api/*.cpp core/*.cpp cpu/*.cpp formats/*.cpp gpu/*.cpp ir/*.cpp jit/*.cpp request/*.cpp)
 if(EPIFUSE_OPENCL)
     list(FILTER sources EXCLUDE REGEX /gpu/no_runtime.cpp$)
 else()

@@ -26,6 +26,10 @@
 #define EPIFUSE_ARG_KEY_LENGTHS 401            ///< How many keys each sequence has.
 #define EPIFUSE_ARG_PAGE_TABLE 402             ///< Where each sequence's keys and values lie.
 
+#define EPIFUSE_ARG_SRC_ROWS 403             ///< The row of src that each row of a grouped dst multiplies.
+#define EPIFUSE_ARG_SRC_ORDER 404            ///< The channel of src that each row of the weights multiplies.
+#define EPIFUSE_ARG_HINT_MAX_GROUP_SIZE 384  ///< Accepted and unused: the offsets tell more.
+
 #define EPIFUSE_ARG_ATTR_ROUNDING_SEED 508  ///< One s32: the seed of stochastic rounding.
 #define EPIFUSE_ARG_ATTR_SCALES 4096        ///< Or-ed with a tensor's key: its scales.
 #define EPIFUSE_ARG_ATTR_ZERO_POINTS 8192   ///< Or-ed with a tensor's key: its zero points.

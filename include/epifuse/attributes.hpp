@@ -123,7 +123,7 @@ public:
     void set_scales(int arg, int mask, const memory::dims& groups,
                     memory::data_type data_type = memory::data_type::f32, bool is_on_host = false,
                     quantization_mode qmode = quantization_mode::static_sazp);
-    /// The same for zero points of any integer type.
+    /// The same for zero points of any integer type. The weights' may also be f32, f16 or bf16.
     void set_zero_points(int arg, int mask, const memory::dims& groups,
                          memory::data_type data_type = memory::data_type::s32, bool is_on_host = false);
     /// One scale, which arrives as a host scalar.
@@ -135,10 +135,16 @@ public:
         set_zero_points(arg, 0, {}, data_type, true);
     }
 
-    /// A matmul or gated matmul rounds its floating-point src to s8, and multiplies that by integer weights.
-    /// Each `group` neighbours along K share a scale: their largest magnitude over 127. With 0, a whole row
-    /// does.
+    /// A matmul or gated matmul rounds its floating-point src to s8, and multiplies that by integer or fp4
+    /// weights. Each `group` neighbours along K share a scale: their largest magnitude over 127. With 0, a
+    /// whole row does.
     void set_dynamic_src_quantization(memory::dim group = 0);
+    /// Row i of a matmul's grouped dst multiplies row `indices[i]` of an ordinary src. The s32 indices arrive
+    /// under `EPIFUSE_ARG_SRC_ROWS`.
+    void set_src_row_indices(bool value = true);
+    /// Row k of a matmul's weights multiplies channel `order[k]` of src, or 0 if there is none. The s32 order
+    /// arrives under `EPIFUSE_ARG_SRC_ORDER`. With grouped memory, each group has an order of its own.
+    void set_src_channel_order(bool value = true);
 
     /// How dst is rounded. `arg` must be `EPIFUSE_ARG_DST`.
     void set_rounding_mode(int arg, rounding_mode mode);

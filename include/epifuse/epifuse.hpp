@@ -16,5 +16,6 @@
 #include <epifuse/memory.hpp>
 #include <epifuse/primitive.hpp>
 #include <epifuse/program.hpp>
+#include <epifuse/quantized_weights.hpp>
 #include <epifuse/reorder.hpp>
 #include <epifuse/threadpool.hpp>

@@ -64,7 +64,11 @@ public:
         blocked,      ///< Strides, and perhaps blocks.
         opaque,       ///< Packed weights: only `reorder` fills them, and they are valid only in this process.
         host_scalar,  ///< One value that the memory itself holds.
+        sparse,       ///< Grouped memory.
     };
+
+    /// How a `sparse` tensor is stored.
+    enum class sparse_encoding { undef, grouped };
 
     /// The bytes in one element, rounded up.
     static std::size_t data_type_size(data_type adata_type);
@@ -84,6 +88,12 @@ public:
         /// One value, for a scale, a zero point or a seed.
         static desc host_scalar(data_type adata_type);
 
+        /// A row-major matrix whose rows come in `group_count` groups, for a matmul with weights for each
+        /// group. Buffer 0 has the values. Buffer 1 has the offsets: for each group, the row at which it
+        /// ends. The variable axis must be 0, and the offsets s32.
+        static desc grouped(const dims& adims, data_type adata_type, int variable_dim_idx, dim group_count,
+                            data_type offsets_dt = data_type::s32, bool allow_empty = false);
+
         /// The same bytes under other sizes. Axes that are joined or split must be dense and unpadded.
         desc reshape(const dims& adims, bool allow_empty = false) const;
         /// The same bytes with axis `i` renamed to `permutation[i]`.
@@ -101,6 +111,11 @@ public:
         dims get_inner_blks() const;          ///< The size of each block, outermost first.
         dims get_inner_idxs() const;          ///< The axis of each block, outermost first.
         std::size_t get_size() const;         ///< The bytes that a buffer needs, padding included.
+
+        int get_num_handles() const;            ///< The number of buffers: 2 for grouped memory, or else 1.
+        std::size_t get_size(int index) const;  ///< The bytes that one of them needs.
+        data_type get_data_type(int index) const;     ///< The type of its elements.
+        sparse_encoding get_sparse_encoding() const;  ///< `undef` unless it is grouped.
 
         /// True if empty.
         bool is_zero() const { return !state_; }
@@ -124,6 +139,8 @@ public:
     /// `handle` may also be `EPIFUSE_MEMORY_NONE` or `EPIFUSE_MEMORY_ALLOCATE`, and on a GPU must be: see
     /// <epifuse/ocl.hpp> for its buffers.
     memory(const desc& md, const engine& aengine, void* handle);
+    /// A tensor with a handle for each of its buffers.
+    memory(const desc& md, const engine& aengine, const std::vector<void*>& handles);
     /// A host scalar. `T` must have the size of the descriptor's type.
     template <class T,
               class = std::enable_if_t<std::is_trivially_copyable_v<T> && !std::is_same_v<T, engine>>>
@@ -135,6 +152,16 @@ public:
     engine get_engine() const;                 ///< The engine that holds the buffer.
     void* get_data_handle() const;             ///< The buffer, which must be the host's.
     void set_data_handle(void* handle) const;  ///< Points this memory, and its copies, at another buffer.
+    /// @name The same for one of several buffers.
+    /// @{
+    void* get_data_handle(int index) const { return part(index).get_data_handle(); }
+    void set_data_handle(void* handle, int index) const { part(index).set_data_handle(handle); }
+    template <class T = void>
+    T* map_data(int index) const {
+        return part(index).map_data<T>();
+    }
+    void unmap_data(void* mapped, int index) const { part(index).unmap_data(mapped); }
+    /// @}
 
     /// The buffer as the host can read and write it, until `unmap_data`. On the CPU it is the buffer itself.
     /// It does not wait for any stream.
@@ -165,6 +192,7 @@ public:
 
 private:
     friend detail::access;
+    const memory& part(int index) const;
     void* map() const;
     void* host_scalar_data(std::size_t size) const;
 

@@ -3,7 +3,7 @@
 
 #include <epifuse/arguments.hpp>
 
-#include "api/plan.hpp"
+#include "api/groups.hpp"
 #include "core/overlap.hpp"
 
 namespace epifuse::detail {
@@ -106,7 +106,8 @@ backend::Storages collect_storages(const plan_state& plan, const Arguments& args
     StorageList given;
     std::array<backend::Place, backend::max_arguments> places;
     for (std::size_t index = 0; index < arguments.size(); ++index)
-        if ((given[index] = find_memory(arguments[index], args)))
+        if ((given[index] = arguments[index].key == group_ends_key ? checked_group_ends(plan, args)
+                                                                   : find_memory(arguments[index], args)))
             places[index] = backend.locate(arguments[index], *given[index]);
     const auto desc_at = [&](std::size_t index) -> const desc_state& {
         const Argument& argument = arguments[index];

@@ -193,6 +193,9 @@ void primitive_attr::set_dynamic_src_quantization(memory::dim group) {
     state_of(*this).attributes.dynamic_src_group = group;
 }
 
+void primitive_attr::set_src_row_indices(bool value) { state_of(*this).attributes.gathers_src_rows = value; }
+void primitive_attr::set_src_channel_order(bool value) { state_of(*this).attributes.orders_src = value; }
+
 void primitive_attr::set_rounding_mode(int arg, rounding_mode mode) {
     check_rounded(arg);
     state_of(*this).attributes.rounding = mode;

@@ -47,6 +47,25 @@ memory::memory(const desc& md, const engine& aengine, void* handle) {
         });
     else if (handle)
         on_host(*state_).data = handle;
+    if (md.get_num_handles() == 1) return;
+    const Dim groups = detail::layout_of(md, "memory").groups;
+    state_->offsets = detail::guarded([&] {
+        return memory({{groups}, data_type::s32, dims{}}, aengine,
+                      handle == EPIFUSE_MEMORY_ALLOCATE ? handle : nullptr);
+    });
+}
+
+memory::memory(const desc& md, const engine& aengine, const std::vector<void*>& handles) {
+    if (std::ssize(handles) != md.get_num_handles())
+        refuse_invalid("the memory has {} buffers, but there are {} handles", md.get_num_handles(),
+                       handles.size());
+    *this = memory(md, aengine, handles.front());
+    if (state_->offsets) state_->offsets = memory(state_->offsets.get_desc(), aengine, handles.back());
+}
+
+const memory& memory::part(int index) const {
+    detail::check_buffer_index(get_desc(), index);
+    return index == 0 ? *this : state_->offsets;
 }
 
 memory::desc memory::get_desc() const { return state_of(*this).desc; }

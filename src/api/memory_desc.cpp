@@ -26,6 +26,11 @@ memory::desc desc_of(Layout layout) {
     return desc;
 }
 
+void check_buffer_index(const memory::desc& desc, int index) {
+    if (index < 0 || index >= desc.get_num_handles())
+        refuse_invalid("there is no buffer {}: the memory has {}", index, desc.get_num_handles());
+}
+
 }  // namespace detail
 
 namespace {
@@ -36,6 +41,12 @@ using detail::guarded;
 const Layout& layout_or_nothing(const memory::desc& desc) {
     static const Layout nothing;
     return desc ? detail::access::state(desc)->layout : nothing;
+}
+
+const Layout& ungrouped(const memory::desc& desc, std::string_view what) {
+    const Layout& layout = detail::layout_of(desc, what);
+    if (layout.groups != 0) refuse_invalid("{} is grouped: {}", what, to_string(layout));
+    return layout;
 }
 
 template <class List, class Get>
@@ -86,19 +97,38 @@ memory::desc memory::desc::host_scalar(data_type adata_type) {
     });
 }
 
+memory::desc memory::desc::grouped(const dims& adims, data_type adata_type, int variable_dim_idx,
+                                   dim group_count, data_type offsets_dt, bool allow_empty) {
+    return guarded(
+        [&] {
+            if (adims.size() != 2 || adims[0] == runtime_dim || adims[1] == runtime_dim ||
+                adims[0] > INT32_MAX)
+                refuse_invalid("grouped memory is a matrix of known sizes with under 2^31 rows, not {}",
+                               to_string(adims));
+            if (group_count < 1 || group_count > INT32_MAX)
+                refuse_invalid("grouped memory has {} groups, expected 1 to 2^31 - 1", group_count);
+            if (variable_dim_idx != 0 || offsets_dt != data_type::s32)
+                refuse_unimplemented("groups lie along axis 0 and have s32 offsets, not along {} with {}",
+                                     variable_dim_idx, name_of(offsets_dt));
+            Layout layout = row_major_layout(adims, adata_type);
+            layout.groups = group_count;
+            return desc_of(std::move(layout));
+        },
+        allow_empty);
+}
+
 memory::desc memory::desc::reshape(const dims& adims, bool allow_empty) const {
     return guarded(
         [&] {
             if (adims.empty()) refuse_invalid("cannot reshape to rank 0; one element has the sizes {{1}}");
-            return desc_of(reshaped(detail::layout_of(*this, "the tensor to reshape"), adims));
+            return desc_of(reshaped(ungrouped(*this, "the tensor to reshape"), adims));
         },
         allow_empty);
 }
 
 memory::desc memory::desc::permute_axes(const std::vector<int>& permutation, bool allow_empty) const {
-    return guarded(
-        [&] { return desc_of(permuted(detail::layout_of(*this, "the tensor to permute"), permutation)); },
-        allow_empty);
+    return guarded([&] { return desc_of(permuted(ungrouped(*this, "the tensor to permute"), permutation)); },
+                   allow_empty);
 }
 
 int memory::desc::get_ndims() const { return layout_or_nothing(*this).rank(); }
@@ -120,10 +150,27 @@ std::size_t memory::desc::get_size() const {
     return state_->layout.is_runtime() ? EPIFUSE_RUNTIME_SIZE_VAL : state_->layout.buffer_bytes();
 }
 
+int memory::desc::get_num_handles() const { return layout_or_nothing(*this).groups == 0 ? 1 : 2; }
+
+std::size_t memory::desc::get_size(int index) const {
+    detail::check_buffer_index(*this, index);
+    return index == 0 ? get_size() : bytes_of(data_type::s32, state_->layout.groups);
+}
+
+memory::data_type memory::desc::get_data_type(int index) const {
+    detail::check_buffer_index(*this, index);
+    return index == 0 ? get_data_type() : data_type::s32;
+}
+
+memory::sparse_encoding memory::desc::get_sparse_encoding() const {
+    return get_num_handles() == 1 ? sparse_encoding::undef : sparse_encoding::grouped;
+}
+
 memory::format_kind memory::desc::get_format_kind() const {
     if (!state_) return format_kind::undef;
     if (state_->layout.is_any) return format_kind::any;
     if (state_->layout.is_host_scalar) return format_kind::host_scalar;
+    if (state_->layout.groups != 0) return format_kind::sparse;
     return state_->layout.packing ? format_kind::opaque : format_kind::blocked;
 }
 

@@ -38,6 +38,7 @@ std::shared_ptr<plan_state> make_plan(const engine& owner, request::Request requ
     auto plan = std::make_shared<plan_state>();
     plan->kind = request.kind;
     plan->owner = owner;
+    plan->needs_all_rows = needs_all_rows(request.epilogue);
     plan->attr = {std::move(request.attributes)};
     for (const backend::Argument& argument : request.arguments)
         plan->arguments.push_back({argument, desc_of(argument.layout)});

@@ -22,6 +22,8 @@ struct plan_state {
     engine owner;
     /// A reorder whose src and dst are on two engines. Its owner is the CPU.
     bool crosses_engines = false;
+    /// The groups of its grouped memory must hold all of dst's rows.
+    bool needs_all_rows = false;
     attr_state attr;
     std::string name;
     std::vector<Argument> arguments;  ///< dst comes first.

@@ -23,6 +23,7 @@ struct engine_state {
 struct memory_state : backend::Storage {
     memory::desc desc;
     engine owner;
+    memory offsets{};  ///< Of grouped memory.
 };
 
 struct stream_state : backend::Stream {};
@@ -73,6 +74,7 @@ inline const Layout* layout_if_any(const memory::desc& desc, std::string_view wh
     return desc.is_zero() ? nullptr : &layout_of(desc, what);
 }
 memory::desc desc_of(Layout layout);
+void check_buffer_index(const memory::desc& desc, int index);
 
 /// Allocates nothing.
 [[noreturn]] void refuse_for_lack_of_memory();

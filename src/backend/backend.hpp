@@ -13,7 +13,7 @@ namespace epifuse::backend {
 /// That also covers a program's tensors with a temporary each. Then come the temporaries of passes over rows,
 /// and a few of the plans'.
 inline constexpr std::size_t max_arguments =
-    15 + 2 * std::max(max_post_ops, max_program_tensors) + 4 * max_row_values + 8;
+    15 + 2 * std::max(max_post_ops, max_program_tensors) + 4 * max_row_values + 24;
 
 /// Something that an execution must be given.
 struct Argument {

@@ -58,6 +58,8 @@ struct Attributes {
     Quantization dst;
     /// How many neighbours along K share a scale, if src is quantised at execution. 0 stands for all.
     std::optional<Dim> dynamic_src_group;
+    bool gathers_src_rows = false;
+    bool orders_src = false;
     std::vector<PostOp> post_ops;
     Program program;
     rounding_mode rounding = rounding_mode::environment;

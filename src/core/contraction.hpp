@@ -8,7 +8,7 @@
 
 #include <epifuse/arguments.hpp>
 
-#include "core/epilogue.hpp"
+#include "core/experts.hpp"
 
 namespace epifuse {
 
@@ -122,6 +122,12 @@ struct Contraction {
     fpmath_mode fpmath = fpmath_mode::strict;
     /// Unless null, it runs first. Its dst and its scales are this contraction's src and src scales.
     std::shared_ptr<const Epilogue> src_quantizer{};
+    /// Unless null, it runs even before that.
+    std::shared_ptr<const SrcOrder> src_order{};
+    /// Unless null, the first position walks the experts, and each has only its own group of the rows.
+    std::shared_ptr<const Experts> experts{};
+    /// Unless 0, the kernels are chosen for this many rows, and serve any number.
+    Dim typical_rows = 0;
 
     bool has_integer_sums() const {
         const std::optional<Factor>& zero_point = weights_factors.zero_point;

@@ -212,6 +212,7 @@ bool same_elements(const Layout& a, const Layout& b) {
 std::string to_string(const Layout& layout) {
     const std::string sizes = fmt::format("{} {}", name_of(layout.type), to_string(declared_sizes(layout)));
     if (layout.is_any) return sizes + " (any layout)";
+    if (layout.groups != 0) return fmt::format("{} (in {} groups)", sizes, layout.groups);
     std::string blocks;
     for (const AxisBlock& block : blocks_of(layout))
         blocks += fmt::format("{}{}", block.size, static_cast<char>('a' + block.axis));

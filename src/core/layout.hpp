@@ -69,6 +69,8 @@ struct Layout {
     /// The axes whose size, or whose stride, only stands in for one that comes at execution.
     AxisSet runtime_sizes = 0;
     AxisSet runtime_strides = 0;
+    /// Unless 0, it is grouped memory: a second buffer says where each group of rows ends.
+    Dim groups = 0;
 
     int rank() const { return static_cast<int>(axes.size()); }
     Dims dims() const;

@@ -9,8 +9,10 @@
 #include "cpu/schedules/contraction.hpp"
 #include "cpu/schedules/copy.hpp"
 #include "cpu/schedules/elementwise.hpp"
+#include "cpu/schedules/experts.hpp"
 #include "cpu/schedules/pack.hpp"
 #include "cpu/schedules/rows.hpp"
+#include "cpu/schedules/src_order.hpp"
 #include "cpu/tiles/blocking.hpp"
 
 namespace epifuse::cpu {
@@ -30,11 +32,13 @@ public:
     std::unique_ptr<backend::Executable> plan(const Contraction& problem,
                                               const Epilogue& epilogue) const override {
         const x64::Target& target = x64::active_target();
-        std::unique_ptr<Executable> whole = epilogue.program.reads_rows()
+        std::unique_ptr<Executable> whole = problem.experts ? plan_experts(target, problem, epilogue)
+                                            : epilogue.program.reads_rows()
                                                 ? plan_rows(target, &problem, epilogue)
                                                 : plan_contraction(target, problem, epilogue);
-        return problem.src_quantizer ? after_quantizing_src(*problem.src_quantizer, std::move(whole))
-                                     : std::move(whole);
+        if (problem.src_quantizer) whole = after_quantizing_src(*problem.src_quantizer, std::move(whole));
+        if (problem.src_order) whole = after_ordering_src(*problem.src_order, std::move(whole));
+        return whole;
     }
 
     std::unique_ptr<backend::Executable> plan(const Attention& problem) const override {

@@ -34,6 +34,8 @@ std::unique_ptr<backend::Executable> Device::plan(const Contraction& problem,
                                                   const Epilogue& epilogue) const {
     check_is_implemented(epilogue.program);
     if (problem.src_quantizer) refuse_unimplemented("dynamic src quantization is not implemented on a GPU");
+    if (problem.src_order) refuse_unimplemented("a channel order for src is not implemented on a GPU");
+    if (problem.experts) refuse_unimplemented("grouped memory is not implemented on a GPU");
     auto sequence = std::make_unique<Sequence>(*this);
     const opencl::Space space = contraction_space(problem, epilogue.dst);
     const opencl::Terms terms(problem, space);

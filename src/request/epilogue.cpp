@@ -6,7 +6,7 @@
 #include "core/post_ops.hpp"
 #include "core/runtime_layout.hpp"
 #include "core/views.hpp"
-#include "request/request.hpp"
+#include "request/experts.hpp"
 
 namespace epifuse::request {
 namespace {
@@ -63,11 +63,13 @@ void add_program(Request& request) {
                            ? as_program(attributes.post_ops, dst, epilogue.accumulators > 0)
                            : attributes.program;
     if (epilogue.program.empty()) return;
+    if (request.contraction && request.contraction->experts)
+        read_by_expert(epilogue.program, request.contraction->experts->count, dst);
     check_program(epilogue.program, dst, epilogue.accumulators);
     epilogue.row_axis = request.contraction ? request.contraction->dst_channel_axis : dst.rank() - 1;
     if (epilogue.program.reads_rows()) check_rows(epilogue);
     for (const Program::Tensor& tensor : epilogue.program.tensors)
-        if (tensor.key != EPIFUSE_ARG_DST)
+        if (tensor.key != EPIFUSE_ARG_DST && tensor.key != row_groups_key)
             request.arguments.push_back({tensor.key, tensor.describe(), tensor.layout,
                                          tensor.is_output ? Role::output
                                          : tensor.gather  ? Role::input

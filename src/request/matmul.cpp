@@ -1,4 +1,5 @@
-#include "request/primitives.hpp"
+#include "request/experts.hpp"
+#include "request/matmul_src.hpp"
 
 namespace epifuse::request {
 namespace {
@@ -28,36 +29,29 @@ Axis stretched(const Axis& axis, Dim size) { return axis.size == size ? axis : A
 }  // namespace
 
 Request matmul(const Setting& setting, const Tensors& tensors, bool rows_vary) {
+    if (tensors.src.groups != 0 || tensors.dst.groups != 0) return grouped_matmul(setting, tensors);
     const Layout given_src = resolved(tensors.src, row_major_layout);
-    const Layout& given_weights = tensors.weights;
     const Layout dst = resolved(tensors.dst, row_major_layout);
-    check_shapes(given_src.dims(), given_weights.dims(), dst.dims());
-    const std::optional<QuantizedSrc> quantized =
-        quantize_src(given_src, given_weights.type, setting.attributes);
-    const Layout& src = quantized ? quantized->layout : given_src;
+    check_shapes(given_src.dims(), tensors.weights.dims(), dst.dims());
 
     Request request(setting, dst);
     const int m = dst.rank() - 2;
     const int n = dst.rank() - 1;
-    const ResolvedWeights weights(setting.backend, given_weights, {.k = m, .n = n, .first_tap = dst.rank()});
-    const std::vector<int> axes = natural_order(dst.rank());
-    AxisRoles src_roles{axes, n};
-    AxisRoles weights_roles{axes, m};
-    src_roles.in_dst[n] = weights_roles.in_dst[m] = AxisRoles::summed;
-    quantized ? request.set_quantized_src(given_src, *quantized, src_roles) : request.set_src(src, src_roles);
-    request.set_weights(weights.layout, weights_roles);
-    request.set_bias(tensors.bias);
-
-    Contraction problem{.src_type = src.type,
+    const ResolvedWeights weights(setting.backend, tensors.weights,
+                                  {.k = m, .n = n, .first_tap = dst.rank()});
+    Contraction problem{.src_type = DataType::undef,
                         .weights_type = weights.layout.type,
                         .dst_channel_axis = n,
-                        .src_channels = src.axes[n],
                         .k = weights.layout.axes[m],
                         .n = weights.layout.axes[n],
                         .packed = weights.packed,
                         .weight_sets = setting.kind == primitive::kind::gated_matmul ? 2 : 1,
-                        .rows_vary = rows_vary,
-                        .src_quantizer = quantized ? quantized->quantizer : nullptr};
+                        .rows_vary = rows_vary};
+    const Layout src = set_matmul_src(request, given_src, dst.axes[m].size, nullptr, problem);
+    AxisRoles weights_roles{natural_order(dst.rank()), m};
+    weights_roles.in_dst[m] = AxisRoles::summed;
+    request.set_weights(weights.layout, weights_roles);
+    request.set_bias(tensors.bias);
     for (int axis = 0; axis <= m; ++axis) {
         const Dim size = dst.axes[axis].size;
         problem.positions.push_back({size,

@@ -63,6 +63,8 @@ PlacedParameter place_parameter(Operand operand, const QuantizationParameter& pa
         const int in_dst = roles.in_dst[axis];
         if (axis == roles.channels)
             k = axes[axis];
+        else if (in_dst == AxisRoles::experts)
+            (*roles.expert_axes)[operand.argument] = axes[axis];
         else if (in_dst == AxisRoles::summed && axes[axis].size > 1)
             refuse_unimplemented("{} vary along axis {}, which is spatial and summed over", operand.name,
                                  axis);

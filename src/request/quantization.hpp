@@ -9,10 +9,14 @@ namespace epifuse::request {
 struct AxisRoles {
     /// An axis that is summed over.
     static constexpr int summed = -1;
-    /// For each axis, an axis of dst or `summed`. Two axes may share one, the first being the outer.
+    /// The first axis of the weights for grouped memory.
+    static constexpr int experts = -2;
+    /// For each axis, an axis of dst or one of those. Two axes may share one, the first being the outer.
     std::vector<int> in_dst;
     /// The summed axis along which scales and zero points may vary, if any.
     std::optional<int> channels{};
+    /// Where an axis of `experts` goes, under the operand's key.
+    std::map<int, Axis>* expert_axes = nullptr;
 
     static AxisRoles as_dst(const Layout& tensor) { return {natural_order(tensor.rank())}; }
 };

@@ -23,9 +23,14 @@ Request::Request(const Setting& setting, const Layout& dst)
     : backend(setting.backend), kind(setting.kind), attributes(setting.attributes), epilogue{dst} {
     if (dst.packing && kind != primitive::kind::reorder)
         refuse_invalid("dst {} is packed, and only a reorder writes that", to_string(dst));
-    if (attributes.dynamic_src_group && kind != primitive::kind::matmul &&
-        kind != primitive::kind::gated_matmul)
+    if (dst.groups != 0)
+        refuse_unimplemented("dst {} is grouped, and only a matmul writes that", to_string(dst));
+    const bool is_matmul = kind == primitive::kind::matmul || kind == primitive::kind::gated_matmul;
+    if (attributes.dynamic_src_group && !is_matmul)
         refuse_unimplemented("only a matmul or a gated_matmul quantizes its src");
+    if ((attributes.gathers_src_rows || attributes.orders_src) && !is_matmul)
+        refuse_unimplemented(
+            "only a matmul or a gated_matmul has row indices or a channel order for its src");
     check_distinct_elements("dst", dst);
     arguments.push_back({EPIFUSE_ARG_DST, "dst", dst, Role::output});
 }

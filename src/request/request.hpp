@@ -41,6 +41,8 @@ public:
     /// After the tensors. It adds the epilogue too.
     void set_contraction(Contraction problem);
 
+    /// One that has been added.
+    Argument& argument(int key) { return *std::ranges::find(arguments, key, &Argument::key); }
     Factors add_quantization(const std::string& name, int key, const Layout& tensor,
                              const Quantization& quantization, const AxisRoles& roles);
     /// Whether any scale or zero point does, which keeps the channels an axis of their own.

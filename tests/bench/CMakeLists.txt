@@ -1,5 +1,5 @@
 add_library(epifuse_random_cases STATIC
-    random_attention.cpp random_cases.cpp random_choices.cpp random_layers.cpp random_programs.cpp
+    random_attention.cpp random_cases.cpp random_choices.cpp random_language_layers.cpp random_layers.cpp random_programs.cpp
     random_quantization.cpp random_shapes.cpp)
 target_include_directories(epifuse_random_cases PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} PRIVATE ${PROJECT_SOURCE_DIR}/tools)
 target_link_libraries(epifuse_random_cases PRIVATE epifuse_warnings fmt::fmt)

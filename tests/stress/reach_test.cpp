@@ -13,10 +13,27 @@ namespace {
 
 TEST(Stress, ReachesEveryForm) {
     std::map<std::string, int> counts;
-    for (const char* form :
-         {"as_given", "other_rows", "turned", "joined_taps", "groups_in_lanes", "in_place", "staged,", "dots",
-          "split_k", "transpositions of", "copies of", "pass 3 over rows", "attention by dots",
-          "attention by f32 vectors", "masked keys are skipped", "slices of the keys: 2"})
+    for (const char* form : {"as_given",
+                             "other_rows",
+                             "turned",
+                             "joined_taps",
+                             "groups_in_lanes",
+                             "in_place",
+                             "staged,",
+                             "dots",
+                             ", runs,",
+                             "decoded_runs",
+                             "groups of up to",
+                             "gathered block by block",
+                             "channels in order",
+                             "split_k",
+                             "transpositions of",
+                             "copies of",
+                             "pass 3 over rows",
+                             "attention by dots",
+                             "attention by f32 vectors",
+                             "masked keys are skipped",
+                             "slices of the keys: 2"})
         counts[form] = 0;
     if (const char* isa = std::getenv("EPIFUSE_MAX_CPU_ISA"); isa && std::string_view(isa).ends_with("AMX"))
         for (const char* way :

@@ -11,6 +11,7 @@
 #include "bench/run.hpp"
 #include "random_attention.hpp"
 #include "random_choices.hpp"
+#include "random_language_layers.hpp"
 #include "random_layers.hpp"
 
 namespace epifuse::stress {
@@ -26,8 +27,9 @@ std::string Trial::command() const {
 
 bool Trial::needs_cpu() const {
     const std::string text = command();
-    const std::array words{"row_",      "softmax(",           "_norm(",     "rotate_half(", "gather ",
-                           "result = ", "--attr-dynamic-src", "--attention"};
+    const std::array words{
+        "row_",      "softmax(",           "_norm(",      "rotate_half(", "gather ",
+        "result = ", "--attr-dynamic-src", "--attention", "--grouped",    "--attr-src-order"};
     return std::ranges::any_of(words, [&](const char* word) { return text.find(word) != std::string::npos; });
 }
 
@@ -52,6 +54,7 @@ Trial random_trial(std::uint64_t seed) {
                                        : full;
     const int threads = std::stoi(random.pick({"1", "2", "2", "3", "4", "7", "16"}));
     if (random.one_in(12)) return {threads, bench::random_attention(seed, size)};
+    if (seed % 10 == 0) return {threads, bench::random_language_layer(seed, size)};
     return {threads,
             random.one_in(12) ? bench::random_layer(seed) : bench::random_case(driver, seed, variety, size)};
 }

@@ -26,7 +26,7 @@ add_library(epifuse_bench_core STATIC
     parse/command_line.cpp
     parse/descriptor.cpp
     parse/expression.cpp
-    parse/fields.cpp
+    parse/fields.cpp parse/groups.cpp
     parse/layer_descriptor.cpp
     parse/post_ops.cpp
     parse/program.cpp
@@ -47,7 +47,7 @@ add_library(epifuse_bench_core STATIC
     reference/conversion.cpp
     reference/dynamic_src.cpp
     reference/epilogue.cpp
-    reference/functions.cpp
+    reference/functions.cpp reference/groups.cpp
     reference/program.cpp
     reference/reduction.cpp
     reference/sums.cpp

@@ -55,13 +55,11 @@ public:
     void place_temporary(int buffer, ScratchArea<> place) { temporaries_.emplace_back(buffer, place); }
     /// @}
 
-    std::byte* get_scratch(int parts) const {
-        return thread_memory(Arena::scratch, (scratch_.bytes() + code_->spill_bytes()) * parts);
-    }
+    std::byte* get_scratch(int parts) const { return thread_memory(Arena::scratch, part_bytes() * parts); }
     /// Gets all scratch memory, and only then calls `body(part, workspace)` for each part.
     template <class Body>
     void run_parts(Buffers buffers, int parts, const Body& body) const {
-        const Dim stride = scratch_.bytes() + code_->spill_bytes();
+        const Dim stride = part_bytes();
         std::byte* const all = get_scratch(parts);
         parallel_for(parts, [&](int part) {
             std::byte* const scratch = all + part * stride;
@@ -86,6 +84,8 @@ protected:
     }
 
 private:
+    Dim part_bytes() const { return scratch_.bytes() + (code_ ? code_->spill_bytes() : 0); }
+
     x64::Target target_;
     std::vector<int> arguments_;
     ScratchPlan scratch_;

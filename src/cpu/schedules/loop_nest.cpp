@@ -38,6 +38,16 @@ void LoopNest::run(const Partition& partition, int part, const Workspace& worksp
     planned_.finisher->fill_padding(workspace.buffers, part, partition.parts());
 }
 
+void LoopNest::run_block(const RowBlock& block, Range pieces, const Workspace& workspace) const {
+    const Range panels = workload_.panels_of(pieces);
+    ProductWorker& product = planned_.product->start(workspace, panels.size());
+    product.begin(block);
+    schedule_->run(
+        {planned_.canonical->problem, planned_.blocking, workspace.buffers, block.rows_in_a_line, {}, panels},
+        product, workspace);
+    product.stop();
+}
+
 std::string LoopNest::explain() const {
     const Blocking& b = planned_.blocking;
     const std::string_view reason = planned_.reason_for_vectors;

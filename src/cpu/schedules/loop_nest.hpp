@@ -15,11 +15,14 @@ public:
     void add_kernels(x64::Module& module);
     const Workload& workload() const { return workload_; }
     const Finisher& finisher() const { return *planned_.finisher; }
+    const Blocking& blocking() const { return planned_.blocking; }
     Forms forms() const { return planned_.forms; }
     /// The lines of `explain()` on the kernel and its blocks.
     std::string explain() const;
 
     void run(const Partition& partition, int part, const Workspace& workspace) const;
+    /// For a caller that cuts the rows itself. `pieces` are of the workload's columns.
+    void run_block(const RowBlock& block, Range pieces, const Workspace& workspace) const;
 
 private:
     PlannedProduct planned_;

@@ -62,12 +62,6 @@ Partition::Partition(const Workload& workload, int available_threads) : workload
     }
 }
 
-Range Partition::panels(int part) const {
-    const Range pieces = column_pieces(part);
-    return {pieces.begin * workload_.panels_in_a_piece,
-            std::min(pieces.end * workload_.panels_in_a_piece, workload_.panels)};
-}
-
 double Partition::imbalance() const {
     double most = 0;
     double all = 0;

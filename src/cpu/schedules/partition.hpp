@@ -28,6 +28,9 @@ struct Workload {
     double rows_cost = 0;
     double columns_cost = 0;
 
+    Range panels_of(Range pieces) const {
+        return {pieces.begin * panels_in_a_piece, std::min(pieces.end * panels_in_a_piece, panels)};
+    }
     double cycles() const { return real(rows.count()) * real(columns.count()) * tile_cost; }
 };
 
@@ -41,7 +44,7 @@ public:
     Dim rows_in_a_line() const { return workload_.rows.length; }
     int parts() const { return row_parts_ * column_parts_; }
     Range granules(int part) const { return share(workload_.rows.count(), row_parts_, part / column_parts_); }
-    Range panels(int part) const;
+    Range panels(int part) const { return workload_.panels_of(column_pieces(part)); }
     /// The outputs of the busiest thread over the mean.
     double imbalance() const;
     std::string explain() const;

@@ -16,10 +16,12 @@ inline constexpr Dim tallest_block = 512;
 inline constexpr Dim most_rows_with_own_kernels = 16;
 
 inline bool stands_for_neighbours(const Contraction& problem) {
-    return problem.rows_vary && problem.rows().size > most_rows_with_own_kernels;
+    return problem.typical_rows > 0 ||
+           (problem.rows_vary && problem.rows().size > most_rows_with_own_kernels);
 }
 
 inline Dim nominal_rows(const Contraction& problem) {
+    if (problem.typical_rows > 0) return problem.typical_rows;
     const Dim rows = problem.rows().size;
     return stands_for_neighbours(problem) ? std::min<Dim>(std::bit_ceil<std::uint64_t>(rows), tallest_block)
                                           : rows;
@@ -31,6 +33,7 @@ inline Contraction nominal(Contraction problem) {
     Position& rows = problem.positions.back();
     rows.size = rows.src.size = nominal_rows(problem);
     problem.rows_vary = false;
+    problem.typical_rows = 0;
     return problem;
 }
 

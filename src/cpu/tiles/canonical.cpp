@@ -75,6 +75,14 @@ Contraction with_long_rows(Contraction problem, std::vector<View>& views) {
     return problem;
 }
 
+void add_expert_axes(const Executable& owner, const Contraction& p, std::vector<View>& views) {
+    for (View& view : views)
+        for (const auto& [key, axis] : p.experts->axes)
+            if (view.buffer >= 0 &&
+                (owner.arguments()[view.buffer] == key || owner.arguments()[view.buffer] == second_key(key)))
+                view.layout.axes.front() = axis.simplified();
+}
+
 std::optional<ir::IntegerSums> integer_sums(const Contraction& p, int src_shift) {
     if (!p.has_integer_sums()) return std::nullopt;
     if (p.src_factors.any() || p.weights_factors.any()) return ir::IntegerSums{};
@@ -132,6 +140,7 @@ CanonicalContraction::CanonicalContraction(Executable& owner, const Contraction&
     const std::array lists{&epilogue_views, &block_scaling_views, &weights_factor_views, &src_views};
     std::vector<View> all;
     for (const std::vector<View>* list : lists) all.insert(all.end(), list->begin(), list->end());
+    if (given.experts) add_expert_axes(owner, given, all);
     problem = with_long_rows(given, all);
     auto next = all.begin();
     for (std::vector<View>* list : lists)

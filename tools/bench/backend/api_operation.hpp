@@ -40,6 +40,7 @@ public:
         const TensorSpec& spec = problem_.tensors.at(tensor);
         if (spec.is_host_scalar) return {{{1}, {1}, {1}}, host_scalar_size(spec)};
         const Desc desc = argument(tensor).get_desc();
+        if (spec.groups != 0) return {{spec.dims, spec.dims, {spec.dims.back(), 1}}, desc.get_size()};
         // oneDNN picks blocked layouts for 4-bit weights that its own reorder cannot fill. The driver can.
         const bool is_blocked_4_bit =
             info(spec.type).bits == 4 && desc.get_format_kind() == Memory::format_kind::blocked;
@@ -134,7 +135,8 @@ private:
         return describe<Api>({weights.dims, weights.type, std::string("abcdefghijkl", weights.dims.size())});
     }
 
-    /// A dst that is not written still carries the run-time sizes. Touching its memory faults.
+    /// A dst that is not written still carries the run-time sizes, or the offsets. Touching its memory
+    /// faults.
     void add_unwritten_dst() {
         const Desc desc = describe_memory<Api>(problem_.dst());
         unwritten_dst_.emplace(desc.get_size(), Placement::all_guard);
@@ -154,7 +156,12 @@ private:
                                             : describe_memory<Api>(spec);
             arguments_.emplace(id, make_memory(desc));
         }
-        if (!problem_.writes_dst() && problem_.dst().runtime_axes != 0) add_unwritten_dst();
+        if (!problem_.writes_dst() && (problem_.dst().runtime_axes != 0 || problem_.dst().groups != 0))
+            add_unwritten_dst();
+        for (const auto& [tensor, spec] : problem_.tensors)
+            if (spec.groups != 0)
+                arguments_.at(tensor == key::dst ? tensor : keys_.at(tensor))
+                    .set_data_handle(problem_.group_ends.data(), 1);
         if (problem_.modes.scratchpad == scratchpad_mode::user) {
             arguments_.emplace(EPIFUSE_ARG_SCRATCHPAD, Memory(descriptor_.scratchpad_desc(), engine_));
         }

@@ -56,10 +56,19 @@ struct EpifuseApi {
     static Memory::desc from_tag(const Dims& dims, Memory::data_type type, const std::string& tag) {
         return Memory::desc::from_tag(dims, type, tag);
     }
+    static Memory::desc grouped(const TensorSpec& tensor, Memory::data_type type) {
+        if (!tensor.strides.empty() || (tensor.tag != "any" && tensor.tag != "ab"))
+            throw NotCovered("grouped memory is row-major");
+        return Memory::desc::grouped(tensor.dims, type, 0, tensor.groups);
+    }
     static void set_fp8_overflow(Attributes& attr, fp8_overflow overflow) { attr.set_fp8_overflow(overflow); }
     static Descriptor make_descriptor(const Problem& problem, const Engine& device) {
         Attributes attr = make_attributes<EpifuseApi>(problem);
         if (!problem.program.empty()) attr.set_program(make_program(problem, describe<EpifuseApi>));
+        attr.set_src_row_indices(problem.has(key::src_rows));
+        attr.set_src_channel_order(problem.has(key::src_order));
+        if (problem.dst().groups != 0 && problem.group_ends.back() != problem.dst().dims.front())
+            throw InvalidArguments("the sizes of the groups do not add up to M");
         if (problem.dynamic_src_group) attr.set_dynamic_src_quantization(*problem.dynamic_src_group);
         const auto desc = [&](int tensor) { return describe_if_present<EpifuseApi>(problem, tensor); };
         if (problem.driver == Driver::attention) {

@@ -75,6 +75,9 @@ struct OnednnApi {
         }
         return {dims, type, strides};
     }
+    static Memory::desc grouped(const TensorSpec& /*tensor*/, Memory::data_type /*type*/) {
+        throw NotCovered("it has grouped memory only in experimental builds");
+    }
     /// oneDNN offers no choice, which `onednn_accuracy` allows for.
     static void set_fp8_overflow(Attributes& /*attr*/, fp8_overflow /*overflow*/) {}
     static Descriptor make_descriptor(const Problem& problem, const Engine& device, int skipped) {
@@ -108,6 +111,7 @@ std::unique_ptr<Operation> create_in_onednn(const Problem& problem, int skipped)
     if (problem.driver == Driver::gated || problem.driver == Driver::standalone ||
         problem.driver == Driver::attention)
         throw NotCovered("it has no such primitive");
+    if (problem.has(key::src_order)) throw NotCovered("it has no channel order for src");
     if (problem.dynamic_src_group) throw NotCovered("it does not quantise src");
     if (!problem.program.empty()) throw NotCovered("it has no programs");
     for (std::size_t index = 0; index < problem.post_ops.size(); ++index) {

@@ -11,6 +11,7 @@ template <class Api>
 typename Api::Memory::desc describe_memory(const TensorSpec& tensor) {
     const auto type = static_cast<typename Api::Memory::data_type>(tensor.type);
     if (tensor.is_host_scalar) return Api::Memory::desc::host_scalar(type);
+    if (tensor.groups != 0) return Api::grouped(tensor, type);
     if (!tensor.strides.empty()) return {tensor.dims, type, tensor.strides};
     return Api::from_tag(tensor.dims, type, tensor.tag);
 }
@@ -19,6 +20,8 @@ typename Api::Memory::desc describe_memory(const TensorSpec& tensor) {
 template <class Api>
 typename Api::Memory::desc describe(const TensorSpec& tensor) {
     TensorSpec open = tensor;
+    if (tensor.has_a_row_for_each_group && tensor.might_be_for_each_row)
+        open = {{tensor.dims[0], 1, tensor.dims[1]}, tensor.type, "abc"};
     for (std::size_t axis = 0; axis < tensor.dims.size(); ++axis) {
         if ((tensor.runtime_axes >> axis & 1) == 0) continue;
         open.dims[axis] = EPIFUSE_RUNTIME_DIM_VAL;

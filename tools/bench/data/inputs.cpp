@@ -23,6 +23,7 @@ public:
         if (!problem_.has_dynamic_scales()) fill_scales(key::dst, plan_.dst_scale);
         fill_dst_zero_points();
         if (problem_.has(key::rounding_seed)) fill_rounding_seed();
+        fill_src_indices();
         fill_factor(key::src, plan_.src);
         if (problem_.dynamic_src_group && !for_timing_)
             vary_dynamic_src(inputs_.at(key::src), problem_, seed_);
@@ -88,6 +89,22 @@ private:
         const TypeInfo& limits = info(DataType::s32);
         const auto chosen = static_cast<std::int32_t>(uniform(hash(seed_, 0), limits.lowest, limits.highest));
         inputs_[key::rounding_seed].assign(1, problem_.modes.rounding_seed.value_or(chosen));
+    }
+
+    void fill_src_indices() {
+        const Dims& src = problem_.has(key::src) ? problem_.src().dims : problem_.dst().dims;
+        if (problem_.has(key::src_rows))
+            generate(key::src_rows, [&](std::uint64_t bits, std::size_t /*index*/) {
+                return uniform(bits, 0, static_cast<double>(src.front() - 1));
+            });
+        if (!problem_.has(key::src_order)) return;
+        const auto length = static_cast<std::size_t>(src.back());
+        generate(key::src_order, [&](std::uint64_t /*bits*/, std::size_t index) {
+            return static_cast<double>(index % length);
+        });
+        Values& orders = inputs_[key::src_order];
+        for (std::size_t index = 0; index < orders.size(); ++index)
+            std::swap(orders[index], orders[index - hash(seed_, index) % (index % length + 1)]);
     }
 
     /// src or weights, with their zero points.

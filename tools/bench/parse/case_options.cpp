@@ -3,6 +3,7 @@
 #include "bench/parse/attention.hpp"
 #include "bench/parse/attributes.hpp"
 #include "bench/parse/fields.hpp"
+#include "bench/parse/groups.hpp"
 #include "bench/parse/runtime_dims.hpp"
 #include "bench/parse/tensor_options.hpp"
 #include "bench/parse/text.hpp"
@@ -111,6 +112,24 @@ std::vector<CaseOption> make_options() {
         {"mb", layers, "0", set_minibatch, "N", "The minibatch, unless 0."},
         {"dir", layers, "FWD_B", set_direction, "DIR",
          "FWD_B (with an f32 bias), FWD_D or FWD_I. The BWD_ directions skip the case."},
+        {"grouped",
+         {matmul, gated},
+         "",
+         set_groups,
+         "0:COUNT:SIZE[+SIZE...]",
+         "Groups of rows, each with its own weights. The descriptor is then MxK:COUNTxKxN."},
+        {"gather-rows",
+         {matmul, gated},
+         "0",
+         set_gathered_rows,
+         "N",
+         "Unless 0, src has N rows, and those of the groups are picked from them by index."},
+        {"attr-src-order",
+         {matmul, gated},
+         "false",
+         set_src_order,
+         "BOOL",
+         "The weights meet src's channels in a shuffled order."},
         {"dt", products, "f32", set_data_types, "TYPE|SRC:WEI:DST", "The types of src, weights and dst."},
         {"dt",
          {attention},
@@ -199,7 +218,6 @@ std::vector<CaseOption> make_options() {
         {"attr-dropout", all, "", require_off, "VALUE", skips},
         {"attr-precomputed-reductions", all, "", require_off, "VALUE", skips},
         {"encoding", {matmul}, "", require_off, "VALUE", skips},
-        {"grouped", {matmul}, "", require_off, "VALUE", skips},
         {"runtime-dim-mask", {reorder}, "", require_off, "VALUE", skips},
         {"oflag", {reorder}, "", require_off, "VALUE", skips},
         {"cross-engine", {reorder}, "", require_off, "VALUE", skips},

@@ -78,18 +78,9 @@ void CaseSettings::set(const CaseOption& option, std::string_view list) {
 
 Descriptor CaseSettings::read_descriptor(std::string_view text) const {
     const auto is_grouped = [](const Setting& setting) {
-        const auto skips = [&](const std::string& value) {
-            Problem unused;
-            return !apply(*setting.option, unused, value).empty();
-        };
-        return setting.option->name == "grouped" &&
-               std::all_of(setting.values.begin(), setting.values.end(), skips);
+        return setting.option->name == "grouped" && setting.values != std::vector<std::string>{""};
     };
-    if (std::none_of(settings_.begin(), settings_.end(), is_grouped)) return parse_descriptor(driver_, text);
-    // The shapes of a grouped matmul follow other rules. Its cases are skipped, so any sizes will do.
-    Descriptor descriptor = split_descriptor(text);
-    descriptor.problem = sample_problem(driver_);
-    return descriptor;
+    return parse_descriptor(driver_, text, std::any_of(settings_.begin(), settings_.end(), is_grouped));
 }
 
 Case CaseSettings::make_case(const Descriptor& descriptor, const Dims& chosen, bool canonical) const {

@@ -18,12 +18,13 @@ Dims parse_shape(std::string_view text) {
     return dims;
 }
 
-Problem parse_matmul(std::string_view sizes) {
+Problem parse_matmul(std::string_view sizes, bool may_have_groups) {
     constexpr std::string_view syntax = "[BATCHx]MxK:[BATCHx]KxN[:[BATCHx]MxN]";
     const Words shapes = split_fields(sizes, ':', 3, syntax);
     const Dims src = parse_shape(shapes[0]);
     const Dims weights = shapes.size() > 1 ? parse_shape(shapes[1]) : Dims();
-    if (src.size() < 2 || weights.size() != src.size()) {
+    const bool has_groups = may_have_groups && src.size() == 2 && weights.size() == 3;
+    if (!has_groups && (src.size() < 2 || weights.size() != src.size())) {
         throw UsageError(fmt::format("expected {}, with as many axes in src as in weights", syntax));
     }
     Dims dst = src;
@@ -32,7 +33,8 @@ Problem parse_matmul(std::string_view sizes) {
     }
     dst.back() = weights.back();
     if (shapes.size() > 2) dst = parse_shape(shapes[2]);
-    if (dst.size() != src.size()) throw UsageError("expected as many axes in dst as in src");
+    if (dst.size() != src.size() && !may_have_groups)
+        throw UsageError("expected as many axes in dst as in src");
 
     Problem problem;
     problem.tensors = {{key::src, {src}}, {key::weights, {weights}}, {key::dst, {dst}}};
@@ -46,8 +48,7 @@ Problem parse_elementwise(std::string_view sizes) {
     return problem;
 }
 
-}  // namespace
-
+/// Tells the sizes from the name.
 Descriptor split_descriptor(std::string_view text) {
     const std::size_t name_mark = text.find_first_of("nN");
     Descriptor descriptor;
@@ -58,11 +59,13 @@ Descriptor split_descriptor(std::string_view text) {
     return descriptor;
 }
 
-Descriptor parse_descriptor(Driver driver, std::string_view text) {
+}  // namespace
+
+Descriptor parse_descriptor(Driver driver, std::string_view text, bool may_have_groups) {
     Descriptor descriptor = split_descriptor(text);
     switch (driver) {
         case Driver::matmul:
-        case Driver::gated: descriptor.problem = parse_matmul(descriptor.sizes); break;
+        case Driver::gated: descriptor.problem = parse_matmul(descriptor.sizes, may_have_groups); break;
         case Driver::reorder:
         case Driver::standalone: descriptor.problem = parse_elementwise(descriptor.sizes); break;
         case Driver::ip:

@@ -16,9 +16,8 @@ struct Descriptor {
     Problem problem;    ///< The sizes of src, weights and dst, and the window.
 };
 
-Descriptor parse_descriptor(Driver driver, std::string_view text);
-/// Tells the sizes from the name, and leaves `problem` empty.
-Descriptor split_descriptor(std::string_view text);
+/// With `may_have_groups`, a matmul's src and dst may be matrices beside a batch of weights.
+Descriptor parse_descriptor(Driver driver, std::string_view text, bool may_have_groups = false);
 
 /// The part of `parse_descriptor` that reads named sizes, for conv and ip.
 Problem parse_layer(Driver driver, std::string_view sizes);

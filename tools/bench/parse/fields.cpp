@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "bench/parse/groups.hpp"
 #include "bench/parse/tags.hpp"
 #include "bench/problem/errors.hpp"
 
@@ -55,8 +56,14 @@ TensorSpec parse_operand(const Problem& problem, DataType type, const Words& fie
     const Dims dst = problem.epilogue_dims();
     const int mask = fields.empty() ? default_mask : parse_mask(fields[0], problem, 0);
     TensorSpec operand{.dims = masked(dst, mask), .type = type, .mask = mask};
-    if (fields.size() > 1) {
-        if (lower_case(fields[1]) == "grouped") throw NotCovered("grouped operands");
+    const std::string tag = fields.size() > 1 ? lower_case(fields[1]) : "";
+    if (tag == "grouped" || tag == "experts") {
+        if (problem.dst().groups == 0) throw NotCovered("grouped operands without groups");
+        if (tag == "experts")
+            give_a_row_to_each_group(problem, operand);
+        else
+            operand.groups = problem.dst().groups;
+    } else if (fields.size() > 1) {
         operand.tag = letter_tag(fields[1], dst.size());
     }
     if (fields.size() > 2 && !fields[2].empty()) operand.strides = parse_dims(fields[2]);

@@ -2,6 +2,7 @@
 
 #include "bench/parse/attributes.hpp"
 #include "bench/parse/fields.hpp"
+#include "bench/parse/groups.hpp"
 #include "bench/parse/tags.hpp"
 #include "bench/parse/text.hpp"
 #include "bench/problem/errors.hpp"
@@ -97,8 +98,11 @@ void read_binary(Problem& problem, std::string_view text) {
     constexpr std::string_view syntax = "OPERATION:TYPE[:MASK[:TAG[:STRIDES]]]";
     const Words fields = split_fields(text, ':', 5, syntax);
     if (fields.size() < 2) throw UsageError(fmt::format("'{}' has no data type; expected {}", text, syntax));
-    problem.tensors[key::operand(problem.post_ops.size())] =
+    TensorSpec& operand = problem.tensors[key::operand(problem.post_ops.size())] =
         parse_operand(problem, parse_data_type(fields[1]), {fields.begin() + 2, fields.end()}, 0);
+    // As in benchdnn.
+    if (problem.dst().groups != 0 && operand.mask == 0 && operand.strides.empty())
+        give_a_row_to_each_group(problem, operand);
 }
 
 void read_select(Problem& problem, std::string_view text) {

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "bench/parse/fields.hpp"
+#include "bench/parse/groups.hpp"
 #include "bench/parse/tags.hpp"
 #include "bench/parse/text.hpp"
 #include "bench/problem/errors.hpp"
@@ -73,6 +74,10 @@ void set_bias_mask(Problem& problem, std::string_view text) {
     if (!problem.has(key::bias)) return;
     problem.tensors[key::bias].dims = masked(problem.dst().dims, mask);
     problem.tensors[key::bias].mask = mask;
+    // As in benchdnn. A bias with as many rows as there are groups can only be theirs.
+    TensorSpec& bias = problem.tensors[key::bias];
+    const std::int64_t groups = problem.dst().groups;
+    if (groups != 0 && (mask == 0b10 || bias.dims.front() == groups)) give_a_row_to_each_group(problem, bias);
 }
 
 void set_tag(Problem& problem, int tensor, std::string_view text) {

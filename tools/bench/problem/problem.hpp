@@ -35,6 +35,8 @@ inline constexpr int values = EPIFUSE_ARG_VALUES;
 inline constexpr int query_lengths = EPIFUSE_ARG_QUERY_LENGTHS;
 inline constexpr int key_lengths = EPIFUSE_ARG_KEY_LENGTHS;
 inline constexpr int page_table = EPIFUSE_ARG_PAGE_TABLE;
+inline constexpr int src_rows = EPIFUSE_ARG_SRC_ROWS;
+inline constexpr int src_order = EPIFUSE_ARG_SRC_ORDER;
 inline constexpr int rounding_seed = EPIFUSE_ARG_ATTR_ROUNDING_SEED;
 constexpr int scales(int tensor) { return EPIFUSE_ARG_ATTR_SCALES | tensor; }
 constexpr int zero_points(int tensor) { return EPIFUSE_ARG_ATTR_ZERO_POINTS | tensor; }
@@ -62,10 +64,14 @@ struct TensorSpec {
     Dims strides = {};        ///< If there are any, they replace the tag.
     bool is_host_scalar = false;
     std::optional<int> mask =
-        {};                ///< If it broadcasts to dst: the axes of dst that it was asked to vary along.
-    int runtime_axes = 0;  ///< Its own axes whose sizes the request leaves open, as a mask.
+        {};                   ///< If it broadcasts to dst: the axes of dst that it was asked to vary along.
+    int runtime_axes = 0;     ///< Its own axes whose sizes the request leaves open, as a mask.
+    std::int64_t groups = 0;  ///< Unless 0, it is grouped memory.
+    bool has_a_row_for_each_group = false;
+    /// There are as many groups as rows, so the request tells them apart by a third axis.
+    bool might_be_for_each_row = false;
 
-    bool is_any() const { return strides.empty() && tag == "any"; }
+    bool is_any() const { return strides.empty() && tag == "any" && groups == 0; }
 };
 
 /// The scales or the zero points of one tensor.
@@ -117,6 +123,7 @@ struct Problem {
     Program program;
     Window window;
     Sequences sequences;
+    std::vector<std::int32_t> group_ends;  ///< If dst is grouped: the row at which each group ends.
     /// If the library is to quantise src: how many neighbours along K share a scale, or 0 for a whole row.
     std::optional<std::int64_t> dynamic_src_group;
     Dims tile;  ///< Rows and columns, if a standalone epilogue takes its accumulator tile by tile.

@@ -5,6 +5,7 @@
 #include "bench/reference/conversion.hpp"
 #include "bench/reference/dynamic_src.hpp"
 #include "bench/reference/functions.hpp"
+#include "bench/reference/groups.hpp"
 #include "bench/reference/program.hpp"
 #include "bench/reference/sums.hpp"
 
@@ -60,7 +61,7 @@ private:
         if (tensor == key::bias && !problem_.has_matmul_axes()) dims = masked(dst, 0b10);
         Values values = problem_.quantization.contains(tensor)
                             ? per_element(problem_, inputs_, tensor, key::dst)
-                            : broadcast(inputs_.at(tensor), dims, dst);
+                            : stretched_input(problem_, inputs_, tensor, dims, dst);
         for (double& value : values) value = to_f32(value);
         return values;
     }

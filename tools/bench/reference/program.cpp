@@ -5,6 +5,7 @@
 #include "bench/data/layout.hpp"
 #include "bench/reference/conversion.hpp"
 #include "bench/reference/functions.hpp"
+#include "bench/reference/groups.hpp"
 #include "bench/reference/reduction.hpp"
 
 namespace epifuse::bench {
@@ -56,7 +57,8 @@ public:
             const Node& node = nodes_[place];
             const int tensor = key::named(node.which);
             if (node.kind == Node::Kind::input)
-                loaded_[place] = broadcast(inputs.at(tensor), problem.tensors.at(tensor).dims, dims_);
+                loaded_[place] =
+                    stretched_input(problem, inputs, tensor, problem.tensors.at(tensor).dims, dims_);
             if (node.kind == Node::Kind::gather)
                 loaded_[place] = gathered(problem, inputs, node, loaded_[node.operands[0]]);
             if (!node.needs_row() || element_count(dims_) == 0) continue;

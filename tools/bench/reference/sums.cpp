@@ -6,6 +6,7 @@
 #include "bench/data/quantization.hpp"
 #include "bench/reference/attention.hpp"
 #include "bench/reference/dynamic_src.hpp"
+#include "bench/reference/groups.hpp"
 
 namespace epifuse::bench {
 namespace {
@@ -29,7 +30,19 @@ Dims matrix_offsets(Dims from, Dims to) {
     return offsets;
 }
 
+void multiply_groups(const Problem& problem, const Values& src, const Values& weights, Values& sums) {
+    const Dims groups = group_of_each_row(problem);
+    const int64_t columns = problem.dst().dims.back();
+    const int64_t length = problem.reduction_length();
+#pragma omp parallel for if (std::ssize(sums) * length > parallel_work)
+    for (int64_t row = 0; row < std::ssize(groups); ++row)
+        for (int64_t k = 0; k < length; ++k)
+            add_multiple(&sums[row * columns], src[row * length + k],
+                         &weights[(groups[row] * length + k) * columns], columns);
+}
+
 void multiply_matrices(const Problem& problem, const Values& src, const Values& weights, Values& sums) {
+    if (problem.dst().groups != 0) return multiply_groups(problem, src, weights, sums);
     const Dims& dims = problem.dst().dims;
     const int64_t rows = dims[dims.size() - 2];
     const int64_t columns = dims.back();
@@ -141,7 +154,6 @@ void convolve(const Problem& problem, const Values& src, const Values& weights, 
 /// sum inexact, so it goes into `outer_scale` instead.
 Values dequantize(const Problem& problem, const Inputs& inputs, int tensor, double& outer_scale) {
     Values values = inputs.at(tensor);
-    if (tensor == key::src && problem.dynamic_src_group) return as_quantized(std::move(values), problem);
     const auto combine = [&](int with, auto operation) {
         const Values& operand = inputs.at(with);
         for_each_offset(quantization_offsets(problem.quantization.at(with), problem.tensors.at(tensor).dims),
@@ -157,6 +169,11 @@ Values dequantize(const Problem& problem, const Inputs& inputs, int tensor, doub
         combine(key::scales(tensor), [](double& value, double scale) { value *= scale; });
     }
     return values;
+}
+
+Values dequantize_src(const Problem& problem, const Inputs& inputs, double& outer_scale) {
+    Values src = as_multiplied(problem, inputs, dequantize(problem, inputs, key::src, outer_scale));
+    return problem.dynamic_src_group ? as_quantized(std::move(src), problem) : src;
 }
 
 Values scaled_accumulator(const Problem& problem, const Inputs& inputs) {
@@ -177,7 +194,7 @@ Values scaled_sums(const Problem& problem, const Inputs& inputs) {
     if (sums.empty()) return sums;
     if (problem.driver == Driver::standalone) return scaled_accumulator(problem, inputs);
     double outer_scale = 1;
-    Values src = dequantize(problem, inputs, key::src, outer_scale);
+    Values src = dequantize_src(problem, inputs, outer_scale);
     if (problem.driver == Driver::reorder) {
         sums = std::move(src);
     } else {
@@ -193,7 +210,8 @@ Values scaled_sums(const Problem& problem, const Inputs& inputs) {
 Values summed_magnitudes(const Problem& problem, const Inputs& inputs) {
     double outer_scale = 1;
     const auto magnitudes = [&](int tensor) {
-        Values values = dequantize(problem, inputs, tensor, outer_scale);
+        Values values = tensor == key::src ? dequantize_src(problem, inputs, outer_scale)
+                                           : dequantize(problem, inputs, tensor, outer_scale);
         for (double& value : values) value = std::abs(value);
         return values;
     };

@@ -197,6 +197,8 @@ std::optional<AmxTiling> choose_amx_tiling(const x64::Caches& caches, const Cont
                  .factor_run = has_terms ? TermStager::factor_run_of(p, arithmetic.words) : factor_run(p)};
     t.weights.panels_in_a_strip = panels_in_a_strip(p, t);
     choose_blocks(caches, p, t);
+    // The tiles are as tall as all rows allow, however few a group has.
+    if (problem.experts) t.block_rows = round_up(t.block_rows, amx_unit_side);
 
     // A reduction's partial results, and the rows that need no sums, go by whole units of one line.
     const bool needs_units = needs.reduces_rows || needs.skips_sums;

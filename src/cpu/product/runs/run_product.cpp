@@ -72,7 +72,8 @@ private:
         if (std::exchange(src_depth_, panel.depth) != panel.depth)
             p_.src_.read(*block_, panel.depth, workspace_);
         const Dim rows = block_->rows.size();
-        const Dim height = p_.tiling_.tile_rows;
+        const Dim height =
+            p_.has_all_heights_ ? even_block(rows, p_.tiling_.tile_rows, 1) : p_.tiling_.tile_rows;
         if (panel.depth.begin == 0) std::memset(totals, 0, rows * p_.totals_row_bytes());
 
         x64::RunCall call{.weights = p_.weights_.read(*block_, panel, workspace_),
@@ -156,7 +157,7 @@ void RunProduct::add_kernels(x64::Module& module) {
     const Dim rest = problem_.rows().size % tiling_.tile_rows;
     for (int variant = 0; variant < widths_.variants(); ++variant)
         for (spec.lanes = widths_.lanes(variant), spec.rows = 1; spec.rows <= tiling_.tile_rows; ++spec.rows)
-            if (spec.rows == tiling_.tile_rows || spec.rows == rest || stands_for_neighbours(problem_))
+            if (spec.rows == tiling_.tile_rows || spec.rows == rest || has_all_heights_)
                 module.add(spec, kernels_[variant][spec.rows]);
 }
 

@@ -34,6 +34,7 @@ private:
     CanonicalContraction unscaled_;
     RunArithmetic arithmetic_;
     RunTiling tiling_;
+    bool has_all_heights_ = stands_for_neighbours(problem_);
     double cycles_;
     PanelWidths widths_;
     RunSrc src_;

@@ -64,7 +64,7 @@ bool waits_for_memory(const x64::Caches& caches, const Contraction& p, const Vec
 /// A block for each of many tiny matrices would take longer to set up than to multiply.
 bool spans_the_batch(const x64::Caches& caches, const Contraction& p, const VectorTiling& b,
                      const EpilogueNeeds& needs) {
-    return p.lines().weights_vary && p.lines().weights.blocks.empty() && !b.weights.is_staged &&
+    return p.lines().weights_vary && !p.experts && p.lines().weights.blocks.empty() && !b.weights.is_staged &&
            !p.weights_factors.any() && !needs.has_zero_point_sums && !is_nibble(p.weights_type) &&
            all_weights_bytes(p, b) <= caches.level1_bytes / 8;
 }
