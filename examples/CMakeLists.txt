@@ -10,4 +10,5 @@ target_link_libraries(example_matmul PRIVATE epifuse::epifuse $<TARGET_NAME_IF_E
 # The library is C++20, but its headers ask no more of a program than this.
 set_target_properties(example_matmul PROPERTIES CXX_STANDARD 17)
 
+add_subdirectory(llama)
 add_subdirectory(programs)

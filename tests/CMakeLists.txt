@@ -54,7 +54,7 @@ add_test(NAME includes COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/includes_test.sh ${PR
 add_test(NAME example.matmul COMMAND example_matmul)
 set_tests_properties(example.matmul PROPERTIES PASS_REGULAR_EXPRESSION "^7 0 4 0\n$")
 foreach(name swiglu attention_scores gelu_with_input fp8_with_amax norm_and_softmax embedding_and_rotation
-        dynamic_int8 paged_attention after_openblas)
+        dynamic_int8 paged_attention after_openblas experts llama)
     add_test(NAME example.${name} COMMAND example_${name})
 endforeach()
 add_test(NAME example.verbose COMMAND example_matmul)

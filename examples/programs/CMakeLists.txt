@@ -1,4 +1,5 @@
-set(names swiglu attention_scores gelu_with_input fp8_with_amax norm_and_softmax embedding_and_rotation dynamic_int8 paged_attention)
+set(names swiglu attention_scores gelu_with_input fp8_with_amax norm_and_softmax embedding_and_rotation dynamic_int8 paged_attention
+    experts)
 find_package(OpenBLAS CONFIG QUIET)
 if(OpenBLAS_FOUND)
     list(APPEND names after_openblas)

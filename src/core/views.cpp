@@ -82,6 +82,29 @@ Layout permuted(const Layout& layout, const std::vector<int>& permutation) {
     return result;
 }
 
+std::optional<Layout> in_words(Layout layout, int axis, Dim count, DataType type) {
+    for (Axis& each : layout.axes) each = each.simplified();
+    Axis& along = layout.axes[axis];
+    if (along.step() != 1) return std::nullopt;
+    bool is_whole = true;
+    const auto divide = [&](Dim& value) {
+        is_whole &= value % count == 0;
+        value /= count;
+    };
+    divide(along.size);
+    if (!along.blocks.empty()) divide(along.blocks.front().size);
+    // From word to word.
+    (along.blocks.empty() ? along.stride : along.blocks.front().stride) = count;
+    for (Axis& each : layout.axes) {
+        divide(each.stride);
+        for (Block& block : each.blocks) divide(block.stride);
+    }
+    if (!is_whole) return std::nullopt;
+    along = along.simplified();
+    layout.type = type;
+    return layout;
+}
+
 void check_broadcast(const std::string& what, const Dims& operand, const Dims& dims) {
     const auto refuse = [&](const std::string& reason) {
         refuse_invalid("{} {} does not broadcast to dst {}: {}", what, to_string(operand), to_string(dims),

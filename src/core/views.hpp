@@ -15,6 +15,9 @@ Layout reshaped(const Layout& layout, const Dims& dims);
 /// Axis i becomes axis `permutation[i]`.
 Layout permuted(const Layout& layout, const std::vector<int>& permutation);
 
+/// With each `count` neighbours along `axis` as one element of `type`, if they all lie side by side.
+std::optional<Layout> in_words(Layout layout, int axis, Dim count, DataType type);
+
 /// Refuses an operand that does not broadcast to `dims`. `what` names it in the message.
 void check_broadcast(const std::string& what, const Dims& operand, const Dims& dims);
 

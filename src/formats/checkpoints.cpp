@@ -12,17 +12,17 @@ namespace {
 using Word = std::uint32_t;
 constexpr Dim word_bytes = sizeof(Word);
 
-Word word_at(const std::byte* words, Dim index) {
-    Word word = 0;
-    std::memcpy(&word, words + index * word_bytes, sizeof word);
-    return word;
-}
+/// A file's tensor need not be aligned.
+struct [[gnu::packed, gnu::may_alias]] LooseWord {
+    Word bits;
+};
 
-template <class Convert>
-void convert_words(const std::byte* from, Dim count, std::byte* to, Convert convert) {
-    Word* const words = reinterpret_cast<Word*>(to);
-#pragma omp simd
-    for (Dim index = 0; index < count; ++index) words[index] = convert(word_at(from, index));
+const LooseWord* words_in(const std::byte* bytes) { return reinterpret_cast<const LooseWord*>(bytes); }
+
+/// Each word has neighbours along K, as the packed layout wants them.
+Layout in_words_along_k(const Dims& dims, DataType type) {
+    const auto rank = static_cast<int>(dims.size());
+    return dense_layout(dims, type, natural_order(rank), std::array{AxisBlock{rank - 2, 32 / bits_of(type)}});
 }
 
 /// The rows of a checkpoint's scales and zero points.
@@ -66,7 +66,8 @@ public:
     Tensor read_zero_points(tensor_bytes given, DataType type, const Allocate& allocate,
                             Convert convert) const {
         return read("qzeros", given, type, allocate, [&](const std::byte* from, Dim bytes, std::byte* to) {
-            convert_words(from, bytes / word_bytes, to, convert);
+            std::transform(words_in(from), words_in(from + bytes), reinterpret_cast<Word*>(to),
+                           [&](LooseWord word) { return convert(word.bits); });
         });
     }
 
@@ -86,7 +87,7 @@ bool sort_by_group(const Shape& shape, const Groups& groups, const std::byte* g_
                    std::span<std::int32_t> order) {
     Dims filled(groups.count());
     for (Dim channel = 0; channel < shape.k; ++channel) {
-        const Dim group = static_cast<std::int32_t>(word_at(g_idx, channel));
+        const Dim group = static_cast<std::int32_t>(words_in(g_idx)[channel].bits);
         if (group < 0 || group >= groups.count())
             refuse_invalid("GPTQ weights of {}: g_idx[{}] is {}, but there are {} groups of {}",
                            to_string(shape.dims), channel, group, groups.count(), groups.size());
@@ -99,19 +100,26 @@ bool sort_by_group(const Shape& shape, const Groups& groups, const std::byte* g_
     return !std::ranges::is_sorted(order);
 }
 
-/// Row k of the result is row `order[k]` of the matrix.
-void move_rows(const std::byte* from, std::span<const std::int32_t> order, Dim columns, int bits, Word* to) {
-    const int in_a_word = 32 / bits;
-    const Word mask = (Word{1} << bits) - 1;
-    for (Dim k = 0; k < std::ssize(order); ++k) {
-        Word* const row = to + k / in_a_word * columns;
-        const std::byte* const source = from + order[k] / in_a_word * columns * word_bytes;
-        const int down = order[k] % in_a_word * bits;
-        const auto up = static_cast<int>(k % in_a_word * bits);
-        if (up == 0) std::fill_n(row, columns, 0);
+/// Row k of the result is row `order[k]` of the matrix. The engine that packs needs AVX2 anyway.
+template <int bits>
+[[gnu::target("avx2")]] void move_rows(const std::byte* from, std::span<const std::int32_t> order,
+                                       Dim columns, Word* to) {
+    constexpr int in_a_word = 32 / bits;
+    for (Dim k = 0; k < std::ssize(order); k += in_a_word, to += columns) {
+        std::array<const LooseWord*, in_a_word> rows;
+        std::array<int, in_a_word> places;
+        for (int field = 0; field < in_a_word; ++field) {
+            rows[field] = words_in(from) + order[k + field] / in_a_word * columns;
+            places[field] = order[k + field] % in_a_word * bits;
+        }
 #pragma omp simd
-        for (Dim column = 0; column < columns; ++column)
-            row[column] |= (word_at(source, column) >> down & mask) << up;
+        for (Dim column = 0; column < columns; ++column) {
+            Word word = 0;
+#pragma GCC unroll 8
+            for (int field = 0; field < in_a_word; ++field)
+                word |= (rows[field][column].bits >> places[field] & ((1 << bits) - 1)) << (field * bits);
+            to[column] = word;
+        }
     }
 }
 
@@ -131,8 +139,9 @@ void apply_act_order(const Shape& shape, const Groups& groups, const gptq_layer&
     std::byte* const moved = allocate(unpacked.weights.layout);
     const Dim matrix_bytes = shape.k * shape.n * layer.bits / 8;
     for (Dim matrix = 0; matrix < shape.matrices; ++matrix)
-        move_rows(unpacked.weights.data + matrix * matrix_bytes, order_of(matrix), shape.n, layer.bits,
-                  reinterpret_cast<Word*>(moved + matrix * matrix_bytes));
+        (layer.bits == 4 ? move_rows<4>
+                         : move_rows<8>)(unpacked.weights.data + matrix * matrix_bytes, order_of(matrix),
+                                         shape.n, reinterpret_cast<Word*>(moved + matrix * matrix_bytes));
     unpacked.weights.data = moved;
     unpacked.channel_order = {layout, orders};
 }
@@ -144,6 +153,22 @@ Word interleave_halves(Word word) {
         return (half | half << 4) & 0x0f0f'0f0f;
     };
     return spread(word & 0xffff) | spread(word >> 16) << 4;
+}
+
+/// Eight rows of AWQ's words become one row of words along K.
+[[gnu::target("avx2")]] void turn_words(const LooseWord* rows, Dim words_in_a_row, Word* to) {
+#pragma omp simd
+    for (Dim place = 0; place < words_in_a_row; ++place) {
+#pragma GCC unroll 8
+        for (int column = 0; column < 8; ++column) {
+            const int nibble = column / 2 + column % 2 * 4;
+            Word word = 0;
+#pragma GCC unroll 8
+            for (int row = 0; row < 8; ++row)
+                word |= (rows[row * words_in_a_row + place].bits >> (4 * nibble) & 15) << (4 * row);
+            to[8 * place + column] = word;
+        }
+    }
 }
 
 }  // namespace
@@ -161,31 +186,31 @@ Unpacked unpack(const Dims& dims, const gptq_layer& layer, const Allocate& alloc
     // Adds one to each field, and carries into no other.
     const Word ones = layer.is_v2 ? 0 : layer.bits == 4 ? 0x1111'1111 : 0x0101'0101;
     const Word tops = ones << (layer.bits - 1);
-    const auto rank = static_cast<int>(dims.size());
-    Unpacked unpacked{
-        groups.part(),
-        {dense_layout(dims, type, natural_order(rank), std::array{AxisBlock{rank - 2, in_a_word}}),
-         shape.checked("qweight", layer.qweight, bytes_of(type, shape.k * shape.n))},
-        groups.read_scales(layer.scales, layer.scales_type, allocate),
-        groups.read_zero_points(layer.qzeros, type, allocate,
-                                [=](Word word) { return ((word & ~tops) + ones) ^ (word & tops); })};
+    Unpacked unpacked{groups.part(),
+                      {in_words_along_k(dims, type),
+                       shape.checked("qweight", layer.qweight, bytes_of(type, shape.k * shape.n))},
+                      groups.read_scales(layer.scales, layer.scales_type, allocate),
+                      groups.read_zero_points(layer.qzeros, type, allocate, [=](Word word) {
+                          return ((word & ~tops) + ones) ^ (word & tops);
+                      })};
     if (layer.g_idx.size != 0) apply_act_order(shape, groups, layer, allocate, unpacked);
     return unpacked;
 }
 
 Unpacked unpack(const Dims& dims, const awq_layer& layer, const Allocate& allocate) {
     const Shape shape("AWQ", dims);
+    check_whole_words(shape, "K", shape.k, 8);
     check_whole_words(shape, "N", shape.n, 8);
     const Groups groups(shape, layer.group_size);
-    const Layout layout = row_major_layout(dims, DataType::u4);
-    const std::byte* const words = shape.checked("qweight", layer.qweight, shape.k * shape.n / 2);
-    const auto in_order = [](Word word) { return interleave_halves(word); };
+    const Layout layout = in_words_along_k(dims, DataType::u4);
+    const LooseWord* const words = words_in(shape.checked("qweight", layer.qweight, shape.k * shape.n / 2));
     std::byte* const room = allocate(layout);
-    convert_words(words, layout.span_bytes() / word_bytes, room, in_order);
+    for (Dim first = 0; first < layout.span_bytes() / word_bytes; first += shape.n)
+        turn_words(words + first, shape.n / 8, reinterpret_cast<Word*>(room) + first);
     return {groups.part(),
             {layout, room},
             groups.read_scales(layer.scales, layer.scales_type, allocate),
-            groups.read_zero_points(layer.qzeros, DataType::u4, allocate, in_order)};
+            groups.read_zero_points(layer.qzeros, DataType::u4, allocate, interleave_halves)};
 }
 
 }  // namespace epifuse::formats

@@ -99,6 +99,7 @@ void unpack_q4_k(const uint8_t* block, Outputs& to) {
         return static_cast<float>(group < 4 ? own & 63
                                             : (sixes[4 + group] >> (4 * which) & 15) | own >> 6 << 4);
     };
+#pragma GCC unroll 8
     for (int group = 0; group < 8; ++group) {
         const uint8_t* const codes = block + 16 + Dim{32} * (group / 2);
         const int first = 4 * (group % 2);
@@ -114,6 +115,7 @@ void unpack_q4_k(const uint8_t* block, Outputs& to) {
 /// scales.
 void unpack_q6_k(const uint8_t* block, Outputs& to) {
     const float unit = from_f16(block + 208);
+#pragma GCC unroll 16
     for (Dim group = 0; group < 16; ++group) {
         const Dim half = group / 8;
         const auto in_half = static_cast<int>(group % 8);
@@ -125,6 +127,13 @@ void unpack_q6_k(const uint8_t* block, Outputs& to) {
     }
 }
 
+/// With all else inlined, the outputs stay in registers.
+template <auto unpack_block>
+[[gnu::target("f16c"), gnu::flatten]] void unpack_all(std::span<const uint8_t> blocks, Dim block_bytes,
+                                                      Outputs to) {
+    for (; !blocks.empty(); blocks = blocks.subspan(block_bytes)) unpack_block(blocks.data(), to);
+}
+
 struct BlockFormat {
     std::string_view name;
     Dim weights;
@@ -133,18 +142,18 @@ struct BlockFormat {
     DataType weights_type;
     DataType scales_type;
     bool has_zero_points;
-    void (*unpack)(const uint8_t* block, Outputs& to);
+    void (*unpack)(std::span<const uint8_t> blocks, Dim block_bytes, Outputs to);
 };
 
 BlockFormat format_of(gguf_type type) {
     using enum DataType;
     switch (type) {
-        case gguf_type::q4_0: return {"Q4_0", 32, 18, 32, s4, f16, false, unpack_q4_0};
-        case gguf_type::q4_1: return {"Q4_1", 32, 20, 32, u4, f16, true, unpack_q4_1};
-        case gguf_type::q8_0: return {"Q8_0", 32, 34, 32, s8, f16, false, unpack_q8_0};
-        case gguf_type::q4_k: return {"Q4_K", 256, 144, 32, u4, f32, true, unpack_q4_k};
-        case gguf_type::q6_k: return {"Q6_K", 256, 210, 16, s8, f32, false, unpack_q6_k};
-        case gguf_type::mxfp4: return {"MXFP4", 32, 17, 32, f4_e2m1, e8m0, false, unpack_mxfp4};
+        case gguf_type::q4_0: return {"Q4_0", 32, 18, 32, s4, f16, false, unpack_all<unpack_q4_0>};
+        case gguf_type::q4_1: return {"Q4_1", 32, 20, 32, u4, f16, true, unpack_all<unpack_q4_1>};
+        case gguf_type::q8_0: return {"Q8_0", 32, 34, 32, s8, f16, false, unpack_all<unpack_q8_0>};
+        case gguf_type::q4_k: return {"Q4_K", 256, 144, 32, u4, f32, true, unpack_all<unpack_q4_k>};
+        case gguf_type::q6_k: return {"Q6_K", 256, 210, 16, s8, f32, false, unpack_all<unpack_q6_k>};
+        case gguf_type::mxfp4: return {"MXFP4", 32, 17, 32, f4_e2m1, e8m0, false, unpack_all<unpack_mxfp4>};
     }
     refuse_unimplemented(
         "GGUF's type {} is not implemented: those that are, are Q4_0, Q4_1, Q8_0, Q4_K, Q6_K and MXFP4",
@@ -159,7 +168,7 @@ Unpacked unpack(const Dims& dims, gguf_type type, tensor_bytes blocks, const All
     if (shape.k % format.weights != 0)
         refuse_invalid("{} weights of {}: K = {} is no multiple of the block's {}", format.name,
                        to_string(dims), shape.k, format.weights);
-    const auto* block = reinterpret_cast<const uint8_t*>(
+    const auto* const first = reinterpret_cast<const uint8_t*>(
         shape.checked("the tensor", blocks, shape.k / format.weights * shape.n * format.bytes));
 
     Unpacked unpacked{format.group_size};
@@ -170,13 +179,12 @@ Unpacked unpack(const Dims& dims, gguf_type type, tensor_bytes blocks, const All
         return reinterpret_cast<uint8_t*>(room);
     };
     const Dim groups = shape.k / format.group_size;
-    Outputs to{make(unpacked.weights, shape.k, format.weights_type),
-               make(unpacked.scales, groups, format.scales_type),
-               format.has_zero_points
-                   ? reinterpret_cast<float*>(make(unpacked.zero_points, groups, DataType::f32))
-                   : nullptr};
-    for (const uint8_t* const end = block + blocks.size; block < end; block += format.bytes)
-        format.unpack(block, to);
+    const Outputs to{make(unpacked.weights, shape.k, format.weights_type),
+                     make(unpacked.scales, groups, format.scales_type),
+                     format.has_zero_points
+                         ? reinterpret_cast<float*>(make(unpacked.zero_points, groups, DataType::f32))
+                         : nullptr};
+    format.unpack({first, blocks.size}, format.bytes, to);
     return unpacked;
 }
 

@@ -107,5 +107,13 @@ TEST(RichOps, LookupHalves) {
     EXPECT_EQ(run_unary(meaning, float_of(0x0131'ff0e)), bits_of(2.f) | bits_of(-1.f) >> 16);
 }
 
+TEST(RichOps, LookupBytes) {
+    Table table(16);
+    std::iota(table.begin(), table.end(), -2.f);
+    const Graph graph = unary_graph([&](Value x) { return as_float(lookup_bytes(table, as_int(x))); });
+    Interpreter meaning(graph);
+    EXPECT_EQ(run_unary(meaning, float_of(0x0f02'0003)), 0x0d00'fe01U);
+}
+
 }  // namespace
 }  // namespace epifuse::ir

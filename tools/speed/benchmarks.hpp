@@ -13,6 +13,8 @@ void reorders();
 void rows();
 void decoding();
 void tokens();
+void formats();
+void experts();
 void runtime_rows();
 void forms(const Arguments& driver_arguments);
 void programs();

@@ -21,11 +21,13 @@ constexpr Benchmark benchmarks[] = {
      speed::decoding},
     {"tokens", "One token through cold quantised weights against reading them, and 2, 4 and 8 against one",
      speed::tokens},
+    {"formats", "Packing GGUF, GPTQ and AWQ weights from their bytes", speed::formats},
     {"runtime-rows", "A matmul with a run-time M against a static one for each M", speed::runtime_rows},
     {"forms", "The cost model's choice against each forced form; give it a command line of epifuse-bench",
      nullptr, speed::forms},
 #ifdef EPIFUSE_HAS_ONEDNN
     {"programs", "The example programs against sequences of oneDNN primitives", speed::programs},
+    {"experts", "64 experts against a loop of oneDNN matmuls, and against one thread", speed::experts},
     {"bridge", "The cliff suites through oneDNN's API; run it with the bridge and without", speed::bridge},
     {"creation", "Creating primitives in both libraries; give it a command line of epifuse-bench", nullptr,
      speed::creation},

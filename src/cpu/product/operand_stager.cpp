@@ -1,5 +1,6 @@
 #include "cpu/product/operand_stager.hpp"
 
+#include "core/views.hpp"
 #include "cpu/product/packed_layout.hpp"
 #include "cpu/tiles/move.hpp"
 #include "jit/x64/host.hpp"
@@ -8,14 +9,6 @@ namespace epifuse::cpu {
 namespace {
 
 constexpr Dim rows_to_stage = 64;
-
-/// An axis of weights that hold words, counted in those. Along K, each word takes the place of its block.
-Axis in_words(Axis axis, int depth, bool is_k) {
-    if (is_k) axis = {axis.size / depth, axis.stride, {axis.blocks.begin() + 1, axis.blocks.end()}};
-    axis.stride /= depth;
-    for (Block& block : axis.blocks) block.stride /= depth;
-    return axis;
-}
 
 }  // namespace
 
@@ -32,7 +25,10 @@ OperandStager::OperandStager(Executable& owner, const Contraction& problem, cons
     } else {
         writer_.emplace(target, type, word_, &arithmetic, problem.n.size, panel);
         if (word_.bytes() == 4 && holds_words(problem, word_))
-            word_axes_ = {in_words(problem.k, word_.depth, true), in_words(problem.n, word_.depth, false)};
+            words_ = in_words(
+                {type,
+                 {{round_down(problem.k.size, word_.depth), problem.k.stride, problem.k.blocks}, problem.n}},
+                0, word_.depth, DataType::s32);
         tile_ = owner.reserve(rows_to_stage * panel * bytes_of(type));
     }
     if (factors.count() > 0 && !decoder_dequantizes)
@@ -66,12 +62,12 @@ void OperandStager::write(const PanelWriter& writer, const PanelBlock& panel, Di
                             workspace.spills);
 
     Dim row = panel.depth.begin;
-    if (word_axes_) {
+    if (words_) {
         const Range words{row / word_.depth, panel.depth.end / word_.depth};
-        read_patch(source_.tensor(panel),
-                   {DataType::s32, offset / word_.depth, word_axes_->first, word_axes_->second, words,
-                    panel.columns},
-                   to, row_bytes());
+        read_patch(
+            source_.tensor(panel),
+            {DataType::s32, offset / word_.depth, words_->axes[0], words_->axes[1], words, panel.columns}, to,
+            row_bytes());
         row = words.end * word_.depth;
     } else if (k.blocks.empty() && k.stride == 1 && word_.field_bits == bits_of(type) && width == panel_ &&
                (is_even || (n.blocks.empty() && (n.stride | offset) % 2 == 0))) {

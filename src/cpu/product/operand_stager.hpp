@@ -30,7 +30,7 @@ private:
     std::optional<PanelWriter> writer_;
     std::optional<PanelDecoder> dequantizer_;
     /// K and N, for weights that another library blocked into the same words.
-    std::optional<std::pair<Axis, Axis>> word_axes_;
+    std::optional<Layout> words_;
     ScratchArea<> tile_;
 };
 

@@ -5,8 +5,10 @@
 #include <cstring>
 
 #include "core/error.hpp"
+#include "core/views.hpp"
 #include "cpu/product/column_sums.hpp"
 #include "cpu/runtime/lower.hpp"
+#include "cpu/tiles/move.hpp"
 #include "cpu/tiles/tile_map.hpp"
 #include "cpu/tiles/views.hpp"
 
@@ -16,7 +18,8 @@ namespace {
 /// Runs the reorder's epilogue into a tile, and writes the tile as part of a strip.
 class Pack : public Executable {
 public:
-    Pack(const x64::Target& target, const Layout& dst, const Packing& packing, const ir::BoundGraph& epilogue)
+    Pack(const x64::Target& target, const Layout& dst, const Packing& packing, const ir::BoundGraph& epilogue,
+         const Operand* copied)
         : Executable(target),
           dst_(dst),
           k_(dst.axes[packing.k_axis]),
@@ -31,6 +34,10 @@ public:
                 n_.block_size()}),
           writer_(target, dst.type, word_, nullptr, n_.size, n_.block_size()),
           tile_(reserve(tile_rows * tile_row_bytes())) {
+        if (copied && word_.depth > 1) {
+            words_ = in_words(copied->layout, packing.k_axis, word_.depth, raw_type(word_.bytes()));
+            words_buffer_ = buffer_of(copied->argument);
+        }
         if (!is_int8(dst.type)) return;
         const Arithmetic arithmetic = choose_arithmetic(target, dst.type, dst.type, word_.depth == 1);
         ensure(arithmetic.packed == word_, "weights were laid out for another instruction set");
@@ -60,6 +67,7 @@ public:
 
 private:
     static constexpr Dim tile_rows = 48;
+    static constexpr int words_together = 64;
 
     Dim tile_row_bytes() const { return n_.block_size() * bytes_of(dst_.type); }
 
@@ -83,6 +91,24 @@ private:
         if (sums_) sums_->add_kernels(module);
     }
 
+    void copy_words(Buffers buffers, std::span<const Dim> outer, Range rows, Range columns,
+                    std::byte* to) const {
+        const Layout& words = words_.value();
+        const Packing& packing = dst_.packing.value();
+        Dim offset = 0;
+        for (int axis = 0, next = 0; axis < words.rank(); ++axis)
+            if (axis != packing.k_axis && axis != packing.n_axis)
+                offset += words.axes[axis].offset(outer[next++]);
+        read_patch(buffers[words_buffer_],
+                   {words.type,
+                    offset,
+                    words.axes[packing.k_axis],
+                    words.axes[packing.n_axis],
+                    {rows.begin / word_.depth, rows.end / word_.depth},
+                    columns},
+                   to, n_.block_size() * word_.bytes());
+    }
+
     void pack_strip(Buffers buffers, std::span<const Dim> outer, Dim column,
                     const Workspace& workspace) const {
         const Range columns{column, std::min(column + n_.block_size(), n_.size)};
@@ -90,11 +116,16 @@ private:
         const Dim first = outer_.layout.offset(outer) + n_.offset(column);
         std::byte* const strip = buffers[0] + word_.bytes(first);
         const x64::Cursor tile{tile_.in(workspace.scratch), tile_row_bytes()};
-        for (Dim row = 0; row < k_.size; row += tile_rows) {
-            const Dim rows = std::min(tile_rows, k_.size - row);
+        const Dim most_rows = words_ ? Dim{words_together} * word_.depth : tile_rows;
+        for (Dim row = 0; row < k_.size; row += most_rows) {
+            const Dim rows = std::min(most_rows, k_.size - row);
             std::byte* const words = strip + word_.bytes(row * n_.block_size());
-            map_.run(buffers, outer, {row, row + rows}, columns, workspace, tile);
             if (is_narrow) std::memset(words, 0, word_.bytes(round_up(rows, word_.depth) * n_.block_size()));
+            if (words_) {
+                copy_words(buffers, outer, {row, row + rows}, columns, words);
+                continue;
+            }
+            map_.run(buffers, outer, {row, row + rows}, columns, workspace, tile);
             writer_.write(tile, rows, columns.size(), words, workspace.spills);
         }
         const Dim written = round_up(k_.size, word_.depth);
@@ -122,13 +153,17 @@ private:
     PanelWriter writer_;
     ScratchArea<> tile_;
     std::optional<ColumnSums> sums_;
+    /// A src that only needs its words moved.
+    std::optional<Layout> words_;
+    int words_buffer_ = 0;
 };
 
 }  // namespace
 
 std::unique_ptr<Executable> plan_packing(const x64::Target& target, const Epilogue& epilogue) {
     return std::make_unique<Pack>(target, epilogue.dst, epilogue.dst.packing.value(),
-                                  ir::build_epilogue(epilogue, std::nullopt));
+                                  ir::build_epilogue(epilogue, std::nullopt),
+                                  epilogue.only_copies() ? &epilogue.source.value() : nullptr);
 }
 
 }  // namespace epifuse::cpu
