@@ -10,6 +10,7 @@ from string import Template
 import attention
 import beyond
 import chart
+import language_models
 import sections
 import shapes
 import suites
@@ -64,6 +65,9 @@ def write_results(bench: Bench, folder: Path, commit: str, resnet50_weights: Pat
         rows=sections.rows(bench),
         attention=attention.against_pytorch(bench, pytorch),
         decoding=attention.decoding(bench),
+        tokens=language_models.tokens(bench),
+        formats=language_models.formats(bench),
+        experts=language_models.experts(bench),
         runtime_rows=sections.runtime_rows(bench),
         types=sections.input_types(bench),
         reorders=sections.reorders(bench),
