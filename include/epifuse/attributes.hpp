@@ -142,8 +142,9 @@ public:
     /// Row i of a matmul's grouped dst multiplies row `indices[i]` of an ordinary src. The s32 indices arrive
     /// under `EPIFUSE_ARG_SRC_ROWS`.
     void set_src_row_indices(bool value = true);
-    /// Row k of a matmul's weights multiplies channel `order[k]` of src, or 0 if there is none. The s32 order
-    /// arrives under `EPIFUSE_ARG_SRC_ORDER`. With grouped memory, each group has an order of its own.
+    /// Row k of a matmul's weights multiplies channel `order[k]` of src, or a stored 0 if there is none. The
+    /// s32 order arrives under `EPIFUSE_ARG_SRC_ORDER`. With grouped memory, each group has an order of its
+    /// own.
     void set_src_channel_order(bool value = true);
 
     /// How dst is rounded. `arg` must be `EPIFUSE_ARG_DST`.

@@ -81,6 +81,16 @@ void check_apart(const Argument& input, const desc_state& in, const Argument& ds
             input.name, dst.name);
 }
 
+/// Weights with act-order have the descriptors of those without, so nothing else would tell them apart.
+void check_no_unused_order(const plan_state& plan, const Arguments& args) {
+    const auto order = args.find(EPIFUSE_ARG_SRC_ORDER);
+    if (order != args.end() && order->second && !plan.attr.attributes.orders_src &&
+        (plan.kind == primitive::kind::matmul || plan.kind == primitive::kind::gated_matmul))
+        refuse_invalid(
+            "the arguments have a channel order for src, as act-order weights do, but the primitive was made "
+            "without one");
+}
+
 }  // namespace
 
 void refuse_missing(const std::string& name, int key) {
@@ -103,6 +113,7 @@ const memory_state* find_memory(const Argument& argument, const Arguments& args)
 backend::Storages collect_storages(const plan_state& plan, const Arguments& args, StorageList& room) {
     const std::vector<Argument>& arguments = plan.arguments;
     const backend::Backend& backend = backend_of(plan.owner);
+    check_no_unused_order(plan, args);
     StorageList given;
     std::array<backend::Place, backend::max_arguments> places;
     for (std::size_t index = 0; index < arguments.size(); ++index)

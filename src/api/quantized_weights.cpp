@@ -75,7 +75,7 @@ void quantized_weights::describe_in(primitive_attr& attr) const {
         if (parts_.zero_points)
             attr.set_zero_points(EPIFUSE_ARG_WEIGHTS, mask, groups,
                                  parts_.zero_points.get_desc().get_data_type());
-        attributes.orders_src = static_cast<bool>(parts_.channel_order);
+        if (parts_.channel_order) attributes.orders_src = true;
         attributes.fpmath_applies_to_int = true;
     });
 }
@@ -96,7 +96,7 @@ void quantized_weights::add_to(std::unordered_map<int, memory>& args, int key) c
         args[key] = parts_.weights;
         args[EPIFUSE_ARG_ATTR_SCALES | key] = parts_.scales;
         args[EPIFUSE_ARG_ATTR_ZERO_POINTS | key] = parts_.zero_points;
-        args[EPIFUSE_ARG_SRC_ORDER] = parts_.channel_order;
+        if (parts_.channel_order) args[EPIFUSE_ARG_SRC_ORDER] = parts_.channel_order;
     });
 }
 

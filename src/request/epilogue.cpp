@@ -63,18 +63,18 @@ void add_program(Request& request) {
                            ? as_program(attributes.post_ops, dst, epilogue.accumulators > 0)
                            : attributes.program;
     if (epilogue.program.empty()) return;
+    for (const Program::Tensor& tensor : epilogue.program.tensors)
+        if (tensor.key != EPIFUSE_ARG_DST)
+            request.arguments.push_back({tensor.key, tensor.describe(), tensor.layout,
+                                         tensor.is_output ? Role::output : Role::epilogue_input,
+                                         tensor.is_flat});
     if (request.contraction && request.contraction->experts)
         read_by_expert(epilogue.program, request.contraction->experts->count, dst);
+    for (const Program::Tensor& tensor : epilogue.program.tensors)
+        if (tensor.gather) request.argument(tensor.key).role = Role::input;
     check_program(epilogue.program, dst, epilogue.accumulators);
     epilogue.row_axis = request.contraction ? request.contraction->dst_channel_axis : dst.rank() - 1;
     if (epilogue.program.reads_rows()) check_rows(epilogue);
-    for (const Program::Tensor& tensor : epilogue.program.tensors)
-        if (tensor.key != EPIFUSE_ARG_DST && tensor.key != row_groups_key)
-            request.arguments.push_back({tensor.key, tensor.describe(), tensor.layout,
-                                         tensor.is_output ? Role::output
-                                         : tensor.gather  ? Role::input
-                                                          : Role::epilogue_input,
-                                         tensor.is_flat});
     if (!epilogue.program.dst_step) leave_dst_unwritten(request);
 }
 

@@ -32,7 +32,8 @@ void check_grouped_shapes(const Tensors& tensors, bool gathers_rows) {
 /// As a matrix, if it has a row for each expert. Where there are as many experts as rows, only three axes say
 /// so for certain, and `wins_ties` decides for two.
 std::optional<Layout> for_each_expert(Layout operand, Dim experts, Dim rows, bool wins_ties) {
-    if (operand.rank() < 2 || operand.rank() > 3 || operand.axes[0].size != experts) return std::nullopt;
+    if (operand.groups != 0 || operand.rank() < 2 || operand.rank() > 3 || operand.axes[0].size != experts)
+        return std::nullopt;
     if (operand.rank() == 2)
         return experts > 1 && (experts != rows || wins_ties) ? std::optional(operand) : std::nullopt;
     if (operand.axes[1].size != 1) return std::nullopt;

@@ -77,6 +77,10 @@ Layout set_matmul_src(Request& request, const Layout& given, Dim rows, Experts* 
     gather_factors(request, given.axes[0].size, *experts);
     if (attributes.orders_src) return read;
     experts->gathered.push_back(rows_of(EPIFUSE_ARG_SRC, "src", stored));
+    // A src without rows has no scales to pick, but the product still names them.
+    if (quantized && !problem.src_quantizer)
+        request.arguments.push_back({EPIFUSE_ARG_ATTR_SCALES | EPIFUSE_ARG_SRC, "src scales",
+                                     row_major_layout({0}, DataType::f32), Role::input});
     if (problem.src_quantizer) {
         const Dim bytes = sizes.back() / quantized->scales.groups.back() * bytes_of(DataType::f32);
         experts->gathered.push_back({EPIFUSE_ARG_ATTR_SCALES | EPIFUSE_ARG_SRC, bytes, bytes});

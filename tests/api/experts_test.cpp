@@ -124,6 +124,35 @@ TEST(Experts, CheckOnlyTheIndicesThatTheyUse) {
     EXPECT_THAT(running, is_refused("row indices is missing"));
 }
 
+TEST(Experts, PickFromNoTokens) {
+    Layer layer;
+    layer.set_ends({0, 0, 0});
+    layer.weights = layer.args[EPIFUSE_ARG_WEIGHTS] = poisoned(plain({3, 16, 1}, dt::s8));
+    layer.args[EPIFUSE_ARG_SRC] = memory(plain({0, 16}), cpu());
+    layer.args[EPIFUSE_ARG_SRC_ROWS] = poisoned(plain({4}, dt::s32));
+    primitive_attr attr;
+    attr.set_src_row_indices();
+    attr.set_dynamic_src_quantization(8);
+    run(layer.make(attr), layer.args);
+    EXPECT_THAT(layer.outputs, Each(-1));
+}
+
+TEST(Experts, TellRowsFromExpertsWhereTheyAreAsMany) {
+    Indices ends{4, 4, 4, 4};
+    const auto tensor = [&](const std::vector<float>& elements) {
+        memory made = filled(grouped(1, 4), elements);
+        made.set_data_handle(ends.data(), 1);
+        return made;
+    };
+    const memory by_expert = filled(plain({4, 1, 1}), {10.f, 20.f, 30.f, 40.f}), dst = tensor({0});
+    Chain chain;
+    chain.binary(algorithm::binary_add, by_expert);
+    multiply(tensor({0}), by_expert, dst, chain, tensor({1, 2, 3, 4}));
+    EXPECT_THAT(contents<float>(dst), ElementsAre(11, 12, 13, 14));
+    const matmul::primitive_desc pd(cpu(), dst.get_desc(), by_expert.get_desc(), dst.get_desc(), chain.attr);
+    EXPECT_EQ(pd.query_md(query::exec_arg_md, operand_key(0)), by_expert.get_desc());
+}
+
 TEST(Experts, RefuseShapesThatDoNotFit) {
     const auto request = [](const memory::desc& src, const dims& weights, const memory::desc& dst) {
         return [=] { matmul::primitive_desc(cpu(), src, plain(weights), dst); };
@@ -144,6 +173,16 @@ TEST(ChannelOrder, ReadsZeroOutsideSrc) {
         multiply(filled(plain({1, 4}), {1.f, 2.f, 3.f, 4.f}),
                  filled(plain({4, 1}), {1.f, 10.f, 100.f, 1000.f}), poisoned(plain({1, 1})), chain);
     EXPECT_THAT(values(dst), ElementsAre(103));
+}
+
+TEST(ChannelOrder, IsRefusedByAPrimitiveWithoutOne) {
+    Chain chain;
+    chain.args[EPIFUSE_ARG_SRC_ORDER] = filled(plain({2}, dt::s32), Indices{1, 0});
+    EXPECT_THAT(
+        ([&] {
+            multiply(poisoned(plain({1, 2})), poisoned(plain({2, 1})), poisoned(plain({1, 1})), chain);
+        }),
+        is_refused("made without one"));
 }
 
 }  // namespace
