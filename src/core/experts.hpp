@@ -2,6 +2,7 @@
 // execution.
 #pragma once
 
+#include <algorithm>
 #include <map>
 
 #include "core/epilogue.hpp"

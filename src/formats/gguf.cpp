@@ -146,7 +146,7 @@ struct BlockFormat {
 };
 
 BlockFormat format_of(gguf_type type) {
-    using enum DataType;
+    using enum memory::data_type;
     switch (type) {
         case gguf_type::q4_0: return {"Q4_0", 32, 18, 32, s4, f16, false, unpack_all<unpack_q4_0>};
         case gguf_type::q4_1: return {"Q4_1", 32, 20, 32, u4, f16, true, unpack_all<unpack_q4_1>};

@@ -109,7 +109,7 @@ TEST(TileCounts, EveryKindOfRequestThatShouldUsesTiles) {
          {"--matmul --dt=s8:u8:f32 --stag=ba --wtag=ab --dtag=ba --attr-zero-points=src:2+wei:2 70x99:99x70",
           "--matmul --dt=u8:s4:f32 64x128:128x64", "--matmul --dt=f8_e4m3:f4_e2m1:f32 64x128:128x64",
           "--matmul --dt=bf16:u4:bf16 --attr-fpmath=strict:true --attr-scales=wei:3:bf16:32x1 64x128:128x64",
-          "--matmul --dt=s8:s4:f32 --attr-scales=src:3:f32:1x32+wei:3:f16:64x1 64x128:128x64",
+          "--matmul --dt=s8:s4:f32 --attr-scales=src:3:f32:1x32+wei:3:f16:64x1 64x512:512x128",
           "--matmul --dt=bf16 --runtime_dims_masks=3:3 --wtag=ab 64x128:128x64",
           "--matmul --dt=bf16 --epilogue='output r:f32:2;dst=acc;r=reduce_sum(acc)' 64x128:128x64",
           "--gated --dt=bf16 --epilogue='dst=swish(acc0)*acc1' 64x128:128x64",

@@ -16,11 +16,9 @@ bool fills_vectors(const View& view, Dim columns, int lanes) {
 
 ColumnFactors::ColumnFactors(Executable& owner, const CanonicalContraction& canonical,
                              const RunTiling& tiling)
-    : run_(tiling.weights.factor_run), offsets_(canonical.problem.k.size / run_) {
+    : run_(tiling.weights.factor_run),
+      offsets_(owner.reserve<x64::FactorOffsets>(tiling.block_depth / run_)) {
     const Contraction& p = canonical.problem;
-    const auto list_offsets = [&](int number, auto offset_of) {
-        for (Dim run = 0; run < std::ssize(offsets_); ++run) offsets_[run][number] = offset_of(run * run_);
-    };
     auto next_view = canonical.weights_factor_views.begin();
     for (int number = 0; number < 2; ++number) {
         const std::optional<Factor>& factor =
@@ -34,7 +32,8 @@ ColumnFactors::ColumnFactors(Executable& owner, const CanonicalContraction& cano
             in_place_[number] = view;
             types_[number] = type;
             forms_[number] = {.is_uniform = is_uniform, .is_prefetched = !is_uniform && factor->k.size > 1};
-            list_offsets(number, [&](Dim k) { return bytes_of(type, factor->k.offset(k)); });
+            if (factor->k.size > 1)
+                rows_[number] = {factor->k.block_size(), bytes_of(type, factor->k.stride)};
             continue;
         }
         const bool is_exact = p.has_integer_sums();
@@ -43,7 +42,7 @@ ColumnFactors::ColumnFactors(Executable& owner, const CanonicalContraction& cano
                                 is_exact ? in_s32 : in_f32, tiling, run_, std::vector{view});
         types_[number] = is_exact ? DataType::s32 : DataType::f32;
         forms_[number] = {.is_padded = true};
-        list_offsets(number, [&](Dim k) { return k % tiling.block_depth / run_ * tiling.panel * 4; });
+        rows_[number] = {run_, tiling.panel * 4};
     }
 }
 
@@ -52,9 +51,27 @@ void ColumnFactors::add_kernels(x64::Module& module) {
         if (table) table->add_kernels(module);
 }
 
+void ColumnFactors::list_offsets(Range depth, const Workspace& workspace) const {
+    const std::span offsets(offsets_.in(workspace.scratch), depth.size() / run_);
+    for (int number = 0; number < 2; ++number) {
+        const auto [group, stride] = rows_[number];
+        // A table starts at the block.
+        const Dim first = tables_[number] ? 0 : depth.begin;
+        Dim offset = first / group * stride;
+        Dim left = group - first % group;
+        for (x64::FactorOffsets& run : offsets) {
+            run[number] = offset;
+            left -= run_;
+            if (left > 0) continue;
+            left = group;
+            offset += stride;
+        }
+    }
+}
+
 void ColumnFactors::aim(x64::RunCall& call, const RowBlock& block, const PanelBlock& panel,
                         const Workspace& workspace) const {
-    call.offsets = &offsets_[panel.depth.begin / run_];
+    call.offsets = offsets_.in(workspace.scratch);
     for (int number = 0; number < 2; ++number) {
         if (const std::optional<View>& view = in_place_[number])
             call.column_factors[number] =

@@ -16,15 +16,23 @@ public:
     const std::array<x64::ColumnFactor, 2>& forms() const { return forms_; }
     bool has_tables() const { return tables_[0] || tables_[1]; }
 
+    /// For a block of K, before its panels.
+    void list_offsets(Range depth, const Workspace& workspace) const;
     /// Sets the call's factors and offsets.
     void aim(x64::RunCall& call, const RowBlock& block, const PanelBlock& panel,
              const Workspace& workspace) const;
 
 private:
+    struct Rows {
+        Dim group = 1;  ///< Along K.
+        Dim stride_bytes = 0;
+    };
+
     Dim run_;
-    std::vector<x64::FactorOffsets> offsets_;  ///< For each run of K.
+    ScratchArea<x64::FactorOffsets> offsets_;
     /// The scales come first in each.
     FactorTypes types_{};
+    std::array<Rows, 2> rows_{};
     std::array<x64::ColumnFactor, 2> forms_{};
     std::array<std::optional<View>, 2> in_place_;
     std::array<std::optional<WeightsFactors>, 2> tables_;

@@ -81,7 +81,8 @@ RunTiling choose_run_tiling(const x64::Target& target, const Contraction& given,
 /// In the units of the estimate for the other vector kernels.
 double estimate_run_cycles(const x64::Target& target, const CanonicalContraction& canonical,
                            const RunArithmetic& a, const RunTiling& t) {
-    constexpr double instruction = 0.35;
+    // Intel's cores have three units for AVX2, and two for AVX-512.
+    const double instruction = target.avx512 ? 0.5 : 0.35;
     constexpr double staged_vector = 1.5;
     constexpr double call = 150;
     constexpr double streamed_byte = 1. / 32;

@@ -69,8 +69,10 @@ public:
 
 private:
     void add_runs(const PanelBlock& panel, const PanelBlock& next, std::byte* totals) {
-        if (std::exchange(src_depth_, panel.depth) != panel.depth)
+        if (std::exchange(src_depth_, panel.depth) != panel.depth) {
             p_.src_.read(*block_, panel.depth, workspace_);
+            p_.factors_.list_offsets(panel.depth, workspace_);
+        }
         const Dim rows = block_->rows.size();
         const Dim height =
             p_.has_all_heights_ ? even_block(rows, p_.tiling_.tile_rows, 1) : p_.tiling_.tile_rows;
