@@ -58,7 +58,7 @@ Layout set_matmul_src(Request& request, const Layout& given, Dim rows, Experts* 
     const Layout ordered = attributes.orders_src ? row_major_layout(sizes, given.type) : given;
     std::optional<QuantizedSrc> quantized = quantize_src(ordered, problem.weights_type, attributes);
     const Layout stored = quantized ? quantized->layout : ordered;
-    const Layout read = attributes.gathers_src_rows ? row_major_layout(sizes, stored.type) : stored;
+    Layout read = attributes.gathers_src_rows ? row_major_layout(sizes, stored.type) : stored;
 
     AxisRoles roles{natural_order(given.rank()), given.rank() - 1};
     roles.in_dst.back() = AxisRoles::summed;

@@ -13,7 +13,7 @@ memory::desc grouped(memory::dim columns, memory::dim groups = 3) {
 }
 
 /// Three experts multiply their rows by 10, 20 and 30.
-struct Layer {
+struct ThreeExperts {
     Indices ends{1, 1, 4};
     std::vector<float> inputs{1, 2, 3, 4};
     std::vector<float> outputs = std::vector(4, -1.f);
@@ -64,7 +64,7 @@ TEST(GroupedMemory, HasTwoBuffers) {
 }
 
 TEST(Experts, TakeOtherSizesAtEachExecutionAndLeaveLaterRowsAlone) {
-    Layer layer;
+    ThreeExperts layer;
     const matmul experts = layer.make();
     layer.set_ends({0, 0, 0});
     run(experts, layer.args);
@@ -78,7 +78,7 @@ TEST(Experts, TakeOtherSizesAtEachExecutionAndLeaveLaterRowsAlone) {
 }
 
 TEST(Experts, RefuseWrongOffsetsBeforeTheyWrite) {
-    Layer layer;
+    ThreeExperts layer;
     const auto running = [&layer, experts = layer.make()] { run(experts, layer.args); };
     layer.set_ends({1, 0, 3});
     EXPECT_THAT(running, is_refused("group 1 ends at row 0, expected 1 to 4"));
@@ -99,7 +99,7 @@ TEST(Experts, RefuseWrongOffsetsBeforeTheyWrite) {
 }
 
 TEST(Experts, NeedAllRowsForRowValues) {
-    Layer layer;
+    ThreeExperts layer;
     program p;
     p.store("dst", softmax(p.accumulator()));
     primitive_attr attr;
@@ -109,7 +109,7 @@ TEST(Experts, NeedAllRowsForRowValues) {
 }
 
 TEST(Experts, CheckOnlyTheIndicesThatTheyUse) {
-    Layer layer;
+    ThreeExperts layer;
     Indices rows{1, 0, 1, 2};
     layer.args[EPIFUSE_ARG_SRC] = filled(plain({2, 1}), {5.f, 7.f});
     layer.args[EPIFUSE_ARG_SRC_ROWS] = memory(plain({4}, dt::s32), cpu(), rows.data());
@@ -125,7 +125,7 @@ TEST(Experts, CheckOnlyTheIndicesThatTheyUse) {
 }
 
 TEST(Experts, PickFromNoTokens) {
-    Layer layer;
+    ThreeExperts layer;
     layer.set_ends({0, 0, 0});
     layer.weights = layer.args[EPIFUSE_ARG_WEIGHTS] = poisoned(plain({3, 16, 1}, dt::s8));
     layer.args[EPIFUSE_ARG_SRC] = memory(plain({0, 16}), cpu());

@@ -8,9 +8,9 @@
 namespace epifuse::cpu {
 namespace {
 
-constexpr Dim pieces = 48;
+constexpr Dim column_pieces = 48;
 constexpr std::array<GroupClass, 2> group_classes{
-    {{4, 4, 4, pieces, 4000, 1000}, {512, 96, 6, pieces, 4000, 1000}}};
+    {{4, 4, 4, column_pieces, 4000, 1000}, {512, 96, 6, column_pieces, 4000, 1000}}};
 
 /// Most experts have a few rows or none, and some have hundreds.
 std::vector<std::int32_t> uneven_ends(unsigned seed) {
@@ -29,7 +29,7 @@ TEST(ExpertWork, GivesEachPieceToOneThreadAndAllFinishTogether) {
             ExpertWork work(group_classes, ends);
             std::vector<ExpertWork::Place> places(threads);
             std::vector<Dim> busy(threads);
-            std::vector<int> visits(ends.back() * pieces);
+            std::vector<int> visits(ends.back() * column_pieces);
             for (Range stretch = work.claim(threads); !stretch.empty(); stretch = work.claim(threads)) {
                 const auto free = std::ranges::min_element(busy);
                 work.for_each_task(stretch, places[free - busy.begin()], [&](const ExpertTask& task) {
@@ -39,7 +39,7 @@ TEST(ExpertWork, GivesEachPieceToOneThreadAndAllFinishTogether) {
                     *free += task.pieces.size() * (4000 + 2000 * task.rows.size());
                     for (Dim row = task.rows.begin; row < task.rows.end; ++row)
                         for (Dim piece = task.pieces.begin; piece < task.pieces.end; ++piece)
-                            ++visits.at(row * pieces + piece);
+                            ++visits.at(row * column_pieces + piece);
                 });
             }
             EXPECT_EQ(std::ranges::count(visits, 1), std::ssize(visits));
