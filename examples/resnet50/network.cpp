@@ -58,7 +58,7 @@ private:
         const memory::dims src = x.get_desc().get_dims();
         const memory::dim side = strided_side(src[2], layer.stride), padding = layer.weights.shape[2] / 2;
         const convolution_forward::primitive_desc plan(
-            cpu_, prop_kind::forward_inference, algorithm::convolution_direct, any_layout(src),
+            cpu_, prop_kind::forward_inference, algorithm::convolution_auto, any_layout(src),
             any_layout(layer.weights.shape), row_major(layer.bias.shape),
             any_layout({1, layer.outputs(), side, side}), {layer.stride, layer.stride}, {padding, padding},
             {padding, padding}, attr);

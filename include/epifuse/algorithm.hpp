@@ -9,8 +9,11 @@ enum class algorithm {
     undef = 0,  ///< None.
 
     convolution_direct = 0x1,    ///< The sum of products, as written.
-    convolution_winograd = 0x2,  ///< Refused as unimplemented.
-    convolution_auto = 0x3,      ///< The same as `convolution_direct`.
+    convolution_winograd = 0x2,  ///< Fewer multiplications and larger errors, for f32 3x3 layers of stride 1.
+    convolution_auto = 0x3,      ///< Whichever of those two is estimated to be faster.
+
+    deconvolution_direct = 0xa,    ///< The sum of products, as written.
+    deconvolution_winograd = 0xb,  ///< Refused as unimplemented.
 
     eltwise_relu = 0x20,  ///< x > 0 ? x : a x
     eltwise_tanh,         ///< tanh x

@@ -8,6 +8,7 @@
 #include <epifuse/attributes.hpp>
 #include <epifuse/cache.hpp>
 #include <epifuse/convolution.hpp>
+#include <epifuse/deconvolution.hpp>
 #include <epifuse/engine.hpp>
 #include <epifuse/epilogue.hpp>
 #include <epifuse/error.hpp>

@@ -81,7 +81,8 @@ public:
         prelu,
         gated_matmul,
         epilogue,
-        attention
+        attention,
+        deconvolution
     };
 
     /// An empty primitive.

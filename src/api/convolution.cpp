@@ -14,16 +14,10 @@ convolution_forward::primitive_desc::primitive_desc(
     access::state(*this) = guarded(
         [&] {
             check_forward(aprop_kind);
-            if (aalgorithm == algorithm::convolution_winograd)
-                refuse_unimplemented("convolution_winograd is not implemented; use convolution_direct");
-            if (aalgorithm != algorithm::convolution_direct && aalgorithm != algorithm::convolution_auto)
-                refuse_invalid(
-                    "algorithm {} is no convolution; expected convolution_direct or convolution_auto",
-                    static_cast<int>(aalgorithm));
             return make_plan(aengine,
                              request::convolution(setting_of(aengine, kind::convolution, state_of(attr)),
                                                   tensors_of(src_desc, weights_desc, bias_desc, dst_desc),
-                                                  {strides, dilates, padding_l, padding_r}));
+                                                  {strides, dilates, padding_l, padding_r}, aalgorithm));
         },
         allow_empty);
 }

@@ -11,6 +11,7 @@ namespace {
 const char* name_of(primitive::kind kind) {
     switch (kind) {
         case primitive::kind::convolution: return "convolution";
+        case primitive::kind::deconvolution: return "deconvolution";
         case primitive::kind::inner_product: return "inner_product";
         case primitive::kind::matmul: return "matmul";
         case primitive::kind::gated_matmul: return "gated_matmul";

@@ -95,6 +95,8 @@ public:
 
     /// What `format_tag::any` gives such weights.
     virtual Layout weights_layout(const Layout& weights, const WeightsAxes& axes) const = 0;
+    /// Unless 0, packed weights are to have a transform for Winograd tiles with that side.
+    virtual int winograd_tile(const Contraction& /*problem*/) const { return 0; }
     /// dst must have elements.
     virtual std::unique_ptr<Executable> plan(const Contraction& problem, const Epilogue& epilogue) const = 0;
     /// A reorder, or a standalone epilogue.

@@ -49,7 +49,8 @@ std::string subject_of(const RequestQueries& request) {
 
 bool is_forward_layer(const RequestQueries& request) {
     const auto kind = request.get<dnnl_primitive_kind_t>(dnnl_query_primitive_kind);
-    if (kind != dnnl_convolution && kind != dnnl_inner_product) return kind == dnnl_matmul;
+    if (kind != dnnl_convolution && kind != dnnl_deconvolution && kind != dnnl_inner_product)
+        return kind == dnnl_matmul;
     const auto direction = request.get<dnnl_prop_kind_t>(dnnl_query_prop_kind);
     return direction == dnnl_forward_inference || direction == dnnl_forward_training;
 }
@@ -115,7 +116,7 @@ private:
         auto decision = std::make_unique<Decision>();
         if (is_verbose_) decision->subject = subject_of(request);
         if (!is_forward_layer(request)) {
-            decision->reason = "it is no matmul, forward inner product or forward convolution";
+            decision->reason = "it is no matmul, and no forward inner product, convolution or deconvolution";
         } else if (!takes_all_ && !request.has_reference_code()) {
             decision->reason = "oneDNN has tuned code for it";
         } else if (const std::optional<Notes> notes = notebook_.find(origin); !notes) {

@@ -31,6 +31,7 @@ struct Onednn {
     EPIFUSE_FIND(matmul_primitive_desc_create);
     EPIFUSE_FIND(inner_product_forward_primitive_desc_create);
     EPIFUSE_FIND(convolution_forward_primitive_desc_create);
+    EPIFUSE_FIND(deconvolution_forward_primitive_desc_create);
     EPIFUSE_FIND(primitive_desc_clone);
     EPIFUSE_FIND(primitive_desc_get_attr);
     EPIFUSE_FIND(primitive_desc_destroy);

@@ -150,6 +150,16 @@ dnnl_status_t dnnl_convolution_forward_primitive_desc_create(
         .then_note(pd, attr, __builtin_return_address(0));
 }
 
+dnnl_status_t dnnl_deconvolution_forward_primitive_desc_create(
+    dnnl_primitive_desc_t* pd, dnnl_engine_t engine, dnnl_prop_kind_t direction, dnnl_alg_kind_t algorithm,
+    const_dnnl_memory_desc_t src, const_dnnl_memory_desc_t weights, const_dnnl_memory_desc_t bias,
+    const_dnnl_memory_desc_t dst, const dnnl_dims_t strides, const dnnl_dims_t dilates,
+    const dnnl_dims_t padding_l, const dnnl_dims_t padding_r, const_dnnl_primitive_attr_t attr) {
+    return Call(&Onednn::deconvolution_forward_primitive_desc_create, pd, engine, direction, algorithm, src,
+                weights, bias, dst, strides, dilates, padding_l, padding_r, attr)
+        .then_note(pd, attr, __builtin_return_address(0));
+}
+
 dnnl_status_t dnnl_primitive_desc_clone(dnnl_primitive_desc_t* pd, const_dnnl_primitive_desc_t original) {
     return Call(&Onednn::primitive_desc_clone, pd, original).then([&](Bridge& told) {
         told.created(*pd, original);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include <epifuse/convolution.hpp>
+#include <epifuse/deconvolution.hpp>
 #include <epifuse/inner_product.hpp>
 #include <epifuse/matmul.hpp>
 
@@ -28,10 +29,15 @@ primitive_desc plan(const RequestQueries& request, const engine& cpu, const prim
         const dnnl_dim_t* const values = *request.get<const dnnl_dims_t*>(what);
         return memory::dims(values, values + dst.get_ndims() - 2);
     };
-    return convolution_forward::primitive_desc(
-        cpu, prop_kind::forward, static_cast<algorithm>(request.get<dnnl_alg_kind_t>(dnnl_query_alg_kind)),
-        src, weights, bias, dst, spatial(dnnl_query_strides), spatial(dnnl_query_dilations),
-        spatial(dnnl_query_padding_l), spatial(dnnl_query_padding_r), attr);
+    const auto layer = [&]<class Layer>(std::type_identity<Layer>) {
+        return typename Layer::primitive_desc(
+            cpu, prop_kind::forward,
+            static_cast<algorithm>(request.get<dnnl_alg_kind_t>(dnnl_query_alg_kind)), src, weights, bias,
+            dst, spatial(dnnl_query_strides), spatial(dnnl_query_dilations), spatial(dnnl_query_padding_l),
+            spatial(dnnl_query_padding_r), attr);
+    };
+    if (kind == dnnl_deconvolution) return layer(std::type_identity<deconvolution_forward>());
+    return layer(std::type_identity<convolution_forward>());
 }
 
 }  // namespace

@@ -11,7 +11,7 @@ namespace epifuse::bridge {
 /// Immutable. Both functions throw, with nothing written, where the request or the call is for oneDNN.
 class Takeover {
 public:
-    /// `request` is a matmul, an inner product or a convolution, and a forward one.
+    /// `request` is a matmul, an inner product, a convolution or a deconvolution, and a forward one.
     Takeover(const RequestQueries& request, const Notes& notes);
 
     void execute(const_dnnl_stream_t given_stream, std::span<const dnnl_exec_arg_t> args) const;

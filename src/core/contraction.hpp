@@ -47,6 +47,8 @@ struct Position {
     /// Each output has its own weights, even if only their scales or zero points differ.
     bool weights_vary = false;
 
+    /// As in a phase of a deconvolution.
+    bool has_reversed_taps() const { return weights.stride < 0; }
     bool has_borders() const {
         const Range read = window.inputs({0, size});
         return read.begin < 0 || read.end > src.size;
@@ -91,7 +93,17 @@ struct PackedWeights {
     Dim padded_k;  ///< The rows of each tap in a panel. Those past K are zero.
     /// The byte where the column sums of 8-bit integers start, if they are of the same K.
     std::optional<Dim> sums_offset;
+    /// Unless 0, a transform for Winograd tiles with that side starts at the byte below.
+    int winograd_tile = 0;
+    Dim transformed_offset = 0;
 };
+
+inline std::optional<PackedWeights> packed_weights(const Layout& weights) {
+    if (!weights.packing || !weights.has_elements()) return std::nullopt;
+    return PackedWeights{weights.axes[weights.packing->n_axis].block_size(),
+                         weights.axes[weights.packing->k_axis].padded_size(), weights.appendix_offset(),
+                         weights.packing->winograd_tile, weights.appendix_offset()};
+}
 
 struct Contraction {
     DataType src_type;
@@ -109,6 +121,9 @@ struct Contraction {
     bool is_depthwise = false;
     Dim columns_in_a_group = 1;  ///< If it is depthwise.
     std::optional<PackedWeights> packed{};
+    /// A deconvolution: each window leads from an element of src to those of dst.
+    bool is_transposed = false;
+    algorithm convolution = algorithm::convolution_direct;
     int weights_argument = EPIFUSE_ARG_WEIGHTS;
     /// Two in a gated matmul, which are alike in all but their buffers.
     int weight_sets = 1;
@@ -133,6 +148,15 @@ struct Contraction {
         const std::optional<Factor>& zero_point = weights_factors.zero_point;
         return is_integer(src_type) && is_integer(weights_type) && !src_factors.scale &&
                !weights_factors.scale && (!zero_point || is_integer(zero_point->operand.layout.type));
+    }
+
+    /// Whether it is an f32 convolution with 3x3 taps and strides of 1.
+    bool has_winograd_windows() const {
+        const auto suits = [](const Position& each) {
+            return each.window.taps == 3 && each.window.stride == 1;
+        };
+        return src_type == DataType::f32 && weights_type == DataType::f32 && positions.size() == 3 &&
+               suits(lines()) && suits(rows());
     }
 
     bool has_batched_weights() const {

@@ -102,8 +102,10 @@ Dim Layout::buffer_bytes() const {
     if (bytes == 0) return 0;
     if (packing && is_int8(type)) {
         const Dim columns = bytes / axes[packing->k_axis].padded_size();
-        return column_sums_offset() + columns * bytes_of(DataType::s32);
+        return appendix_offset() + columns * bytes_of(DataType::s32);
     }
+    if (const Dim tile = packing ? packing->winograd_tile : 0; tile > 0)
+        return appendix_offset() + bytes / 9 * (tile + 2) * (tile + 2);
     for (const Axis& axis : axes) {
         const Dim count = axis.padded_size() / axis.block_size();
         if (count > 1) bytes = std::max(bytes, bytes_of(type, count * axis.stride));
@@ -216,6 +218,8 @@ std::string to_string(const Layout& layout) {
     std::string blocks;
     for (const AxisBlock& block : blocks_of(layout))
         blocks += fmt::format("{}{}", block.size, static_cast<char>('a' + block.axis));
+    if (layout.packing && layout.packing->winograd_tile > 0)
+        blocks += fmt::format(", with a transform for Winograd tiles of {}", layout.packing->winograd_tile);
     if (layout.packing) return fmt::format("{} (packed {})", sizes, blocks);
 
     return fmt::format("{} (strides {}{}{})", sizes, to_string(declared_strides(layout)),

@@ -56,6 +56,8 @@ struct Axis {
 struct Packing {
     int k_axis;
     int n_axis;
+    /// Unless 0, these 3x3 weights are followed by their transform for Winograd tiles with that side.
+    int winograd_tile = 0;
 
     bool operator==(const Packing&) const = default;
 };
@@ -88,9 +90,9 @@ struct Layout {
 
     /// From the first element to just past the last, padding included.
     Dim span_bytes() const;
-    /// What a buffer must hold: also the gap after the last row, and a packing's column sums.
+    /// What a buffer must hold: also the gap after the last row, and what follows packed weights.
     Dim buffer_bytes() const;
-    Dim column_sums_offset() const { return round_up(span_bytes(), cache_line); }
+    Dim appendix_offset() const { return round_up(span_bytes(), cache_line); }
 
     bool operator==(const Layout&) const = default;
 };

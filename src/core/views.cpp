@@ -78,7 +78,8 @@ Layout permuted(const Layout& layout, const std::vector<int>& permutation) {
     Layout result = layout;
     for (const int axis : axes) result.axes[permutation[axis]] = layout.axes[axis];
     if (layout.packing)
-        result.packing = {permutation[layout.packing->k_axis], permutation[layout.packing->n_axis]};
+        result.packing = {permutation[layout.packing->k_axis], permutation[layout.packing->n_axis],
+                          layout.packing->winograd_tile};
     return result;
 }
 

@@ -6,11 +6,11 @@
 
 #include "cpu/attention/schedule.hpp"
 #include "cpu/product/packed_layout.hpp"
+#include "cpu/product/winograd/tiling.hpp"
 #include "cpu/schedules/contraction.hpp"
-#include "cpu/schedules/copy.hpp"
 #include "cpu/schedules/elementwise.hpp"
 #include "cpu/schedules/experts.hpp"
-#include "cpu/schedules/pack.hpp"
+#include "cpu/schedules/reorder.hpp"
 #include "cpu/schedules/rows.hpp"
 #include "cpu/schedules/src_order.hpp"
 #include "cpu/tiles/blocking.hpp"
@@ -27,6 +27,13 @@ public:
         if (axes.is_depthwise && is_nibble(weights.type))
             return row_major_layout(weights.dims(), weights.type);
         return packed_layout(x64::active_target(), weights, axes);
+    }
+
+    int winograd_tile(const Contraction& problem) const override {
+        // Packed weights serve any batch.
+        Contraction one_image = problem;
+        one_image.positions.front().size = one_image.positions.front().src.size = 1;
+        return choose_winograd_tile(x64::active_target(), one_image, true);
     }
 
     std::unique_ptr<backend::Executable> plan(const Contraction& problem,
@@ -48,8 +55,7 @@ public:
     std::unique_ptr<backend::Executable> plan(const Epilogue& epilogue,
                                               std::optional<backend::TileSize> tile) const override {
         if (epilogue.program.reads_rows()) return plan_rows(x64::active_target(), nullptr, epilogue);
-        if (epilogue.dst.packing) return plan_packing(x64::active_target(), epilogue);
-        if (auto copy = tile ? nullptr : plan_copy(x64::active_target(), epilogue)) return copy;
+        if (!tile) return plan_reorder(x64::active_target(), epilogue);
         return std::make_unique<Elementwise>(x64::active_target(), epilogue, tile);
     }
 

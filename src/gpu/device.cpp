@@ -36,6 +36,9 @@ std::unique_ptr<backend::Executable> Device::plan(const Contraction& problem,
     if (problem.src_quantizer) refuse_unimplemented("dynamic src quantization is not implemented on a GPU");
     if (problem.src_order) refuse_unimplemented("a channel order for src is not implemented on a GPU");
     if (problem.experts) refuse_unimplemented("grouped memory is not implemented on a GPU");
+    if (problem.convolution == algorithm::convolution_winograd)
+        refuse_unimplemented("convolution_winograd is not implemented on a GPU; use convolution_auto");
+    if (problem.is_transposed) refuse_unimplemented("deconvolution is not implemented on a GPU");
     auto sequence = std::make_unique<Sequence>(*this);
     const opencl::Space space = contraction_space(problem, epilogue.dst);
     const opencl::Terms terms(problem, space);

@@ -8,8 +8,8 @@ constexpr Dim largest_geometry = INT32_MAX;
 
 class ShapeCheck {
 public:
-    ShapeCheck(const Layout& src, const Layout& weights, const Layout& dst)
-        : src_(src.dims()), weights_(weights.dims()), dst_(dst.dims()) {}
+    ShapeCheck(const Layout& src, const Layout& weights, const Layout& dst, bool is_transposed)
+        : src_(src.dims()), weights_(weights.dims()), dst_(dst.dims()), is_transposed_(is_transposed) {}
 
     void check_channels() const {
         if (src_.size() < 3 || src_.size() > 5 || dst_.size() != src_.size())
@@ -32,9 +32,12 @@ public:
     std::vector<Window> windows(const Geometry& geometry) const {
         check_list("strides", geometry.strides, 1);
         check_list("dilates", geometry.dilates, 0);
-        check_list("padding_l", geometry.padding_l, 0);
+        check_list("padding_l", geometry.padding_l, is_transposed_ ? -largest_geometry : 0);
         // A negative one leaves the end of the input unread.
         check_list("padding_r", geometry.padding_r, -largest_geometry);
+        // A deconvolution's sizes are those of the convolution that goes from its dst to its src.
+        const Dims& inputs = is_transposed_ ? dst_ : src_;
+        const Dims& outputs = is_transposed_ ? src_ : dst_;
         std::vector<Window> all;
         for (std::size_t i = 0; i < geometry.strides.size(); ++i) {
             const Window window{weights_[weights_.size() - geometry.strides.size() + i], geometry.strides[i],
@@ -43,18 +46,18 @@ public:
                 refuse(fmt::format("along axis {} the kernel has size {}, expected 1 to {}", i + 2,
                                    window.taps, largest_geometry));
             const Dim reach = (window.taps - 1) * window.spacing + 1;
-            const Dim padded = src_[i + 2] + window.padding + geometry.padding_r[i];
-            const std::string sizes = fmt::format(
-                "the padded input is {} + {} + {} = {} and the kernel spans ({} - 1) * {} + 1 = {}",
-                window.padding, src_[i + 2], geometry.padding_r[i], padded, window.taps, window.spacing,
-                reach);
-            if (padded < reach && dst_[i + 2] != 0)
+            const Dim padded = inputs[i + 2] + window.padding + geometry.padding_r[i];
+            const std::string sizes =
+                fmt::format("the padded {} is {} + {} + {} = {} and the kernel spans ({} - 1) * {} + 1 = {}",
+                            is_transposed_ ? "output" : "input", window.padding, inputs[i + 2],
+                            geometry.padding_r[i], padded, window.taps, window.spacing, reach);
+            if (padded < reach && outputs[i + 2] != 0)
                 refuse(fmt::format("along axis {} {}, so it does not fit", i + 2, sizes));
-            if (const Dim outputs = (padded - reach) / window.stride + 1;
-                padded >= reach && outputs != dst_[i + 2])
-                refuse(
-                    fmt::format("along axis {} {}, so the output is ({} - {}) / {} + 1 = {}, but dst has {}",
-                                i + 2, sizes, padded, reach, window.stride, outputs, dst_[i + 2]));
+            if (const Dim fitting = (padded - reach) / window.stride + 1;
+                padded >= reach && fitting != outputs[i + 2])
+                refuse(fmt::format("along axis {} {}, so the {} is ({} - {}) / {} + 1 = {}, but {} has {}",
+                                   i + 2, sizes, is_transposed_ ? "input" : "output", padded, reach,
+                                   window.stride, fitting, is_transposed_ ? "src" : "dst", outputs[i + 2]));
             all.push_back(window);
         }
         return all;
@@ -62,8 +65,8 @@ public:
 
 private:
     [[noreturn]] void refuse(const std::string& reason) const {
-        refuse_invalid("convolution of src {} with weights {} into dst {}: {}", to_string(src_),
-                       to_string(weights_), to_string(dst_), reason);
+        refuse_invalid("{}convolution of src {} with weights {} into dst {}: {}", is_transposed_ ? "de" : "",
+                       to_string(src_), to_string(weights_), to_string(dst_), reason);
     }
 
     void check_list(const char* name, const Dims& values, Dim least) const {
@@ -78,15 +81,15 @@ private:
     Dims src_;
     Dims weights_;
     Dims dst_;
+    bool is_transposed_;
 };
 
-}  // namespace
-
-Request convolution(const Setting& setting, const Tensors& tensors, const Geometry& geometry) {
+Request layer(const Setting& setting, const Tensors& tensors, const Geometry& geometry) {
+    const bool is_transposed = setting.kind == primitive::kind::deconvolution;
     const Layout src = resolved(tensors.src, channels_last_layout);
     const Layout& given_weights = tensors.weights;
     const Layout dst = resolved(tensors.dst, channels_last_layout);
-    const ShapeCheck shapes(src, given_weights, dst);
+    const ShapeCheck shapes(src, given_weights, dst, is_transposed);
     shapes.check_channels();
     const std::vector<Window> windows = shapes.windows(geometry);
 
@@ -121,7 +124,8 @@ Request convolution(const Setting& setting, const Tensors& tensors, const Geomet
         .k = axes[in],
         .n = axes[is_depthwise ? 0 : out],
         .is_depthwise = is_depthwise,
-        .packed = weights.packed};
+        .packed = weights.packed,
+        .is_transposed = is_transposed};
     for (int axis = 2; axis < src.rank(); ++axis) {
         const Dim size = dst.axes[axis].size;
         const Window& window = windows[axis - 2];
@@ -130,6 +134,41 @@ Request convolution(const Setting& setting, const Tensors& tensors, const Geomet
     }
     request.set_contraction(std::move(problem));
     return request;
+}
+
+}  // namespace
+
+Request convolution(const Setting& setting, const Tensors& tensors, const Geometry& geometry, algorithm how) {
+    using enum algorithm;
+    if (how != convolution_direct && how != convolution_winograd && how != convolution_auto)
+        refuse_invalid(
+            "algorithm {} is no convolution; expected convolution_direct, convolution_winograd or "
+            "convolution_auto",
+            static_cast<int>(how));
+    Request request = layer(setting, tensors, geometry);
+    Contraction& problem = request.contraction.value();
+    problem.convolution = how;
+    if (how == convolution_winograd && !problem.has_winograd_windows())
+        refuse_unimplemented(
+            "convolution_winograd takes f32 with 3x3 taps and strides of 1, but src is {}, the weights are "
+            "{} and the strides are {}; use convolution_auto",
+            name_of(problem.src_type), to_string(tensors.weights), to_string(geometry.strides));
+    if (tensors.weights.is_any && problem.packed) {
+        Layout& weights = request.argument(EPIFUSE_ARG_WEIGHTS).layout;
+        weights.packing.value().winograd_tile = setting.backend.winograd_tile(problem);
+        problem.packed = packed_weights(weights);
+    }
+    return request;
+}
+
+Request deconvolution(const Setting& setting, const Tensors& tensors, const Geometry& geometry,
+                      algorithm how) {
+    if (how == algorithm::deconvolution_winograd)
+        refuse_unimplemented("deconvolution_winograd is not implemented; use deconvolution_direct");
+    if (how != algorithm::deconvolution_direct)
+        refuse_invalid("algorithm {} is no deconvolution; expected deconvolution_direct",
+                       static_cast<int>(how));
+    return layer(setting, tensors, geometry);
 }
 
 }  // namespace epifuse::request

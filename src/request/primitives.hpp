@@ -24,7 +24,9 @@ struct Geometry {
 /// Plain or gated. `rows_vary` says that other sizes of M will follow.
 Request matmul(const Setting& setting, const Tensors& tensors, bool rows_vary);
 Request inner_product(const Setting& setting, const Tensors& tensors);
-Request convolution(const Setting& setting, const Tensors& tensors, const Geometry& geometry);
+Request convolution(const Setting& setting, const Tensors& tensors, const Geometry& geometry, algorithm how);
+Request deconvolution(const Setting& setting, const Tensors& tensors, const Geometry& geometry,
+                      algorithm how);
 /// `given` lacks its scores, and its layouts may still be `any`.
 Request attention(const Setting& setting, Attention given);
 Request reorder(const Setting& setting, const Layout& src, const Layout& dst);

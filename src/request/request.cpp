@@ -13,10 +13,10 @@ ResolvedWeights::ResolvedWeights(const backend::Backend& backend, const Layout& 
                                  const WeightsAxes& axes)
     : layout(given) {
     if (!given.is_any && !given.packing) return;
-    const Layout own = backend.weights_layout(given, axes);
+    Layout own = backend.weights_layout(given, axes);
+    if (own.packing && given.packing) own.packing->winograd_tile = given.packing->winograd_tile;
     if (given.is_any) layout = own;
-    if (own.packing && layout == own && own.has_elements())
-        packed = {own.axes[axes.n].block_size(), own.axes[axes.k].padded_size(), own.column_sums_offset()};
+    if (layout == own) packed = packed_weights(own);
 }
 
 Request::Request(const Setting& setting, const Layout& dst)

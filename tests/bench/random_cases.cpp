@@ -8,6 +8,10 @@
 namespace epifuse::bench {
 namespace {
 
+bool has_windows(std::string_view driver) {
+    return driver == "conv" || driver == "deconv" || driver == "winograd";
+}
+
 TypeNames random_types(RandomChoices& random, std::string_view driver) {
     if (driver == "reorder") {
         const auto type = [&] { return random.one_in(16) ? "e8m0" : random.type(); };
@@ -19,6 +23,7 @@ TypeNames random_types(RandomChoices& random, std::string_view driver) {
     const auto integer = [&] { return random.pick({"s8", "s8", "u8", "u8", "s4", "u4"}); };
     const std::string dst = random.one_in(6) ? floating() : random.type();
     if (driver == "standalone") return {random.pick({"f32", "f32", "s32", "undef"}), "", dst};
+    if (driver == "winograd") return {"f32", "f32", random.one_in(2) ? "f32" : dst};
     switch (random.between(0, 7)) {
         case 0:
         case 1: return {"f32", "f32", dst};
@@ -34,7 +39,7 @@ void add_layouts(std::vector<std::string>& args, RandomChoices& random, const Sh
     const bool has_weights = driver != "reorder" && driver != "standalone";
     const auto activations = [&](const Dims& dims) {
         if (has_weights && random.one_in(4)) return std::string("any");
-        if (driver != "conv" || random.one_in(4)) return random.tag(dims.size());
+        if (!has_windows(driver) || random.one_in(4)) return random.tag(dims.size());
         return random.pick({"axb", "axb", "abx", "aBx8b", "aBx16b", "ABx16a16b"});
     };
     const auto strides = [&](const Dims& dims) { return random.one_in(8) ? random.strides(dims) : ""; };
@@ -130,11 +135,13 @@ void add_everyday_options(std::vector<std::string>& args, RandomChoices& random,
         option("--attr-post-ops", {"", "", "sum:0.5"});
         return;
     }
-    const std::string types = option(
-        "--dt", {"f32", "f32", "bf16", "bf16:bf16:f32", "u8:s8:u8", "u8:s8:f32", "s8:s8:s8", "s8:s8:s32"});
+    const std::string types = driver == "winograd"
+                                  ? option("--dt", {"f32"})
+                                  : option("--dt", {"f32", "f32", "bf16", "bf16:bf16:f32", "u8:s8:u8",
+                                                    "u8:s8:f32", "s8:s8:s8", "s8:s8:s32"});
     if (driver != "matmul") option("--dir", {"FWD_B", "FWD_I"});
     if (driver == "matmul") option("--bia-dt", {"undef", "f32"});
-    for (const char* name : {"--stag", "--dtag"}) option(name, {"any", driver == "conv" ? "axb" : "abx"});
+    for (const char* name : {"--stag", "--dtag"}) option(name, {"any", has_windows(driver) ? "axb" : "abx"});
     if (types.find("s8") != std::string::npos) {
         option("--attr-scales", {"", "wei:per_oc", "src:common:0.3+wei:per_oc+dst:common:0.7"});
         if (driver != "ip") option("--attr-zero-points", {"", "src:common:9", "src:common:1+dst:common:10"});
@@ -149,6 +156,7 @@ std::vector<std::string> random_case(std::string_view driver, std::uint64_t seed
     RandomChoices random(seed);
     const Shape shape = random_shape(driver, size, random);
     std::vector<std::string> args = {"--" + std::string(driver)};
+    if (driver == "winograd") args = {"--conv", "--alg=" + random.pick({"wino", "wino", "auto"})};
     if (variety == Variety::full) {
         add_any_options(args, random, shape, driver);
         args.push_back("--attr-post-ops=" + random.post_ops(shape.dst));

@@ -21,8 +21,8 @@ enum class Size {
 };
 
 /// The arguments of one case that Epifuse covers, with a random shape, layouts, types, attributes and
-/// epilogue. `driver` is a driver's name; "gated" and "standalone" need `Variety::programs`. A seed gives the
-/// same case anywhere.
+/// epilogue. `driver` is a driver's name, or "winograd" for the convolutions that can use it. "gated" and
+/// "standalone" need `Variety::programs`. A seed gives the same case anywhere.
 std::vector<std::string> random_case(std::string_view driver, std::uint64_t seed,
                                      Variety variety = Variety::full, Size size = Size::small);
 

@@ -233,6 +233,72 @@ Shape large_conv_shape(RandomChoices& random) {
     });
 }
 
+void add_transposed_window(Shape& shape, RandomChoices& random, char axis, int most_inputs) {
+    const int stride = random.one_in(2) ? 2 : random.between(1, random.one_in(6) ? 8 : 3);
+    const int kernel = random.one_in(3) ? stride * random.between(1, 2) : random.between(1, 5);
+    const int dilation = random.one_in(5) ? random.between(1, 3) : 0;
+    const int input = random.between(1, most_inputs);
+    const int reached = (input - 1) * stride + (kernel - 1) * (dilation + 1) + 1;
+    const int before = random.between(0, random.one_in(6) ? kernel + stride : kernel / 2);
+    const int after = random.one_in(2) ? before : random.between(-stride - 1, kernel);
+    shape.src.push_back(input);
+    shape.weights.push_back(kernel);
+    shape.dst.push_back(std::max(reached - before - after, 1));
+    for (const auto& [name, value] : {std::pair('i', input), {'k', kernel}, {'s', stride}, {'d', dilation}})
+        add_entry(shape, {name, axis}, value);
+    add_entry(shape, {'o', axis}, shape.dst.back());
+    // Without it the driver pads both ends alike, and by less than nothing if the output is long.
+    if (!random.one_in(4)) add_entry(shape, {'p', axis}, before);
+}
+
+Shape deconv_shape(RandomChoices& random, Size size) {
+    const bool is_large = size == Size::large;
+    const bool depthwise = random.one_in(6);
+    const int groups = depthwise ? random.size(40) : random.one_in(5) ? random.between(2, 5) : 1;
+    const auto channels = [&](int small) {
+        return depthwise  ? 1
+               : is_large ? random.magnitude(600)
+                          : random.size((size == Size::small ? small : 80) / groups);
+    };
+    const int inputs = channels(20);
+    const int outputs = channels(30);
+    Shape shape = layer_shape(random.between(1, is_large ? 8 : 3), groups, inputs, outputs);
+    const std::string axes = random.pick({"w", "hw", "hw", "hw", "dhw"});
+    const int most = (axes.size() == 1   ? 16
+                      : axes.size() == 2 ? 4
+                                         : 1) *
+                         (is_large              ? 20
+                          : size == Size::small ? 1
+                                                : 2) +
+                     1;
+    for (const char axis : axes) add_transposed_window(shape, random, axis, most);
+    return shape;
+}
+
+/// 3x3 taps with strides of 1.
+Shape winograd_shape(RandomChoices& random, Size size) {
+    const auto extent = [&](int small, int large) {
+        return size == Size::large ? random.magnitude(large)
+                                   : random.size(size == Size::small ? small : 2 * small);
+    };
+    const int groups = random.one_in(5) ? random.between(2, 3) : 1;
+    const int inputs = extent(40, 600);
+    const int outputs = extent(40, 400);
+    Shape shape = layer_shape(random.between(1, 3), groups, inputs, outputs);
+    for (const char axis : {'h', 'w'}) {
+        const int output = extent(12, 120);
+        const int before = random.one_in(2) ? 1 : random.between(0, random.one_in(4) ? 7 : 2);
+        const int after = random.one_in(2) ? before : random.between(-1, 3);
+        shape.src.push_back(std::max(output + 2 - before - after, 1));
+        shape.weights.push_back(3);
+        shape.dst.push_back(output);
+        for (const auto& [name, value] : {std::pair('o', output), {'k', 3}, {'p', before}})
+            add_entry(shape, {name, axis}, value);
+        add_entry(shape, {'i', axis}, shape.src.back());
+    }
+    return shape;
+}
+
 }  // namespace
 
 Shape random_shape(std::string_view driver, Size size, RandomChoices& random) {
@@ -240,6 +306,12 @@ Shape random_shape(std::string_view driver, Size size, RandomChoices& random) {
     if (driver == "matmul" || driver == "gated") return matmul_shape(random, size);
     if (driver == "standalone") return standalone_shape(random, size);
     if (driver == "reorder") return reorder_shape(random, size);
+    if (driver == "deconv" || driver == "winograd") {
+        const auto draw = [&] {
+            return driver == "deconv" ? deconv_shape(random, size) : winograd_shape(random, size);
+        };
+        return is_large ? large_layer(draw) : draw();
+    }
     if (driver == "conv" && size == Size::medium)
         return random.one_in(2) ? medium_conv_shape(random) : awkward_conv_shape(random);
     if (driver == "conv" && !is_large && random.one_in(5)) return awkward_conv_shape(random);

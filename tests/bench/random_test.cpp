@@ -23,7 +23,8 @@ TEST_P(RandomProblems, AgreeWithOnednn) {
     EXPECT_GT(agreeing, count / 2);
 }
 
-INSTANTIATE_TEST_SUITE_P(Drivers, RandomProblems, testing::Values("matmul", "ip", "reorder", "conv"),
+INSTANTIATE_TEST_SUITE_P(Drivers, RandomProblems,
+                         testing::Values("matmul", "ip", "reorder", "conv", "deconv"),
                          [](const auto& driver) { return driver.param; });
 
 }  // namespace

@@ -29,7 +29,8 @@ bool Trial::needs_cpu() const {
     const std::string text = command();
     const std::array words{
         "row_",      "softmax(",           "_norm(",      "rotate_half(", "gather ",
-        "result = ", "--attr-dynamic-src", "--attention", "--grouped",    "--attr-src-order"};
+        "result = ", "--attr-dynamic-src", "--attention", "--grouped",    "--attr-src-order",
+        "--deconv",  "--alg=wino"};
     return std::ranges::any_of(words, [&](const char* word) { return text.find(word) != std::string::npos; });
 }
 
@@ -55,6 +56,8 @@ Trial random_trial(std::uint64_t seed) {
     const int threads = std::stoi(random.pick({"1", "2", "2", "3", "4", "7", "16"}));
     if (random.one_in(12)) return {threads, bench::random_attention(seed, size)};
     if (seed % 10 == 0) return {threads, bench::random_language_layer(seed, size)};
+    if (seed % 10 == 5)
+        return {threads, bench::random_case(seed % 30 == 5 ? "winograd" : "deconv", seed, variety, size)};
     return {threads,
             random.one_in(12) ? bench::random_layer(seed) : bench::random_case(driver, seed, variety, size)};
 }

@@ -51,6 +51,7 @@ add_library(epifuse_bench_core STATIC
     reference/program.cpp
     reference/reduction.cpp
     reference/sums.cpp
+    reference/winograd.cpp
     report/comparison_table.cpp
     report/crash_note.cpp
     report/help.cpp

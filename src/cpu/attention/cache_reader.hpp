@@ -33,7 +33,7 @@ public:
     bool is_in_place() const { return !mover_; }
     DataType type() const { return mover_ ? DataType::f32 : tensor_.type; }
     Dim row_bytes() const {
-        return mover_ ? staged_row_bytes(tensor_.axes[3].size * 4) : bytes_of(type(), tensor_.axes[2].stride);
+        return mover_ ? in_odd_lines(tensor_.axes[3].size * 4) : bytes_of(type(), tensor_.axes[2].stride);
     }
 
     void stage(const KeyRange& block, const Workspace& workspace) const {

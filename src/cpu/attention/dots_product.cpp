@@ -29,7 +29,7 @@ public:
                 const Sequences& sequences)
         : problem_(problem),
           form_(form),
-          query_stride_(staged_row_bytes(problem.key_size() * 4)),
+          query_stride_(in_odd_lines(problem.key_size() * 4)),
           strip_(widest_strip(owner.target(), form.widths().full)),
           strips_(problem.value_size(), strip_),
           queries_(RowMover::reading(owner, EPIFUSE_ARG_QUERIES, problem.queries, form.order_of_rows(),

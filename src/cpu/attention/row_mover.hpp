@@ -27,7 +27,4 @@ private:
     TileMap map_;
 };
 
-/// An odd number of cache lines, so that a column of staged rows spreads over all sets of the cache.
-constexpr Dim staged_row_bytes(Dim bytes) { return (ceil_div(bytes, cache_line) | 1) * cache_line; }
-
 }  // namespace epifuse::cpu

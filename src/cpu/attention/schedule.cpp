@@ -53,7 +53,7 @@ private:
 
     Dim mean_floats() const { return RunningMean::floats(shape_); }
     Dim all_panels() const { return problem_.batch() * problem_.key_heads() * form_.panels; }
-    Dim dst_row_bytes() const { return staged_row_bytes(problem_.value_size() * 4); }
+    Dim dst_row_bytes() const { return in_odd_lines(problem_.value_size() * 4); }
 
     void add_kernels(x64::Module& module) override {
         product_->add_kernels(module);

@@ -17,9 +17,9 @@ public:
           form_(form),
           sequences_(sequences),
           type_(form.is_in_pairs() ? DataType::bf16 : DataType::f32),
-          key_stride_(staged_row_bytes(words_in(problem.key_size()) * 4)),
-          value_stride_(staged_row_bytes(bytes_of(type_, problem.value_size()))),
-          column_stride_(staged_row_bytes(bytes_of(type_, form.block))),
+          key_stride_(in_odd_lines(words_in(problem.key_size()) * 4)),
+          value_stride_(in_odd_lines(bytes_of(type_, problem.value_size()))),
+          column_stride_(in_odd_lines(bytes_of(type_, form.block))),
           queries_(
               RowMover::reading(owner, EPIFUSE_ARG_QUERIES, problem.queries, form.order_of_rows(), type_)),
           keys_(RowMover::reading(owner, EPIFUSE_ARG_KEYS, problem.keys, natural_order(4), type_)),

@@ -133,9 +133,10 @@ std::string Finisher::explain_graphs() const {
                          : epilogue_.explain(dst_);
 }
 
-std::string Finisher::explain_operands() const {
-    return (skipper_ ? "  sums: skipped where the indices prove that no output needs them\n" : "") +
-           explain_staging(operands_, graph());
+std::string Finisher::explain_skipping() const {
+    return skipper_ ? "  sums: skipped where the indices prove that no output needs them\n" : "";
 }
+
+std::string Finisher::explain_staging() const { return cpu::explain_staging(operands_, graph()); }
 
 }  // namespace epifuse::cpu

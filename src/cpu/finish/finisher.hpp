@@ -18,7 +18,8 @@ public:
 
     void add_kernels(x64::Module& module);
     std::string explain_graphs() const;
-    std::string explain_operands() const;
+    std::string explain_skipping() const;
+    std::string explain_staging() const;
 
     /// @name For a product as it is planned.
     /// @{

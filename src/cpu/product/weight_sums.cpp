@@ -102,7 +102,7 @@ const std::int32_t* WeightSums::add(const RowBlock& block, const PanelBlock& pan
     std::byte* const digits = digit_rows_.in(workspace.scratch);
     if (digits_ > 1) write_digits(panel, digits);
     for (Dim tap = 0; tap < taps; ++tap) {
-        column_sums_->run(weights + tap * weights_.tap_stride(), panel.depth.size(), panel.columns.size(),
+        column_sums_->run(weights + weights_.tap_offset(tap), panel.depth.size(), panel.columns.size(),
                           digits, sums + tap * tap_size, panel.depth.begin > 0, workspace.spills);
         auto* const lowest = reinterpret_cast<std::uint32_t*>(sums + tap * tap_size);
         for (int digit = 1; is_finished && digit < digits_; ++digit)

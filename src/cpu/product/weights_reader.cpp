@@ -16,14 +16,14 @@ WeightsReader::WeightsReader(Executable& owner, const CanonicalContraction& cano
       stager_(std::move(stager)),
       step_(stager_           ? stager_->row_bytes()
             : problem_.packed ? problem_.packed->panel * form.word.bytes()
-                              : source_.bytes(problem_.k.offset(form.word.depth))),
-      tap_stride_(step_ * (stager_ ? round_up(blocking.block_depth, form.depth_multiple) / form.word.depth
-                           : problem_.packed ? problem_.packed->padded_k / form.word.depth
-                                             : 0)) {
+                              : source_.bytes(problem_.k.offset(form.word.depth))) {
     if (problem_.weights_factors.any())
         factors_.emplace(owner, problem_, problem_.weights_factors, factors, blocking, form.factor_run,
                          canonical.weights_factor_views);
+    for (Dim tap = 0; !stager_ && tap < problem_.taps(); ++tap)
+        taps_in_place_.push_back(source_.bytes(source_.tap_offset(tap)));
     if (!stager_) return;
+    tap_stride_ = step_ * round_up(blocking.block_depth, form.depth_multiple) / form.word.depth;
     slot_bytes_ = round_up(problem_.taps() * tap_stride_ + deepest_word * step_, cache_line);
     slots_ = owner.reserve(form.slots * slot_bytes_);
     keys_ = owner.reserve<PanelKey>(form.slots);

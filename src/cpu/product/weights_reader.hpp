@@ -40,9 +40,9 @@ public:
 
     const WeightsSource& source() const { return source_; }
     const WeightsForm& form() const { return form_; }
-    /// In bytes: between rows of words, and between the taps of packed or staged weights.
+    /// In bytes: between rows of words, and from what `read` gives to a tap.
     Dim step() const { return step_; }
-    Dim tap_stride() const { return tap_stride_; }
+    Dim tap_offset(Dim tap) const { return taps_in_place_.empty() ? tap * tap_stride_ : taps_in_place_[tap]; }
 
     /// Forgets the staged panels: the caller may have changed the weights since.
     void start(const Workspace& workspace) const;
@@ -66,7 +66,8 @@ private:
     std::optional<PanelWriter> strip_writer_;
     std::optional<WeightsFactors> factors_;
     Dim step_;
-    Dim tap_stride_;
+    Dim tap_stride_ = 0;  ///< In a staged panel.
+    Dims taps_in_place_;
 
     Dim slot_bytes_ = 0;
     ScratchArea<> slots_;

@@ -49,6 +49,9 @@ public:
     ScratchArea<T> reserve(Dim count) {
         return scratch_.reserve<T>(count);
     }
+    /// For parts that never run at once: the next areas lie over all earlier ones, or after them again.
+    void reuse_scratch() { scratch_.move_to(0); }
+    void keep_scratch() { scratch_.move_to(scratch_.bytes()); }
     void reserve_temporary(int buffer, Dim bytes) { place_temporary(buffer, reserve_shared(bytes)); }
     /// For several buffers that lie in one stretch of temporary memory.
     ScratchArea<> reserve_shared(Dim bytes) { return temporary_plan_.reserve(bytes); }

@@ -22,10 +22,11 @@ pthread_key_t make_key() {
 }  // namespace
 
 Dim ScratchPlan::reserve_bytes(Dim count, Dim size) {
-    if (count < 0 || count > (max_tensor_bytes - bytes_) / size)
+    if (count < 0 || count > (max_tensor_bytes - next_) / size)
         refuse_invalid("the request needs scratch memory past the limit of 2^48 bytes");
-    const Dim offset = bytes_;
-    bytes_ += round_up(count * size, cache_line);
+    const Dim offset = next_;
+    next_ += round_up(count * size, cache_line);
+    bytes_ = std::max(bytes_, next_);
     return offset;
 }
 

@@ -15,6 +15,9 @@ struct ScratchArea {
     T* in(std::byte* scratch) const { return reinterpret_cast<T*>(scratch + offset); }
 };
 
+/// An odd number of cache lines, so that a column of rows that long spreads over all sets of the cache.
+constexpr Dim in_odd_lines(Dim bytes) { return (ceil_div(bytes, cache_line) | 1) * cache_line; }
+
 /// Hands out areas while a primitive is planned.
 class ScratchPlan {
 public:
@@ -23,11 +26,14 @@ public:
         return {reserve_bytes(count, sizeof(T))};
     }
     Dim bytes() const { return bytes_; }
+    /// Where the next area starts.
+    void move_to(Dim offset) { next_ = offset; }
 
 private:
     Dim reserve_bytes(Dim count, Dim size);
 
     Dim bytes_ = 0;
+    Dim next_ = 0;
 };
 
 enum class Arena { scratch, temporaries };

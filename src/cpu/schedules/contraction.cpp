@@ -2,7 +2,10 @@
 
 #include <fmt/core.h>
 
+#include "cpu/product/winograd/tiling.hpp"
 #include "cpu/schedules/split.hpp"
+#include "cpu/schedules/transposed.hpp"
+#include "cpu/schedules/winograd.hpp"
 
 namespace epifuse::cpu {
 namespace {
@@ -55,6 +58,9 @@ private:
 
 std::unique_ptr<Executable> plan_contraction(const x64::Target& target, const Contraction& problem,
                                              const Epilogue& epilogue) {
+    if (problem.is_transposed) return plan_transposed(target, problem, epilogue);
+    if (const int side = choose_winograd_tile(target, problem, false); side > 0)
+        return plan_winograd(target, problem, epilogue, side);
     auto whole = std::make_unique<ContractionPlan>(target, problem, epilogue);
     const std::optional<Dim> depth = choose_slice_depth(target, problem, whole->workload());
     if (!depth) return whole;

@@ -51,10 +51,10 @@ void LoopNest::run_block(const RowBlock& block, Range pieces, const Workspace& w
 std::string LoopNest::explain() const {
     const Blocking& b = planned_.blocking;
     const std::string_view reason = planned_.reason_for_vectors;
-    return fmt::format("{}{}  blocks: {} lines of {} rows, {} deep, {} panels a pass\n{}",
-                       planned_.product->explain(),
-                       reason.empty() ? "" : fmt::format("  no AMX tiles: {}\n", reason), b.block_lines,
-                       b.block_rows, b.block_depth, b.pass_panels, planned_.finisher->explain_operands());
+    return fmt::format(
+        "{}{}  blocks: {} lines of {} rows, {} deep, {} panels a pass\n{}", planned_.product->explain(),
+        reason.empty() ? "" : fmt::format("  no AMX tiles: {}\n", reason), b.block_lines, b.block_rows,
+        b.block_depth, b.pass_panels, finisher().explain_skipping() + finisher().explain_staging());
 }
 
 }  // namespace epifuse::cpu

@@ -21,6 +21,11 @@ public:
     std::string explain() const;
 
     void run(const Partition& partition, int part, const Workspace& workspace) const;
+    /// The longest block at the start of the workload's `granules`, which lose it.
+    RowBlock take_block(Range& granules) const {
+        return cpu::take_block(planned_.canonical->problem, planned_.blocking, workload_.rows.length,
+                               granules);
+    }
     /// For a caller that cuts the rows itself. `pieces` are of the workload's columns.
     void run_block(const RowBlock& block, Range pieces, const Workspace& workspace) const;
 

@@ -133,7 +133,7 @@ private:
                     word_.bytes((k_.padded_size() - written) * n_.block_size()));
         if (!sums_) return;
         auto* const sums = reinterpret_cast<std::int32_t*>(
-            buffers[0] + dst_.column_sums_offset() + first / k_.padded_size() * bytes_of(DataType::s32));
+            buffers[0] + dst_.appendix_offset() + first / k_.padded_size() * bytes_of(DataType::s32));
         if (is_narrow) std::memset(sums, 0, n_.block_size() * sizeof *sums);
         sums_->run(strip, k_.size, columns.size(), nullptr, sums, false, workspace.spills);
     }

@@ -44,16 +44,15 @@ public:
     Dim rows_in_a_line() const { return workload_.rows.length; }
     int parts() const { return row_parts_ * column_parts_; }
     Range granules(int part) const { return share(workload_.rows.count(), row_parts_, part / column_parts_); }
+    Range column_pieces(int part) const {
+        return share(workload_.columns.count(), column_parts_, part % column_parts_);
+    }
     Range panels(int part) const { return workload_.panels_of(column_pieces(part)); }
     /// The outputs of the busiest thread over the mean.
     double imbalance() const;
     std::string explain() const;
 
 private:
-    Range column_pieces(int part) const {
-        return share(workload_.columns.count(), column_parts_, part % column_parts_);
-    }
-
     const Workload& workload_;
     int row_parts_ = 1;
     int column_parts_ = 1;

@@ -2,15 +2,14 @@
 
 namespace epifuse::cpu {
 
-RowBlock Share::take_block(Range& granules) const {
-    const Dim rows = rows_in_a_line_;
-    const Dim granules_in_a_line = ceil_div(rows, blocking_.granule_rows);
+RowBlock take_block(const Contraction& problem, const Blocking& blocking, Dim rows, Range& granules) {
+    const Dim granules_in_a_line = ceil_div(rows, blocking.granule_rows);
     const Dim first = granules.begin % granules_in_a_line;
-    Line line{{}, problem_.outer_rank()};
+    Line line{{}, problem.outer_rank()};
     Dim rest = granules.begin / granules_in_a_line;
     for (int axis = line.rank - 1; axis >= 0; --axis) {
-        line.at[axis] = rest % problem_.positions[axis].size;
-        rest /= problem_.positions[axis].size;
+        line.at[axis] = rest % problem.positions[axis].size;
+        rest /= problem.positions[axis].size;
     }
 
     // Even shares: a short last block would read all the weights for little work.
@@ -18,15 +17,15 @@ RowBlock Share::take_block(Range& granules) const {
         return left <= most ? left : ceil_div(left, ceil_div(left, most));
     };
     const Dim count = even_share(std::min(granules.size(), granules_in_a_line - first),
-                                 ceil_div(blocking_.block_rows, blocking_.granule_rows));
-    const Dim lines_left = problem_.lines().size - line.at[line.rank - 1];
+                                 ceil_div(blocking.block_rows, blocking.granule_rows));
+    const Dim lines_left = problem.lines().size - line.at[line.rank - 1];
     const Dim lines = count < granules_in_a_line
                           ? 1
-                          : even_share(std::min(lines_left, granules.size() / count), blocking_.block_lines);
+                          : even_share(std::min(lines_left, granules.size() / count), blocking.block_lines);
     granules.begin += lines * count;
     return {line,
             lines,
-            {first * blocking_.granule_rows, std::min((first + count) * blocking_.granule_rows, rows)},
+            {first * blocking.granule_rows, std::min((first + count) * blocking.granule_rows, rows)},
             rows};
 }
 

@@ -6,6 +6,9 @@
 
 namespace epifuse::cpu {
 
+/// The longest block at the start of `granules`, which lose it. A line has that many `rows`.
+RowBlock take_block(const Contraction& problem, const Blocking& blocking, Dim rows, Range& granules);
+
 class Share {
 public:
     /// `granules` counts granules of rows through all lines, and `panels` counts through all groups.
@@ -23,7 +26,8 @@ public:
     /// Calls `visit(block)`.
     template <class Visit>
     void for_each_block(const Visit& visit) const {
-        for (Range left = granules_; !left.empty();) visit(take_block(left));
+        for (Range left = granules_; !left.empty();)
+            visit(take_block(problem_, blocking_, rows_in_a_line_, left));
     }
 
     /// Calls `visit(panel, the panel after it)`, for each block of K. Even with K = 0 there is one, since the
@@ -41,8 +45,6 @@ public:
     }
 
 private:
-    /// The longest block at the start of `granules`, which lose it.
-    RowBlock take_block(Range& granules) const;
     void place(PanelBlock& panel, Dim index, Dim slot, Dim depth) const;
     /// False after the last one.
     bool place_after(const PanelBlock& panel, PanelBlock& next) const;

@@ -4,40 +4,19 @@
 
 #include <epifuse/arguments.hpp>
 
-#include "cpu/finish/reductions.hpp"
+#include "cpu/schedules/stored_sums.hpp"
 
 namespace epifuse::cpu {
 namespace {
 
 /// A plan must serve any number of threads, so it is made for a large server.
 constexpr Dim planned_threads = 64;
-constexpr int slice_sums_argument = -EPIFUSE_ARG_SRC;
 
 Contraction slice_of(Contraction problem, Dim depth) {
     problem.k.size = problem.src_channels.size = depth;
     // These are over all of K.
     if (problem.packed) problem.packed->sums_offset.reset();
     return problem;
-}
-
-/// Dense, with its axes in dst's order.
-Layout layout_of_sums(const Contraction& problem, const Layout& dst) {
-    return dense_layout(dst.dims(), problem.has_integer_sums() ? DataType::s32 : DataType::f32,
-                        axes_by_step(dst));
-}
-
-/// Each slice takes the zero points out of its own terms.
-Epilogue slice_epilogue(const Epilogue& whole, const Layout& sums) {
-    Epilogue slice{.dst = sums};
-    slice.src_zero_point = whole.src_zero_point;
-    slice.weights_zero_point = whole.weights_zero_point;
-    return slice;
-}
-
-Epilogue total_epilogue(Epilogue whole, const Layout& sums) {
-    whole.source = {"the sum of the slices", slice_sums_argument, sums};
-    whole.src_zero_point = whole.weights_zero_point = std::nullopt;
-    return whole;
 }
 
 // The engine needs AVX2 anyway.
@@ -56,18 +35,18 @@ class SplitPlan final : public Executable {
 public:
     SplitPlan(const x64::Target& target, const Contraction& problem, const Epilogue& epilogue, Dim depth)
         : Executable(target),
-          sums_(layout_of_sums(problem, epilogue.dst)),
+          sums_(dense_layout(epilogue.dst.dims(), type_of_sums(problem), axes_by_step(epilogue.dst))),
           slices_(ceil_div(problem.k.size, depth)),
           steps_{
               {{buffer_of(EPIFUSE_ARG_DST), round_up(sums_.span_bytes(), cache_line)},
                {buffer_of(EPIFUSE_ARG_SRC), bytes_of(problem.src_type, problem.src_channels.offset(depth))},
                {buffer_of(EPIFUSE_ARG_WEIGHTS), bytes_of(problem.weights_type, problem.k.offset(depth))}}},
-          sums_buffer_(buffer_of(slice_sums_argument)),
-          loops_(*this, slice_of(problem, depth), slice_epilogue(epilogue, sums_)),
-          total_(*this, ir::build_epilogue(total_epilogue(epilogue, sums_), std::nullopt)),
+          sums_buffer_(buffer_of(stored_sums_argument)),
+          loops_(*this, slice_of(problem, depth), storing_sums(epilogue, sums_)),
+          total_(*this, ir::build_epilogue(reading_sums(epilogue, sums_), std::nullopt)),
           reductions_(*this, total_.partials()) {
         if (const Dim rest = problem.k.size % depth; rest > 0)
-            last_loops_.emplace(*this, slice_of(problem, rest), slice_epilogue(epilogue, sums_));
+            last_loops_.emplace(*this, slice_of(problem, rest), storing_sums(epilogue, sums_));
         reserve_temporary(sums_buffer_, slices_ * slice_bytes());
     }
 

@@ -63,14 +63,16 @@ std::optional<Contraction> with_joined_taps(const Contraction& problem) {
     const Dim channels = problem.k.size;
     const auto last = std::find_if(problem.positions.rbegin(), problem.positions.rend(),
                                    [](const Position& each) { return each.window.taps > 1; });
-    // Each tap is padded to whole words and steps of AMX.
+    // Each tap is padded to whole words and steps of AMX, and a slice of K has only a part of each.
     constexpr Dim longest_step = 64;
     const bool is_packed_by_tap =
-        problem.packed && problem.k.block_size() > 1 && channels % longest_step != 0;
+        problem.packed && ((problem.k.block_size() > 1 && channels % longest_step != 0) ||
+                           problem.packed->padded_k != channels);
     // A window with one output reads nothing twice, so a longer K loses nothing.
     if (last == problem.positions.rend() || channels == 0 ||
         (channels >= enough_channels && last->size > 1) || problem.is_depthwise || problem.groups.size > 1 ||
-        has_factors(problem) || is_packed_by_tap || last->has_borders() || !last->src.blocks.empty())
+        has_factors(problem) || is_packed_by_tap || last->has_borders() || last->window.padding != 0 ||
+        last->has_reversed_taps() || !last->src.blocks.empty())
         return std::nullopt;
     const Window& window = last->window;
     const std::optional<Axis> src =

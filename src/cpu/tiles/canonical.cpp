@@ -58,7 +58,8 @@ Contraction with_long_rows(Contraction problem, std::vector<View>& views) {
     std::vector<Position>& positions = problem.positions;
     for (Position& position : positions) simplify(position);
     // The stride of a lone channel means nothing, and this one lets K run on into the next taps.
-    if (problem.k.size == 1 && !problem.packed && problem.rows().window.taps > 1)
+    if (problem.k.size == 1 && !problem.packed && problem.rows().window.taps > 1 &&
+        !problem.rows().has_reversed_taps())
         problem.k.stride = problem.rows().weights.stride;
     for (int axis = problem.outer_rank() - 1; axis >= 0; --axis) {
         const std::optional<Position> both = joined(positions[axis], positions[axis + 1]);

@@ -13,9 +13,9 @@
 namespace epifuse::cpu {
 namespace {
 
-constexpr std::array<std::string_view, 13> form_names{
-    "as_given", "other_rows", "turned",       "joined_taps", "groups_in_lanes", "in_place", "staged",
-    "dots",     "runs",       "decoded_runs", "tiles",       "whole_k",         "split_k"};
+constexpr std::array<std::string_view, 15> form_names{
+    "as_given", "other_rows",   "turned", "joined_taps", "groups_in_lanes", "in_place",  "staged",   "dots",
+    "runs",     "decoded_runs", "tiles",  "whole_k",     "split_k",         "winograd2", "winograd4"};
 constexpr int form_count = form_names.size();
 
 struct Forcing {

@@ -24,6 +24,9 @@ enum class Form {
     // Whether threads can share one sum.
     whole_k,
     split_k,
+    // In the place of all those: Winograd's algorithm, with tiles of 2x2 or 4x4 outputs.
+    winograd2,
+    winograd4,
 };
 
 class Forms {

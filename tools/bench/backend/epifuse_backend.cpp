@@ -39,6 +39,7 @@ struct EpifuseApi {
     using Matmul = matmul;
     using InnerProduct = inner_product_forward;
     using Convolution = convolution_forward;
+    using Deconvolution = deconvolution_forward;
     using Reorder = reorder;
     using Algorithm = algorithm;
     using PropKind = prop_kind;

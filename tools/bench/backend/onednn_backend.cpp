@@ -43,6 +43,7 @@ struct OnednnApi {
     using Matmul = dnnl::matmul;
     using InnerProduct = dnnl::inner_product_forward;
     using Convolution = dnnl::convolution_forward;
+    using Deconvolution = dnnl::deconvolution_forward;
     using Reorder = dnnl::reorder;
     using Algorithm = dnnl::algorithm;
     using PropKind = dnnl::prop_kind;

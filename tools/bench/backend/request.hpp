@@ -117,6 +117,12 @@ typename Api::Descriptor make_common_descriptor(const Problem& problem, const ty
         return typename Api::InnerProduct::primitive_desc(engine, direction, src, weights, bias, dst, attr);
     }
     const Window& window = problem.window;
+    if (problem.driver == Driver::deconv) {
+        return typename Api::Deconvolution::primitive_desc(
+            engine, direction, static_cast<typename Api::Algorithm>(problem.convolution_algorithm), src,
+            weights, bias, dst, window.strides, window.dilations, window.padding_before, window.padding_after,
+            attr);
+    }
     return typename Api::Convolution::primitive_desc(
         engine, direction, static_cast<typename Api::Algorithm>(problem.convolution_algorithm), src, weights,
         bias, dst, window.strides, window.dilations, window.padding_before, window.padding_after, attr);

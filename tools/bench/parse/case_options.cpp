@@ -33,6 +33,15 @@ void set_algorithm(Problem& problem, std::string_view text) {
                                  {"convolution_winograd", algorithm::convolution_winograd}});
 }
 
+void set_deconvolution_algorithm(Problem& problem, std::string_view text) {
+    problem.convolution_algorithm =
+        parse_choice<algorithm>(text, "algorithm",
+                                {{"direct", algorithm::deconvolution_direct},
+                                 {"wino", algorithm::deconvolution_winograd},
+                                 {"deconvolution_direct", algorithm::deconvolution_direct},
+                                 {"deconvolution_winograd", algorithm::deconvolution_winograd}});
+}
+
 void set_fpmath(Problem& problem, std::string_view text) {
     using Mode = fpmath_mode;
     const Words fields = split_fields(text, ':', 2, "MODE[:APPLY_TO_INT]");
@@ -99,13 +108,13 @@ void require_off(Problem& /*problem*/, std::string_view text) {
 
 std::vector<CaseOption> make_options() {
     using enum Driver;
-    const std::vector<Driver> layers = {ip, conv};
-    const std::vector<Driver> products = {matmul, ip, conv, gated};
+    const std::vector<Driver> layers = {ip, conv, deconv};
+    const std::vector<Driver> products = {matmul, ip, conv, deconv, gated};
     const std::vector<Driver> matrices = {matmul, gated, standalone};
     const std::vector<Driver> elementwise = {reorder, standalone};
-    const std::vector<Driver> biased = {matmul, ip, conv, gated, standalone};
-    const std::vector<Driver> strided = {matmul, reorder, conv, gated, standalone};
-    const std::vector<Driver> scaled = {matmul, ip, reorder, conv, gated, standalone};
+    const std::vector<Driver> biased = {matmul, ip, conv, deconv, gated, standalone};
+    const std::vector<Driver> strided = {matmul, reorder, conv, deconv, gated, standalone};
+    const std::vector<Driver> scaled = {matmul, ip, reorder, conv, deconv, gated, standalone};
     const std::vector<Driver>& all = all_drivers();
     constexpr std::string_view skips = "Not covered: any value that turns it on skips the case.";
     return {
@@ -182,6 +191,7 @@ std::vector<CaseOption> make_options() {
          "Q:K:V:DST",
          "Strides in place of tags. Any of the lists may be empty."},
         {"alg", {conv}, "direct", set_algorithm, "ALG", "direct, auto or wino."},
+        {"alg", {deconv}, "direct", set_deconvolution_algorithm, "ALG", "direct or wino."},
         {"tile",
          {standalone},
          "",
@@ -242,9 +252,9 @@ std::vector<const CaseOption*> case_options(Driver driver) {
 }
 
 const std::vector<Driver>& all_drivers() {
-    static const std::vector<Driver> drivers = {Driver::matmul,   Driver::ip,    Driver::reorder,
-                                                Driver::conv,     Driver::gated, Driver::standalone,
-                                                Driver::attention};
+    static const std::vector<Driver> drivers = {Driver::matmul,     Driver::ip,       Driver::reorder,
+                                                Driver::conv,       Driver::deconv,   Driver::gated,
+                                                Driver::standalone, Driver::attention};
     return drivers;
 }
 
@@ -256,6 +266,7 @@ std::string_view driver_name(Driver driver) {
         case Driver::gated: return "gated";
         case Driver::standalone: return "standalone";
         case Driver::attention: return "attention";
+        case Driver::deconv: return "deconv";
         case Driver::conv: break;
     }
     return "conv";

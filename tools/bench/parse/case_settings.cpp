@@ -21,7 +21,8 @@ Problem sample_problem(Driver driver) {
         case Driver::standalone: return parse_descriptor(driver, "1x1").problem;
         case Driver::ip: return parse_descriptor(driver, "ic1oc1").problem;
         case Driver::attention: return parse_descriptor(driver, "q1k1d1").problem;
-        case Driver::conv: break;
+        case Driver::conv:
+        case Driver::deconv: break;
     }
     return parse_descriptor(driver, "ic1iw1oc1kw1").problem;
 }

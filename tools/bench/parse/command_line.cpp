@@ -58,7 +58,7 @@ private:
     CaseSettings& settings() {
         if (!settings_)
             throw UsageError(
-                "name a driver first: --matmul, --ip, --reorder, --conv, --gated, --standalone or "
+                "name a driver first: --matmul, --ip, --reorder, --conv, --deconv, --gated, --standalone or "
                 "--attention");
         return *settings_;
     }

@@ -69,7 +69,8 @@ Descriptor parse_descriptor(Driver driver, std::string_view text, bool may_have_
         case Driver::reorder:
         case Driver::standalone: descriptor.problem = parse_elementwise(descriptor.sizes); break;
         case Driver::ip:
-        case Driver::conv: descriptor.problem = parse_layer(driver, descriptor.sizes); break;
+        case Driver::conv:
+        case Driver::deconv: descriptor.problem = parse_layer(driver, descriptor.sizes); break;
         case Driver::attention: descriptor.problem = parse_attention(descriptor.sizes); break;
     }
     descriptor.problem.driver = driver;

@@ -1,5 +1,5 @@
 // Problem descriptors: 3x4:4x5 for matmul and gated, 2x3x4 for reorder and standalone,
-// mb2ic3ih8oc4kh3 for conv and ip, h8q37k300d64 for attention.
+// mb2ic3ih8oc4kh3 for conv, deconv and ip, h8q37k300d64 for attention.
 #pragma once
 
 #include <string>
@@ -19,7 +19,7 @@ struct Descriptor {
 /// With `may_have_groups`, a matmul's src and dst may be matrices beside a batch of weights.
 Descriptor parse_descriptor(Driver driver, std::string_view text, bool may_have_groups = false);
 
-/// The part of `parse_descriptor` that reads named sizes, for conv and ip.
+/// The part of `parse_descriptor` that reads named sizes, for conv, deconv and ip.
 Problem parse_layer(Driver driver, std::string_view sizes);
 
 }  // namespace epifuse::bench

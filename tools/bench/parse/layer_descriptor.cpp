@@ -43,13 +43,23 @@ void add_window_axis(Problem& problem, const NamedSizes& entries, char axis) {
     std::int64_t before = entries.get({'p', axis});
     std::int64_t output = entries.get({'o', axis});
     const bool output_given = output != 0;
-    if (!output_given) output = (input + 2 * before - extent) / stride + 1;
+    const bool is_transposed = problem.driver == Driver::deconv;
+    if (!output_given) {
+        output = is_transposed ? product(input - 1, stride) + extent - 2 * before
+                               : (input + 2 * before - extent) / stride + 1;
+    }
     if (output <= 0) {
         throw UsageError(
-            fmt::format("o{} would be (input {} + 2 * padding {} - kernel extent {}) / stride {} + 1 = {}",
-                        axis, input, before, extent, stride, output));
+            is_transposed
+                ? fmt::format(
+                      "o{} would be (input {} - 1) * stride {} + kernel extent {} - 2 * padding {} = {}",
+                      axis, input, stride, extent, before, output)
+                : fmt::format(
+                      "o{} would be (input {} + 2 * padding {} - kernel extent {}) / stride {} + 1 = {}",
+                      axis, input, before, extent, stride, output));
     }
-    const std::int64_t padding = product(output - 1, stride) + extent - input;
+    const std::int64_t padding = is_transposed ? product(input - 1, stride) + extent - output
+                                               : product(output - 1, stride) + extent - input;
     if (output_given && !entries.has({'p', axis})) before = padding / 2;
 
     problem.tensors[key::src].dims.push_back(input);
@@ -64,8 +74,10 @@ void add_window_axis(Problem& problem, const NamedSizes& entries, char axis) {
 }  // namespace
 
 Problem parse_layer(Driver driver, std::string_view sizes) {
+    Problem problem;
+    problem.driver = driver;
     Words valid = {"mb", "ic", "oc", "ih", "iw", "id"};
-    if (driver == Driver::conv) {
+    if (problem.has_windows()) {
         valid.insert(valid.end(), {"g", "oh", "ow", "od", "kh", "kw", "kd", "sh", "sw", "sd", "ph", "pw",
                                    "pd", "dh", "dw", "dd"});
     }
@@ -78,16 +90,15 @@ Problem parse_layer(Driver driver, std::string_view sizes) {
         throw UsageError(fmt::format("g{} must divide both ic{} and oc{}", groups, inputs, outputs));
     }
 
-    Problem problem;
     problem.tensors[key::src].dims = {batch, inputs};
     problem.tensors[key::dst].dims = {batch, outputs};
     problem.tensors[key::weights].dims =
         entries.has("g") ? Dims{groups, outputs / groups, inputs / groups} : Dims{outputs, inputs};
 
     const std::string_view letters = spatial_letters(entries);
-    if (driver == Driver::conv && letters.empty()) throw UsageError("a convolution needs id, ih or iw");
+    if (problem.has_windows() && letters.empty()) throw UsageError("a convolution needs id, ih or iw");
     for (const char axis : letters) {
-        if (driver == Driver::conv) {
+        if (problem.has_windows()) {
             add_window_axis(problem, entries, axis);
         } else {
             problem.tensors[key::src].dims.push_back(entries.get({'i', axis}));

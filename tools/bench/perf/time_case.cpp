@@ -80,13 +80,14 @@ Problem tax_baseline(const Problem& problem) {
     Problem baseline;
     baseline.driver = problem.driver;
     baseline.window = problem.window;
+    if (problem.driver == Driver::deconv) baseline.convolution_algorithm = algorithm::deconvolution_direct;
     const bool is_integer = info(problem.src_type()).is_integer;
     const DataType float_type = problem.src_type() == DataType::bf16 ? DataType::bf16 : DataType::f32;
     for (const int tensor : {key::src, key::dst}) {
         if (!problem.has(tensor)) continue;
         const Dims& dims = problem.tensors.at(tensor).dims;
         baseline.tensors[tensor] = {dims, is_integer ? DataType::u8 : float_type,
-                                    letter_tag(problem.driver == Driver::conv ? "axb" : "abx", dims.size())};
+                                    letter_tag(problem.has_windows() ? "axb" : "abx", dims.size())};
     }
     if (problem.has(key::weights)) {
         TensorSpec& weights = baseline.tensors[key::weights];

@@ -19,7 +19,7 @@
 
 namespace epifuse::bench {
 
-enum class Driver { matmul, ip, reorder, conv, gated, standalone, attention };
+enum class Driver { matmul, ip, reorder, conv, deconv, gated, standalone, attention };
 
 /// Tensors go by their execution keys, which Epifuse and oneDNN share.
 namespace key {
@@ -160,8 +160,9 @@ struct Problem {
     /// Whether the masks of scales and the bias mean what they do in a matmul.
     bool has_matmul_axes() const { return multiplies_matrices() || driver == Driver::standalone; }
 
+    bool has_windows() const { return driver == Driver::conv || driver == Driver::deconv; }
     /// Whether the weights have a leading axis of groups.
-    bool has_groups() const { return driver == Driver::conv && weights().dims.size() > src().dims.size(); }
+    bool has_groups() const { return has_windows() && weights().dims.size() > src().dims.size(); }
 
     /// Whether dst's scales are an output.
     bool has_dynamic_scales() const {

@@ -8,6 +8,7 @@
 #include "bench/reference/groups.hpp"
 #include "bench/reference/program.hpp"
 #include "bench/reference/sums.hpp"
+#include "bench/reference/winograd.hpp"
 
 namespace epifuse::bench {
 namespace {
@@ -81,6 +82,8 @@ private:
         met_extreme_.resize(sums.size());
         if (problem_.dynamic_src_group) {
             x_ = sums_with_dynamic_src(problem_, inputs_, sums);
+        } else if (allows_winograd(problem_)) {
+            x_ = sums_by_winograd(problem_, inputs_, sums);
         } else {
             round_exact_sums(sums);
         }

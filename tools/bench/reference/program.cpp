@@ -50,7 +50,7 @@ public:
               const Accuracy& accuracy)
         : nodes_(problem.program.nodes),
           dims_(problem.dst().dims),
-          row_axis_(problem.driver == Driver::conv ? 1 : dims_.size() - 1),
+          row_axis_(problem.has_windows() ? 1 : dims_.size() - 1),
           accumulators_(accumulators),
           accuracy_(accuracy) {
         for (std::size_t place = 0; place < nodes_.size(); ++place) {

@@ -80,6 +80,7 @@ void take_inner_products(const Problem& problem, const Values& src, const Values
     }
 }
 
+/// Of a convolution. For a deconvolution, of the one that goes from its dst to its src.
 struct SpatialAxis {
     int64_t input = 1;
     int64_t output = 1;
@@ -101,29 +102,31 @@ std::array<SpatialAxis, 3> spatial_axes(const Problem& problem) {
         axes[axes.size() - back] = {at(problem.src().dims),     at(problem.dst().dims),
                                     at(problem.weights().dims), at(window.strides),
                                     at(window.dilations),       at(window.padding_before)};
+        if (problem.driver == Driver::deconv)
+            std::swap(axes[axes.size() - back].input, axes[axes.size() - back].output);
     }
     return axes;
 }
 
-/// Adds one input channel's share to one output channel.
-void convolve_channel(const std::array<SpatialAxis, 3>& axes, const double* src, const double* kernel,
-                      double* sums) {
+/// Calls `visit(input, output, tap)`, with offsets into one channel, for each product that is not with
+/// padding.
+template <class Visit>
+void for_each_product(const std::array<SpatialAxis, 3>& axes, const Visit& visit) {
     const auto [depth, height, width] = axes;
     for (int64_t tap = 0; tap < depth.kernel * height.kernel * width.kernel; ++tap) {
         const int64_t kd = tap / width.kernel / height.kernel;
         const int64_t kh = tap / width.kernel % height.kernel;
         const int64_t kw = tap % width.kernel;
-        const double weight = kernel[tap];
         for (int64_t od = 0; od < depth.output; ++od) {
             for (int64_t oh = 0; oh < height.output; ++oh) {
                 const int64_t id = depth.input_at(od, kd);
                 const int64_t ih = height.input_at(oh, kh);
                 if (!depth.is_inside(id) || !height.is_inside(ih)) continue;
-                const double* src_row = src + (id * height.input + ih) * width.input;
-                double* sums_row = sums + (od * height.output + oh) * width.output;
+                const int64_t input_row = (id * height.input + ih) * width.input;
+                const int64_t output_row = (od * height.output + oh) * width.output;
                 for (int64_t ow = 0; ow < width.output; ++ow) {
                     const int64_t iw = width.input_at(ow, kw);
-                    if (width.is_inside(iw)) sums_row[ow] += weight * src_row[iw];
+                    if (width.is_inside(iw)) visit(input_row + iw, output_row + ow, tap);
                 }
             }
         }
@@ -132,8 +135,9 @@ void convolve_channel(const std::array<SpatialAxis, 3>& axes, const double* src,
 
 void convolve(const Problem& problem, const Values& src, const Values& weights, Values& sums) {
     const std::array<SpatialAxis, 3> axes = spatial_axes(problem);
-    const int64_t input_size = axes[0].input * axes[1].input * axes[2].input;
-    const int64_t output_size = axes[0].output * axes[1].output * axes[2].output;
+    const auto pixels = [](const Dims& dims) { return element_count(Dims(dims.begin() + 2, dims.end())); };
+    const int64_t input_size = pixels(problem.src().dims);
+    const int64_t output_size = pixels(problem.dst().dims);
     const int64_t kernel_size = axes[0].kernel * axes[1].kernel * axes[2].kernel;
     const int64_t groups = problem.has_groups() ? problem.weights().dims[0] : 1;
     const int64_t inputs = problem.src().dims[1];
@@ -144,8 +148,16 @@ void convolve(const Problem& problem, const Values& src, const Values& weights, 
         const int64_t oc = image % outputs;
         const int64_t first_input = image / outputs * inputs + oc / (outputs / groups) * group_inputs;
         for (int64_t ic = 0; ic < group_inputs; ++ic) {
-            convolve_channel(axes, &src[(first_input + ic) * input_size],
-                             &weights[(oc * group_inputs + ic) * kernel_size], &sums[image * output_size]);
+            const double* from = src.data() + (first_input + ic) * input_size;
+            const double* kernel = &weights[(oc * group_inputs + ic) * kernel_size];
+            double* to = &sums[image * output_size];
+            if (problem.driver == Driver::deconv) {
+                for_each_product(axes,
+                                 [=](int64_t i, int64_t o, int64_t tap) { to[i] += kernel[tap] * from[o]; });
+            } else {
+                for_each_product(axes,
+                                 [=](int64_t i, int64_t o, int64_t tap) { to[o] += kernel[tap] * from[i]; });
+            }
         }
     }
 }
@@ -201,9 +213,22 @@ Values scaled_sums(const Problem& problem, const Inputs& inputs) {
         const Values weights = dequantize(problem, inputs, key::weights, outer_scale);
         if (problem.multiplies_matrices()) multiply_matrices(problem, src, weights, sums);
         if (problem.driver == Driver::ip) take_inner_products(problem, src, weights, sums);
-        if (problem.driver == Driver::conv) convolve(problem, src, weights, sums);
+        if (problem.has_windows()) convolve(problem, src, weights, sums);
     }
     for (double& sum : sums) sum *= outer_scale;
+    return sums;
+}
+
+Values largest_channel_sums(const Problem& problem, const Inputs& inputs) {
+    double outer_scale = 1;
+    double largest = 0;
+    for (const double value : dequantize_src(problem, inputs, outer_scale))
+        largest = std::max(largest, std::abs(value));
+    const Values weights = dequantize(problem, inputs, key::weights, outer_scale);
+    Values sums(problem.dst().dims[1]);
+    const int64_t length = problem.reduction_length();
+    for (int64_t index = 0; index < std::ssize(weights); ++index)
+        sums[index / length] += std::abs(weights[index] * largest * outer_scale);
     return sums;
 }
 

@@ -14,4 +14,7 @@ Values scaled_sums(const Problem& problem, const Inputs& inputs);
 /// For a matmul: the same sums, of the products' magnitudes.
 Values summed_magnitudes(const Problem& problem, const Inputs& inputs);
 
+/// For each output channel of a layer: the magnitudes of its weights, added up, times the largest in src.
+Values largest_channel_sums(const Problem& problem, const Inputs& inputs);
+
 }  // namespace epifuse::bench

@@ -18,6 +18,7 @@ Drivers and their descriptors (any may end in nNAME):
   --ip       mb ic id ih iw oc                              mb4ic16ih3oc10
   --reorder  sizes joined by x                              2x19x5x5
   --conv     g mb ic oc, and for each axis d, h and w:      mb1ic3ih224oc64kh7sh2ph3
+  --deconv   the same                                       mb1ic64ih28oc32kh4sh2ph1
              i(nput) o(utput) k(ernel) s(tride) p(adding) d(ilation)
   --gated    as --matmul, with two weights and two biases   8x64:64x19
   --standalone  the epilogue alone: dst's sizes             2x8x19

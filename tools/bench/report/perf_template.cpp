@@ -133,14 +133,16 @@ double operation_count(const Problem& problem) {
     for (std::size_t back = 1; back <= window.strides.size(); ++back) {
         const auto at = [&](const Dims& dims) { return dims[dims.size() - back]; };
         const std::int64_t taps = at(problem.weights().dims);
-        const std::int64_t products = at(problem.dst().dims) * taps;
+        const bool is_transposed = problem.driver == Driver::deconv;
+        const std::int64_t windows = at((is_transposed ? problem.src() : problem.dst()).dims);
+        const std::int64_t image = at((is_transposed ? problem.dst() : problem.src()).dims);
         std::int64_t inside = 0;
-        for (std::int64_t i = 0; i < products; ++i) {
+        for (std::int64_t i = 0; i < windows * taps; ++i) {
             const std::int64_t input = i / taps * at(window.strides) + i % taps * (at(window.dilations) + 1) -
                                        at(window.padding_before);
-            if (input >= 0 && input < at(problem.src().dims)) ++inside;
+            if (input >= 0 && input < image) ++inside;
         }
-        count *= static_cast<double>(inside) / static_cast<double>(products);
+        count *= static_cast<double>(inside) / static_cast<double>(at(problem.dst().dims) * taps);
     }
     return count;
 }
@@ -156,7 +158,8 @@ std::string resolve_perf_template(std::string_view text, Driver driver) {
         {Driver::attention, "%sdt%,%dtag%"},
         {Driver::ip, "%dir%,%sdt%,%stag%,%wtag%,%dtag%"},
         {Driver::reorder, "%sdt%,%ddt%,%stag%,%dtag%,%flags%"},
-        {Driver::conv, "%dir%,%sdt%,%stag%,%wtag%,%dtag%,%alg%"}};
+        {Driver::conv, "%dir%,%sdt%,%stag%,%wtag%,%dtag%,%alg%"},
+        {Driver::deconv, "%dir%,%sdt%,%stag%,%wtag%,%dtag%,%alg%"}};
     return fmt::format("perf,%engine%,%impl%,%name%,{},%Gops%,%+ctime%,%-time%,%-Gflops%,%0time%,%0Gflops%",
                        text == "def" ? "%prb%" : fmt::format("{},%attr%,%desc%", options.at(driver)));
 }

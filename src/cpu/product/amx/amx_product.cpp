@@ -238,9 +238,8 @@ Dim AmxProduct::list_steps(const RowBlock& block, bool is_in_place, x64::AmxStep
         for (Dim step = 0; src && step < tiling_.steps_along(across); ++step) {
             const Dim tap = row * across.taps + (tiling_.joins_taps ? 0 : step);
             const Dim word = tiling_.joins_taps ? step * tiling_.step_words : 0;
-            const Dim weights = has_own_layout() ? tap * weights_.tap_stride() + word * weights_.step()
-                                                 : source.bytes(source.tap_offset(tap));
-            steps[count++] = {*src + step * src_step, weights, 0, false};
+            steps[count++] = {*src + step * src_step, weights_.tap_offset(tap) + word * weights_.step(), 0,
+                              false};
         }
     }
     // Chunk after chunk, since neighbouring taps read mostly the same rows of src.

@@ -40,7 +40,7 @@ void choose_steps(const Contraction& p, AmxTiling& t) {
 /// Weights that another library blocked for its own tiles need no copy either.
 bool has_tiles_of_weights(const Contraction& p, const AmxTiling& t, const EpilogueNeeds& needs) {
     const Word word = t.arithmetic.words.operand;
-    if (p.packed) return t.arithmetic.words.packed == word;
+    if (p.packed) return t.arithmetic.words.packed == word && !(t.joins_taps && p.rows().has_reversed_taps());
     return holds_words(p, word) && t.group_depth == 0 && !t.joins_taps && !needs.has_zero_point_sums &&
            p.k.size % t.chunk == 0 &&
            (p.k.block_size() == word.depth || (p.k.block_size() == t.chunk && p.k.blocks.size() == 2)) &&

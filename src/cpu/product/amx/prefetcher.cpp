@@ -10,7 +10,8 @@ namespace epifuse::cpu {
 PrefetchedWeights::PrefetchedWeights(const Contraction& p, const AmxTiling& t, const WeightsReader& weights) {
     const WeightsSource& source = weights.source();
     // Short pieces of plain rows would cost more than they save.
-    if (p.packed && (p.taps() == 1 || t.block_depth >= p.k.size)) {
+    const bool are_taps_in_order = std::ranges::none_of(p.positions, &Position::has_reversed_taps);
+    if (p.packed && (p.taps() == 1 || (t.block_depth >= p.k.size && are_taps_in_order))) {
         pairs = ceil_div(source.bytes(t.step_words * t.weights.word.depth * t.panel), stride);
     } else if (!t.weights.is_staged && p.taps() == 1) {
         pairs = t.step_words;

@@ -97,7 +97,8 @@ Range SrcReader::inputs_along(const RowBlock& block, int axis) const {
     return {std::max<Dim>(read.begin, 0), std::min(read.end, position.src.size)};
 }
 
-void SrcReader::list_taps(const RowBlock& block, Dim weights_tap_stride, const Workspace& workspace) const {
+void SrcReader::list_taps(const RowBlock& block, const WeightsReader& weights,
+                          const Workspace& workspace) const {
     const Window& window = problem_.rows().window;
     const auto offset_of = [&](int axis, Dim input) {
         return is_staged_ ? (input - inputs_along(block, axis).begin) * slab_strides_[axis]
@@ -107,7 +108,7 @@ void SrcReader::list_taps(const RowBlock& block, Dim weights_tap_stride, const W
         x64::Tap* taps = taps_.in(workspace.scratch) + line * taps_in_a_line_;
         for_each_tap_row(problem_, block.line(line), offset_of, [&](Dim first, Dim offset) {
             for (Dim tap = 0; tap < window.taps; tap += taps_in_a_run_)
-                *taps++ = {offset + tap * window.spacing * pixel_stride_, (first + tap) * weights_tap_stride,
+                *taps++ = {offset + tap * window.spacing * pixel_stride_, weights.tap_offset(first + tap),
                            window.input(0, tap)};
         });
         taps_ends_.in(workspace.scratch)[line] = taps;

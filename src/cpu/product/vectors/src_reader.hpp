@@ -3,7 +3,7 @@
 #pragma once
 
 #include "cpu/product/vectors/tiling.hpp"
-#include "cpu/tiles/canonical.hpp"
+#include "cpu/product/weights_reader.hpp"
 #include "cpu/tiles/tile_map.hpp"
 
 namespace epifuse::cpu {
@@ -20,7 +20,7 @@ public:
     void describe(x64::TileSpec& spec) const;
 
     /// Once for each block: lists the taps of each of its lines.
-    void list_taps(const RowBlock& block, Dim weights_tap_stride, const Workspace& workspace) const;
+    void list_taps(const RowBlock& block, const WeightsReader& weights, const Workspace& workspace) const;
     /// Where the taps count from, for the block's first row.
     const std::byte* read(const RowBlock& block, Range channels, const Workspace& workspace) const;
     /// Points `call` at a row of a line, given what `read` returned.

@@ -22,6 +22,8 @@ Dim src_row_stride(const Contraction& p) {
 }
 
 bool can_read_weights_in_place(const Contraction& p, const Arithmetic& arithmetic) {
+    // A depthwise kernel steps from tap to tap as others do along K.
+    if (p.is_depthwise && p.rows().has_reversed_taps()) return false;
     if (p.packed)
         return !p.weights_factors.any() || (!p.is_depthwise && factor_run(p) % arithmetic.packed.depth == 0);
     const bool is_a_lane = p.weights_type == DataType::f32 ||

@@ -19,7 +19,7 @@ bool taps_touch(const Contraction& p, const Arithmetic& arithmetic, const Vector
     return !b.skips_borders && p.rows().window.spacing == 1 && b.depth_blocks(p.k.size) == 1 &&
            b.pixel_stride == arithmetic.operand.bytes(round_up(p.k.size, b.weights.word.depth)) &&
            (b.weights.is_staged ||
-            (!p.weights_factors.any() &&
+            (!p.weights_factors.any() && !p.rows().has_reversed_taps() &&
              (!p.packed || p.packed->padded_k == round_up(p.k.size, b.weights.word.depth))));
 }
 

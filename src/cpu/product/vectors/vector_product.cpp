@@ -40,7 +40,7 @@ public:
 
     void begin(const RowBlock& block) override {
         block_ = &block;
-        p_.src_.list_taps(block, p_.weights_.tap_stride(), workspace_);
+        p_.src_.list_taps(block, p_.weights_, workspace_);
         src_channels_.reset();
         last_.next_panel = -1;
     }
