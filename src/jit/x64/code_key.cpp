@@ -60,8 +60,8 @@ private:
         write(pixel, inside.begin, inside.end);
     }
     void put(const Prefetch& prefetch) {
-        const auto& [lead, lines, lag, src_ahead, across, follows_reads] = prefetch;
-        write(lead, lines, lag, src_ahead, across, follows_reads);
+        const auto& [lead, lines, lag, spacing, src_ahead, across, follows_reads] = prefetch;
+        write(lead, lines, lag, spacing, src_ahead, across, follows_reads);
     }
     void put(const TileSpec& spec) {
         const auto& [product, form, rows, lanes, depth, lanes_in_a_group, src_row_stride, src_step,

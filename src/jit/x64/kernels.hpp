@@ -80,6 +80,8 @@ struct Prefetch {
     int lead = 0;   ///< Unless 0, how many steps ahead weights go into level 1.
     int lines = 0;  ///< Of the next weights, into level 2, in each turn.
     Dim lag = 0;    ///< How many fewer bytes the prefetched weights take for a turn than those being read.
+    /// Between the places where the lines of a turn start. Each tile starts past those of the one before.
+    Dim spacing = cache_line;
     Dim src_ahead = 0;  ///< Unless 0, from the pixels that a lanewise tile reads to those that it prefetches.
     Dim across = 0;     ///< Unless 0, from a row of plain weights to the later panel's that is prefetched.
     /// Each line of weights that is read, or for dots of src, prefetches the one that is the call's distance

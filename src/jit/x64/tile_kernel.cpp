@@ -82,7 +82,8 @@ private:
         a_.add(field(offsetof(TileCall, sums)), spec_.rows * spec_.sums_row_stride);
         if (spec_.row_pixels > 0) a_.add(field(offsetof(TileCall, pixel)), spec_.rows * spec_.row_pixels);
         if (spec_.prefetch.lines > 0)
-            a_.add(field(offsetof(TileCall, prefetch_distance)), spec_.prefetch.lines * cache_line);
+            a_.add(field(offsetof(TileCall, prefetch_distance)),
+                   spec_.prefetch.lines * spec_.prefetch.spacing);
     }
 
     void emit_epilogue(GraphEmitter& epilogue) const {

@@ -86,7 +86,7 @@ private:
         const Range lines = share(prefetch.lines, count, step);
         for (Dim line = lines.begin; line < lines.end; ++line)
             add_hint([this, line] {
-                a_.prefetcht1(a_.ptr[at_.weights + at_.prefetch_distance + line * cache_line]);
+                a_.prefetcht1(a_.ptr[at_.weights + at_.prefetch_distance + line * spec_.prefetch.spacing]);
             });
     }
 

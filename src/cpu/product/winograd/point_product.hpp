@@ -30,11 +30,15 @@ public:
         constexpr int steps_per_turn = 4;
         constexpr int steps_of_latency = 4;
         const x64::Caches& caches = x64::host_caches();
-        // The granules of a block each prefetch their part of the next weights.
+        // Each granule of a block prefetches its own stretches of the next weights. Memory serves those far
+        // faster than every second line of all.
+        const Dim turn_bytes = steps_per_turn * tiling_.panel * 4;
         const x64::Prefetch prefetch{
             .lead = caches.is_by_intel && matrix_bytes() > caches.level1_bytes * 3 / 4 ? steps_of_latency : 0,
-            .lines = getenv("WL") ? atoi(getenv("WL")) : static_cast<int>(ceil_div(steps_per_turn * tiling_.panel * 4,
-                                               cache_line * ceil_div(tiling_.block_tiles, tiling_.granule)))};
+            .lines = static_cast<int>(
+                ceil_div(turn_bytes, cache_line * ceil_div(tiling_.block_tiles, tiling_.granule))),
+            .lag = turn_bytes - cache_line,
+            .spacing = std::min(problem_.k.size / steps_per_turn * cache_line, caches.level2_bytes)};
         for (int variant = 0; variant < widths_.variants(); ++variant)
             kernels_[variant].add(module,
                                   {.product = x64::Product::f32,

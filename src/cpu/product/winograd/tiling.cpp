@@ -70,7 +70,7 @@ WinogradTiling::WinogradTiling(const x64::Target& target, const x64::Caches& cac
     const Dim vectors = panel / target.lanes();
     granule = std::min({(target.registers() - 1 - vectors) / vectors, tallest_tile, tiles});
     // Each block reads all weights, from beyond level 2. With fewer tiles it would wait for them.
-    const Dim fewest_tiles = getenv("WT") ? atoi(getenv("WT")) : 24;
+    constexpr Dim fewest_tiles = 24;
     const Dim patch_bytes = points * p.k.size * 4;
     const Dim sums_bytes = points * panel * 4;
     const Dim room = caches.level2_bytes / 2;
@@ -78,7 +78,6 @@ WinogradTiling::WinogradTiling(const x64::Target& target, const x64::Caches& cac
         tiles, std::clamp(room / (patch_bytes + sums_bytes), fewest_tiles, 4 * fewest_tiles), granule);
     // Patches that outgrow level 2 are read once for several panels.
     pass_panels = block_tiles * patch_bytes <= room ? 1 : std::max<Dim>(room / (block_tiles * sums_bytes), 1);
-    if (getenv("WP")) pass_panels = atoi(getenv("WP"));
 }
 
 WinogradCosts::WinogradCosts(const x64::Target& target, const Contraction& p, const WinogradTiling& t) {
