@@ -16,7 +16,7 @@ TEST(Run, PrintsBenchdnnsLines) {
 
 TEST(Run, SkipsWhatIsValidButNotCovered) {
     for (const char* line :
-         {"--conv --dir=BWD_D ic1iw1oc1kw1", "--conv --alg=wino ic16ih8oc16kh3",
+         {"--conv --dir=BWD_D ic1iw1oc1kw1", "--conv --alg=wino ic16ih8oc16kh5",
           "--conv --attr-post-ops=dw:k3s1p1 ic1ih3oc1kh1", "--matmul --encoding=csr+0.9:: 2x2:2x2",
           "--matmul --grouped=1:2:1+3 2x4:4x3", "--reorder --oflag=s8s8_comp:1 2x2",
           "--matmul --runtime_dims_masks=2:0 2x2:2x2", "--standalone --tile=1x1 --stag=ba 2x2",

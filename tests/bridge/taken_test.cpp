@@ -35,6 +35,11 @@ TEST(Taken, LayersInTheLayoutsThatOnednnChose) {
                     open({2, 32, 9, 8}), open({2, 24, 16, 3, 2}), open({48}), open({2, 48, 4, 7}), {2, 1},
                     {0, 1}, {1, 0}, {0, 1}, dnnl::primitive_attr()))),
                 taken());
+    EXPECT_THAT(
+        observe(Layer(dnnl::deconvolution_forward::primitive_desc(
+            cpu(), inference, algorithm::deconvolution_direct, open({2, 16, 4, 5}), open({24, 16, 4, 3}),
+            open({24}), open({2, 24, 8, 16}), {2, 3}, {0, 1}, {1, 0}, {1, 1}, dnnl::primitive_attr()))),
+        taken());
 }
 
 TEST(Taken, WeightsAreReadAgainInEachCall) {

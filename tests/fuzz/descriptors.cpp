@@ -191,10 +191,17 @@ private:
             const wrapping room = wrapping(src.back()) + before[axis] + after[axis] - reach;
             dst.push_back(static_cast<dim>(room / std::max<wrapping>(strides[axis], 1) + 1));
         }
-        return convolution_forward::primitive_desc(cpu_, prop_kind::forward, algorithm::convolution_direct,
-                                                   tensor(src, inputs_), tensor(weights, inputs_),
-                                                   bias({dst[1]}), tensor(dst), strides, dilates, before,
-                                                   after, attributes(dst));
+        if (one_in(3)) {
+            std::swap_ranges(src.begin() + 2, src.end(), dst.begin() + 2);
+            return deconvolution_forward::primitive_desc(
+                cpu_, prop_kind::forward, algorithm::deconvolution_direct, tensor(src, inputs_),
+                tensor(weights, inputs_), bias({dst[1]}), tensor(dst), strides, dilates, before, after,
+                attributes(dst));
+        }
+        return convolution_forward::primitive_desc(
+            cpu_, prop_kind::forward, one_in(2) ? algorithm::convolution_direct : algorithm::convolution_auto,
+            tensor(src, inputs_), tensor(weights, inputs_), bias({dst[1]}), tensor(dst), strides, dilates,
+            before, after, attributes(dst));
     }
 
     primitive_desc elementwise(bool is_reorder) {

@@ -1,11 +1,7 @@
-"""The sections on what is built on the library: the bridge, a whole network, and the OpenCL kernels."""
+"""The sections on what is built on the library: the bridge and the OpenCL kernels."""
 
-import array
-import random
 import re
-import statistics
 from dataclasses import replace
-from pathlib import Path
 
 from markdown import table
 from measure import SPEED, THREADS, Bench
@@ -39,24 +35,6 @@ def bridge(bench: Bench) -> str:
         for title, times in groups.items()
     )
     return table(["Work", "Cases", "oneDNN alone, µs", "With the bridge, µs", "Ratio"], rows)
-
-
-def resnet50(bench: Bench, weights: Path, *, onednn_has_bf16: bool) -> str:
-    dice = random.Random(0)
-    picture = bench.outputs / "picture.raw"
-    picture.write_bytes(array.array("f", (dice.gauss(0, 1) for _ in range(3 * 224 * 224))).tobytes())
-    rows = []
-    for kind, options in (("f32", []), ("bf16", ["--bf16"])):
-        programs = ["resnet50", "resnet50-onednn"] if kind == "f32" or onednn_has_bf16 else ["resnet50"]
-        arguments = [*options, "--raw", "--time=20", str(weights), str(picture)]
-        # The programs take turns, since the host drifts.
-        turns = [
-            [bench.run(f"{name}.{kind}.{turn}", THREADS[-1], name, *arguments, processes=1)[0] for name in programs]
-            for turn in range(5)
-        ]
-        times = [statistics.median(float(text.split()[1]) for text in texts) for texts in zip(*turns, strict=True)]
-        rows.append([kind, f"{times[0]:.1f} ms", f"{times[1]:.1f} ms" if times[1:] else "Refused"])
-    return table(["Type", "Epifuse", "oneDNN"], rows)
 
 
 def opencl(bench: Bench) -> str:

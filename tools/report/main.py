@@ -11,6 +11,7 @@ import attention
 import beyond
 import chart
 import language_models
+import layers
 import sections
 import shapes
 import suites
@@ -32,12 +33,25 @@ def cpu_field(name: str) -> str:
     return str(re.findall(rf"^{name}\s*: (.*)$", Path("/proc/cpuinfo").read_text(), re.MULTILINE)[0])
 
 
-def write_results(bench: Bench, folder: Path, commit: str, resnet50_weights: Path, pytorch: Path, seed: int) -> None:
-    flags = cpu_field("flags").split()
-    features = ", ".join(name for flag, name in FEATURES.items() if flag in flags)
-    family, model = cpu_field("cpu family"), cpu_field("model")
-    processor = f"{cpu_field('model name')} (family {family}, model {model})"
-    stem = f"{VENDORS[cpu_field('vendor_id')]}-{family}-{model}"
+class Machine:
+    def __init__(self) -> None:
+        self.flags = cpu_field("flags").split()
+        self.features = ", ".join(name for flag, name in FEATURES.items() if flag in self.flags)
+        family, model = cpu_field("cpu family"), cpu_field("model")
+        self.processor = f"{cpu_field('model name')} (family {family}, model {model})"
+        self.stem = f"{VENDORS[cpu_field('vendor_id')]}-{family}-{model}"
+
+
+def write_layers(bench: Bench, folder: Path, commit: str, resnet50_weights: Path) -> None:
+    machine = Machine()
+    facts = {"processor": machine.processor, "features": machine.features, "commit": commit}
+    page = layers.page(bench, resnet50_weights, facts, onednn_has_bf16="avx512bw" in machine.flags)
+    (folder / f"{machine.stem}-layers.md").write_text(page)
+
+
+def write_suites(bench: Bench, folder: Path, commit: str, pytorch: Path, seed: int) -> None:
+    machine = Machine()
+    flags, features, processor, stem = machine.flags, machine.features, machine.processor, machine.stem
     peaks = {threads: bench.peaks(threads) for threads in THREADS}
     results = suites.race_suites(bench)
     avx2 = suites.race_on_avx2(bench) if "avx512bw" in flags else {}
@@ -72,7 +86,6 @@ def write_results(bench: Bench, folder: Path, commit: str, resnet50_weights: Pat
         types=sections.input_types(bench),
         reorders=sections.reorders(bench),
         bridge=beyond.bridge(bench),
-        resnet50=beyond.resnet50(bench, resnet50_weights, onednn_has_bf16="avx512bw" in flags),
         opencl=beyond.opencl(bench),
         seed=seed,
         odd_shapes=shapes.odd_shapes(bench),
@@ -99,12 +112,15 @@ if __name__ == "__main__":
     parser.add_argument("commit", help="that the build is of")
     parser.add_argument("resnet50_weights", type=Path)
     parser.add_argument("pytorch", type=Path, help="a Python that has it")
+    parser.add_argument("pages", nargs="+", choices=["suites", "layers"])
     parser.add_argument("--seed", type=int, default=2, help="of the random shapes; tuning has seen only 1")
     given = parser.parse_args()
     given.outputs.mkdir(parents=True, exist_ok=True)
     saved = Path("docs/results")
-    write_results(
-        Bench(given.build, given.outputs), saved, given.commit, given.resnet50_weights, given.pytorch, given.seed
-    )
+    measurer = Bench(given.build, given.outputs)
+    if "suites" in given.pages:
+        write_suites(measurer, saved, given.commit, given.pytorch, given.seed)
+    if "layers" in given.pages:
+        write_layers(measurer, saved, given.commit, given.resnet50_weights)
     for document in (Path("README.md"), Path("docs/performance.md")):
         document.write_text(with_headlines(document, saved))
