@@ -1,4 +1,4 @@
-// A deconvolution: the convolutions of its phases (core/phases.hpp) take turns on each block of src.
+// Any deconvolution. What its phases cannot walk is reordered before them, or left for a pass after them.
 #pragma once
 
 #include "cpu/runtime/executable.hpp"

@@ -7,7 +7,7 @@
 #include "cpu/product/winograd/patches.hpp"
 #include "cpu/product/winograd/point_product.hpp"
 #include "cpu/schedules/partition.hpp"
-#include "cpu/schedules/reordered_weights.hpp"
+#include "cpu/schedules/reordered_input.hpp"
 #include "cpu/tiles/forms.hpp"
 #include "jit/x64/host.hpp"
 
@@ -135,8 +135,8 @@ std::unique_ptr<Executable> plan_winograd(const x64::Target& target, const Contr
     const Layout given = weights_of(problem);
     Layout packed = packed_layout(target, given, axes_of_weights);
     packed.packing.value().winograd_tile = tile_side;
-    return after_reordering_weights(
-        given, packed,
+    return after_reordering(
+        EPIFUSE_ARG_WEIGHTS, given, packed,
         std::make_unique<WinogradPlan>(target, with_weights(problem, packed), epilogue, tile_side));
 }
 

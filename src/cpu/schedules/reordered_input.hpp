@@ -1,4 +1,4 @@
-// A convolution whose weights are reordered into a temporary in each call.
+// A convolution whose weights, or another input, are reordered into a temporary in each call.
 #pragma once
 
 #include "cpu/runtime/executable.hpp"
@@ -12,8 +12,8 @@ inline constexpr WeightsAxes axes_of_weights{.k = 2, .n = 1, .first_tap = 3};
 /// `weights` has the axes that `weights_of` gives.
 Contraction with_weights(Contraction problem, const Layout& weights);
 
-/// `contraction` reads weights in the layout `to`.
-std::unique_ptr<Executable> after_reordering_weights(const Layout& from, const Layout& to,
-                                                     std::unique_ptr<Executable> contraction);
+/// `contraction` reads the input under `key` in the layout `to`.
+std::unique_ptr<Executable> after_reordering(int key, const Layout& from, const Layout& to,
+                                             std::unique_ptr<Executable> contraction);
 
 }  // namespace epifuse::cpu

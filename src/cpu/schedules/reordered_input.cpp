@@ -1,4 +1,4 @@
-#include "cpu/schedules/reordered_weights.hpp"
+#include "cpu/schedules/reordered_input.hpp"
 
 #include "cpu/schedules/chain.hpp"
 #include "cpu/schedules/reorder.hpp"
@@ -23,15 +23,15 @@ Contraction with_weights(Contraction p, const Layout& weights) {
     return p;
 }
 
-std::unique_ptr<Executable> after_reordering_weights(const Layout& from, const Layout& to,
-                                                     std::unique_ptr<Executable> contraction) {
-    constexpr int reordered = -EPIFUSE_ARG_WEIGHTS;
+std::unique_ptr<Executable> after_reordering(int key, const Layout& from, const Layout& to,
+                                             std::unique_ptr<Executable> contraction) {
+    const int reordered = -key;
     auto chain = std::make_unique<Chain>(contraction->target());
     chain->reserve_temporary(chain->buffer_of(reordered), to.buffer_bytes());
     chain->add(
-        plan_reorder(chain->target(), {.dst = to, .source = Operand{"weights", EPIFUSE_ARG_SRC, from}}),
-        {{EPIFUSE_ARG_SRC, EPIFUSE_ARG_WEIGHTS}, {EPIFUSE_ARG_DST, reordered}});
-    chain->add(std::move(contraction), {{EPIFUSE_ARG_WEIGHTS, reordered}});
+        plan_reorder(chain->target(), {.dst = to, .source = Operand{"an input", EPIFUSE_ARG_SRC, from}}),
+        {{EPIFUSE_ARG_SRC, key}, {EPIFUSE_ARG_DST, reordered}});
+    chain->add(std::move(contraction), {{key, reordered}});
     return chain;
 }
 
