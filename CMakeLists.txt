@@ -5,6 +5,7 @@ project(epifuse VERSION 0.1.0 LANGUAGES CXX
 option(EPIFUSE_BUILD_TOOLS "Build epifuse-bench, the examples, and the bridge if oneDNN is found" ${PROJECT_IS_TOP_LEVEL})
 option(EPIFUSE_BUILD_TESTS "Build the tests; they need the tools" ${PROJECT_IS_TOP_LEVEL})
 option(EPIFUSE_OPENCL "Build the GPU engine, which needs OpenCL's loader and C++ bindings" ON)
+option(EPIFUSE_PYTHON "Build the Python package's module, as pip does" OFF)
 option(EPIFUSE_WERROR "Treat warnings as errors" OFF)
 
 # These reach the whole build tree, so they are a parent project's to choose.
@@ -38,7 +39,9 @@ target_compile_options(epifuse_openmp INTERFACE ${openmp_flags})
 target_link_options(epifuse_openmp INTERFACE ${openmp_flags})
 
 add_subdirectory(src)
-if(PROJECT_IS_TOP_LEVEL)
+if(EPIFUSE_PYTHON)
+    add_subdirectory(python)
+elseif(PROJECT_IS_TOP_LEVEL)
     include(cmake/package.cmake)
 endif()
 

@@ -10,8 +10,6 @@
 namespace epifuse::cpu {
 namespace {
 
-constexpr x64::Tap only_tap{};
-
 ir::Graph widening(const x64::Target& target, DataType type) {
     return decode_graph(target, in_f32, type, {1, bits_of(type)});
 }
@@ -72,7 +70,7 @@ public:
     void score(const QueryPanel& panel, const std::byte* queries, const KeyRange& keys, std::byte* products,
                const Workspace& workspace) const override {
         x64::TileCall call{
-            .weights = queries, .taps = &only_tap, .sums = products, .spills = workspace.spills};
+            .weights = queries, .taps = &x64::only_tap, .sums = products, .spills = workspace.spills};
         keys_.for_each_part(keys, workspace, [&](const CacheReader::Rows& rows) {
             call.src = rows.data;
             call.prefetch_distance = rows.to_prefetched;
@@ -87,8 +85,8 @@ public:
             for (Dim column = 0; column < problem_.value_size(); column += strip_) {
                 x64::TileCall call{.src = weights + rows.before * form_.score_row_bytes(),
                                    .weights = rows.data + bytes_of(values_.type(), column),
-                                   .taps = &only_tap,
-                                   .taps_end = &only_tap + 1,
+                                   .taps = &x64::only_tap,
+                                   .taps_end = &x64::only_tap + 1,
                                    .steps = rows.count,
                                    .tiles = 1,
                                    .sums = reinterpret_cast<std::byte*>(sums + column),

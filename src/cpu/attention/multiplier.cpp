@@ -34,11 +34,10 @@ public:
     }
 
     void run(const Multiplication& work, std::byte* spills) const override {
-        static constexpr x64::Tap only_tap{};
         x64::TileCall call{.src = work.staged,
                            .weights = work.panel,
-                           .taps = &only_tap,
-                           .taps_end = &only_tap + 1,
+                           .taps = &x64::only_tap,
+                           .taps_end = &x64::only_tap + 1,
                            .steps = work.words,
                            .sums = work.sums,
                            .resume = work.adds,

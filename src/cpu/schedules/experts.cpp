@@ -39,7 +39,7 @@ private:
 constexpr std::array<int, 2> sums_keys{row_groups_key - 1, row_groups_key - 2};
 
 /// It stores each accumulator, with its scales and bias.
-Epilogue storing_sums(const Epilogue& whole, const Layout& sums) {
+Epilogue storing_scaled_sums(const Epilogue& whole, const Layout& sums) {
     using Kind = Program::Step::Kind;
     Epilogue first{.dst = sums,
                    .accumulators = whole.accumulators,
@@ -56,7 +56,7 @@ Epilogue storing_sums(const Epilogue& whole, const Layout& sums) {
     return first;
 }
 
-Epilogue reading_sums(Epilogue rest, const Layout& sums) {
+Epilogue reading_scaled_sums(Epilogue rest, const Layout& sums) {
     using Kind = Program::Step::Kind;
     rest.source = {"the sums", sums_keys[0], sums};
     rest.src_zero_point = rest.weights_zero_point = rest.src_scale = rest.weights_scale = rest.bias =
@@ -92,9 +92,9 @@ std::unique_ptr<Executable> plan_experts(const x64::Target& target, const Contra
     const Layout sums = row_major_layout(epilogue.dst.dims(), DataType::f32);
     for (int number = 0; number < epilogue.accumulators; ++number)
         chain->reserve_temporary(chain->buffer_of(sums_keys.at(number)), sums.span_bytes());
-    chain->add(std::make_unique<ExpertProduct>(target, problem, storing_sums(epilogue, sums)),
+    chain->add(std::make_unique<ExpertProduct>(target, problem, storing_scaled_sums(epilogue, sums)),
                {{EPIFUSE_ARG_DST, sums_keys[0]}});
-    const Epilogue rest = reading_sums(epilogue, sums);
+    const Epilogue rest = reading_scaled_sums(epilogue, sums);
     chain->add(rest.program.reads_rows() ? plan_rows(target, nullptr, rest)
                                          : std::make_unique<Elementwise>(target, rest, std::nullopt));
     return chain;

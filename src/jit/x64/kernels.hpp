@@ -141,6 +141,8 @@ struct Tap {
     Dim weights;
     Dim pixel;  ///< Along src's row, for row 0.
 };
+/// For a product without a window.
+inline constexpr Tap only_tap{};
 
 struct TileCall {
     const std::byte* src = nullptr;

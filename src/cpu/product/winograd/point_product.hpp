@@ -56,11 +56,10 @@ public:
 
     void run(const std::byte* patches, Dim tiles, Weights weights, Weights next, std::byte* sums,
              const Workspace& workspace) const {
-        static constexpr x64::Tap only_tap{};
         x64::TileCall call{.src = patches,
                            .weights = workspace.buffers[buffer_] + offset_of(weights),
-                           .taps = &only_tap,
-                           .taps_end = &only_tap + 1,
+                           .taps = &x64::only_tap,
+                           .taps_end = &x64::only_tap + 1,
                            .steps = problem_.k.size,
                            .sums = sums,
                            .prefetch_distance = offset_of(next) - offset_of(weights),

@@ -1,0 +1,12 @@
+# The extension module of the Python package. It holds the whole library, and needs nothing of PyTorch's.
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+    OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+find_package(nanobind CONFIG REQUIRED)
+
+nanobind_add_module(_native NB_SUPPRESS_WARNINGS
+    native/attributes.cpp native/module.cpp native/primitives.cpp native/sequence.cpp native/tensors.cpp)
+target_link_libraries(_native PRIVATE epifuse::epifuse_static epifuse_warnings)
+# Another copy of the library may be in the process.
+target_link_options(_native PRIVATE LINKER:--exclude-libs,ALL)
+install(TARGETS _native LIBRARY DESTINATION epifuse)
