@@ -38,12 +38,12 @@ need_test_packages() {
 
 has_onednn() { [[ -d $onednn/lib/cmake/dnnl ]]; }
 
-# Usage: from_conda_forge PREFIX PACKAGE
+# Usage: from_conda_forge PREFIX PACKAGE...
 from_conda_forge() {
     local conda
     conda=$(command -v micromamba || command -v mamba || command -v conda) || return
-    say "Installing $2 from conda-forge into $1"
-    "$conda" create -y -q -p "$1" --override-channels -c conda-forge "$2" >/dev/null
+    say "Installing ${*:2} from conda-forge into $1"
+    "$conda" create -y -q -p "$1" --override-channels -c conda-forge "${@:2}" >/dev/null
 }
 
 # Once these are there, the tests of the kernels for Intel's GPUs are part of the suite.
@@ -81,14 +81,16 @@ build_tools() {
 }
 
 need_python_tools() {
-    need_packages python3-venv
+    need_packages python3-venv python3-dev
     [[ -d $python_tools ]] || python3 -m venv "$python_tools"
-    "$python_tools/bin/pip" install --quiet --disable-pip-version-check ruff==0.17.5 mypy==2.4.1 matplotlib==3.11.2
+    "$python_tools/bin/pip" install --quiet --disable-pip-version-check ruff==0.17.5 mypy==2.4.1 matplotlib==3.11.2 \
+        nanobind==3.1.0
 }
 
 # Only for comparisons. It takes several gigabytes.
 need_pytorch() {
     need_packages python3-venv python3-dev
     [[ -d $pytorch ]] || python3 -m venv "$pytorch"
-    "$pytorch/bin/pip" install --quiet --disable-pip-version-check torch==2.16.0 transformers==5.27.1
+    "$pytorch/bin/pip" install --quiet --disable-pip-version-check torch==2.16.0 transformers==5.27.1 \
+        onnxruntime==1.32.0 onnxscript==0.7.2 openvino==2026.5.1
 }

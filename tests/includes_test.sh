@@ -7,7 +7,7 @@ check=$1/scripts/check_includes
 
 copy=$(mktemp -d)
 trap 'rm -r "$copy"' EXIT
-cp -r "$1"/{examples,include,src,tools} "$copy"
+cp -r "$1"/{examples,include,python,src,tools} "$copy"
 for planted in 'src/ir:"cpu/move.hpp"' 'src/cpu:<gpu/device.hpp>' 'src/core:"../ir/graph.hpp"' 'tools:"core/dims.hpp"' \
     'src/api:"cpu/backend.hpp"' 'src/cpu/finish:"cpu/product/product.hpp"'; do
     file=$copy/${planted%%:*}/planted.hpp

@@ -1,4 +1,4 @@
-"""An MLP whose hidden channels are split among processes. Each runs its part on Epifuse, and torch.distributed adds them.
+"""An MLP whose hidden channels are split among processes. Each part runs on Epifuse, and all_reduce adds them.
 
 torchrun --standalone --nproc-per-node=2 examples/pytorch/tensor_parallel.py
 """

@@ -1,4 +1,4 @@
-"""What an epilogue can call. Each takes expressions, arrays and numbers. A row is the last axis, or a convolution's channels."""
+"""What an epilogue can call on expressions, arrays and numbers. A row is the last axis, or a convolution's channels."""
 
 from ._expressions import Expression, Operand
 

@@ -61,7 +61,7 @@ def view_of(array: object, name: str, *, to_write: bool = False) -> View:
     except TypeError:
         wanted = "a writable" if to_write else "an"
         raise TypeError(
-            f"{name} must be {wanted} array on the CPU with DLPack or the buffer protocol, not this {type(array).__name__}"
+            f"{name} must be {wanted} array on the CPU that has DLPack or a buffer, not this {type(array).__name__}"
         ) from None
     if held.type is None:
         raise Error(

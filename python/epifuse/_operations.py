@@ -60,7 +60,7 @@ class _Call:
             raise Error(f"out has the sizes {dst.layout.sizes}, but the result has {sizes}")
         program = program_of([] if result is None else [result])
         inputs = [view_of(source, "an operand of the epilogue") for source in program.sources]
-        epilogue = Epilogue(program.steps, tuple(each.layout for each in inputs), *program.results)
+        epilogue = Epilogue(program.steps, tuple(each.layout for each in inputs), next(iter(program.results), None))
         primitive, keys = prepare(Request(kind, (*tensors, dst.layout), epilogue, window))
         operands = zip(keys, (each.address for each in inputs), strict=True)
         run(primitive, [*self.addresses, *operands, (DST, dst.address)])
@@ -141,7 +141,7 @@ def convolution(
 def pack_convolution(
     weights: object, *, groups: int = 1, transposed: bool = False, image: Sizes | None = None
 ) -> Weights:
-    """Packs weights for `convolution`. Give the spatial sizes of the usual `image` to prepare for Winograd's algorithm."""
+    """Packs weights for `convolution`. With the usual `image`'s height and width, they may use Winograd's algorithm."""
     view = view_of(weights, "weights")
     shape, element = view.layout.sizes, view.layout.type
     geometry = Geometry(

@@ -127,6 +127,39 @@ def test_what_it_does_not_know_runs_in_pytorch():
         assert reason in report
 
 
+def test_weights_that_are_computed_from_parameters():
+    base, down, up = (nn.Parameter(torch.randn(sizes)) for sizes in ((8, 8), (8, 2), (2, 8)))
+
+    def merged(x):
+        return x @ (base + down @ up)
+
+    x = torch.randn(3, 8)
+    check(merged, x)
+    assert "1 kernels" in epifuse.explain(merged, x)
+    check(lambda x: x @ functional.layer_norm(base, [8]), x)
+
+
+def test_single_numbers():
+    def model(x, scale):
+        return (
+            x * scale + torch.scalar_tensor(2.0).expand(3),
+            torch.where(x > 0, 1.0, -torch.inf),
+            scale.exp(),
+            x[:0] + 1,
+        )
+
+    check(model, torch.randn(4, 3), torch.tensor(0.5))
+
+
+def test_a_chain_longer_than_a_kernel():
+    def model(x):
+        for _ in range(30):
+            x = (x - x.mean(-1, keepdim=True)).tanh() + 0.1
+        return x
+
+    check(model, torch.randn(4, 9))
+
+
 def test_gradients():
     model, x = Block(), torch.randn(5, 32)
     with torch.enable_grad():

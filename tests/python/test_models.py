@@ -1,4 +1,4 @@
-"""Whole models against eager. Each has two layers and random weights, unless EPIFUSE_WHOLE_MODELS asks for the published ones."""
+"""Models against eager: small ones with random weights, or with EPIFUSE_WHOLE_MODELS=1 the published ones."""
 
 import os
 import sys

@@ -1,4 +1,4 @@
-"""Seeded graphs with broadcasts, views, mutation and type promotion, against eager. A failure prints the graph's source."""
+"""Seeded graphs with broadcasts, views, mutation and type promotion, against eager. A failure prints the source."""
 
 import os
 import random
@@ -133,7 +133,7 @@ class RandomGraph:
 
     def function(self, lines):
         scope = {"torch": torch, "F": functional}
-        exec(f"def graph({', '.join(self.tensors)}):\n    " + "\n    ".join(lines), scope)
+        exec(f"def graph({', '.join(self.tensors)}):\n    " + "\n    ".join(lines), scope)  # noqa: S102
         return scope["graph"]
 
     def inputs(self):

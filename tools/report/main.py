@@ -15,6 +15,7 @@ import layers
 import sections
 import shapes
 import suites
+import whole_models
 from headlines import Headline, with_headlines
 from measure import THREADS, Bench
 
@@ -47,6 +48,13 @@ def write_layers(bench: Bench, folder: Path, commit: str, resnet50_weights: Path
     facts = {"processor": machine.processor, "features": machine.features, "commit": commit}
     page = layers.page(bench, resnet50_weights, facts, onednn_has_bf16="avx512bw" in machine.flags)
     (folder / f"{machine.stem}-layers.md").write_text(page)
+
+
+def write_models(bench: Bench, folder: Path, commit: str, pytorch: Path) -> None:
+    machine = Machine()
+    facts = {"processor": machine.processor, "features": machine.features, "commit": commit}
+    page = whole_models.page(bench, pytorch, facts, has_bf16="avx512bw" in machine.flags)
+    (folder / f"{machine.stem}-models.md").write_text(page)
 
 
 def write_suites(bench: Bench, folder: Path, commit: str, pytorch: Path, seed: int) -> None:
@@ -112,7 +120,7 @@ if __name__ == "__main__":
     parser.add_argument("commit", help="that the build is of")
     parser.add_argument("resnet50_weights", type=Path)
     parser.add_argument("pytorch", type=Path, help="a Python that has it")
-    parser.add_argument("pages", nargs="+", choices=["suites", "layers"])
+    parser.add_argument("pages", nargs="+", choices=["suites", "layers", "models"])
     parser.add_argument("--seed", type=int, default=2, help="of the random shapes; tuning has seen only 1")
     given = parser.parse_args()
     given.outputs.mkdir(parents=True, exist_ok=True)
@@ -122,5 +130,7 @@ if __name__ == "__main__":
         write_suites(measurer, saved, given.commit, given.pytorch, given.seed)
     if "layers" in given.pages:
         write_layers(measurer, saved, given.commit, given.resnet50_weights)
+    if "models" in given.pages:
+        write_models(measurer, saved, given.commit, given.pytorch)
     for document in (Path("README.md"), Path("docs/performance.md")):
         document.write_text(with_headlines(document, saved))

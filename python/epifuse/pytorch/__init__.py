@@ -26,7 +26,8 @@ Observer = Callable[[Schedule | str], None]
 def compile_graph(graph: GraphModule, inputs: Sequence[Any], options: Options, observe: Observer) -> Callable[..., Any]:
     if torch.is_grad_enabled() and any(isinstance(each, torch.Tensor) and each.requires_grad for each in inputs):
         observe("it needs gradients; call it under torch.no_grad() or torch.inference_mode()")
-        return graph.forward
+        eager: Callable[..., Any] = graph.forward
+        return eager
 
     def compile_traced(traced: GraphModule, _inputs: Sequence[Any]) -> Any:
         if any(

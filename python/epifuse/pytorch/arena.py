@@ -20,7 +20,7 @@ class Buffer:
 
 
 def place_in_arena(buffers: Sequence[Buffer]) -> int:
-    """Gives each the lowest start that is free while it lives. They come by their first use. Returns the bytes in all."""
+    """Gives each, in the order of first uses, the lowest start that is free while it lives. Returns all their bytes."""
     living: list[Buffer] = []
     for buffer in buffers:
         living = sorted((each for each in living if each.last_use >= buffer.first_use), key=lambda each: each.start)

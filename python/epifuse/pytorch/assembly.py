@@ -33,9 +33,6 @@ from .segments import Segment
 def with_strides(tensor: torch.Tensor, strides: Sequence[int]) -> torch.Tensor:
     if tensor.stride() == tuple(strides):
         return tensor
-    if 0 in strides:
-        # PyTorch traced a broadcast, which only the operation that made it can give.
-        return tensor
     return torch.empty_strided(tensor.shape, strides, dtype=tensor.dtype, device=tensor.device).copy_(tensor)
 
 

@@ -146,7 +146,7 @@ class Facts:
         waiting, seen = [node], 0
         while waiting and seen < 16:
             last, seen = waiting.pop(), seen + 1
-            if self.obstacle(last) or symbols_in(shape_of(last) + strides_of(last)):
+            if self.obstacle(last) or last.meta.get("is_first_result") or symbols_in(shape_of(last) + strides_of(last)):
                 return False
             if last not in self.parameters and not (is_pure(last) and last.all_input_nodes):
                 return False

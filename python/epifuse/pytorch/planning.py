@@ -80,7 +80,7 @@ class Planner:
             for source, place in zip(program.sources, operands, strict=True)
         )
         # A view may take a copy, which comes before this kernel's outputs start to live.
-        factors = [self.factors_of(product, sizes) for product in kernel.products]
+        factors = self.factors_of(kernel.products[0], sizes) if kernel.products else []
         order = self.order_of_axes(kernel, sizes, inputs)
         results = [self.make_output(node, order) for node in kernel.outputs]
         stored = [
@@ -96,12 +96,12 @@ class Planner:
         request = Request("elementwise", (dst,), Epilogue(program.steps, inputs, dst_step, tuple(stored)))
         match kernel.products:
             case [Matmul(), *_]:
-                request = self.as_matmul(request, kernel.products, factors[0], arguments)
+                request = self.as_matmul(request, kernel.products, factors, arguments)
             case [Convolution() as product]:
-                request = self.as_convolution(request, product, factors[0], arguments)
+                request = self.as_convolution(request, product, factors, arguments)
             case [Attention()]:
-                request = request._replace(kind="attention", tensors=(*(each.layout for each in factors[0]), dst))
-                arguments += zip((SRC, KEYS, VALUES), factors[0], strict=True)
+                request = request._replace(kind="attention", tensors=(*(each.layout for each in factors), dst))
+                arguments += zip((SRC, KEYS, VALUES), factors, strict=True)
         primitive, keys = prepare(request)
         self.places.call(primitive, [*arguments, *zip(keys, operands + results, strict=True)])
 
@@ -166,9 +166,7 @@ class Planner:
         self, request: Request, product: Product, factors: Sequence[Place], arguments: Arguments
     ) -> Request:
         given = arguments_of(product.node)
-        geometry = Geometry(
-            *(tuple(value) if isinstance(value := given[name], list) else value for name in Geometry._fields)
-        )
+        geometry = Geometry._make(given[name] for name in Geometry._fields)
         src, node = factors[0].layout, product.factors[1]
         arguments += zip((SRC, WEIGHTS), factors, strict=False)
         weights: Layout | Open

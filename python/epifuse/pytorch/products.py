@@ -137,11 +137,11 @@ def nodes_only_for_packing(facts: Facts) -> set[Node]:
     nodes: set[Node] = set()
     packed_uses: set[tuple[Node, Node]] = set()
     for node in reversed(facts.graph.nodes):
-        if node.target in PRODUCTS and node.users:
+        if node.users and all(user in nodes or (node, user) in packed_uses for user in node.users):
+            nodes.add(node)
+        elif node.target in PRODUCTS and node.users:
             with contextlib.suppress(Unsupported):
                 product = product_of(node, facts)
                 if product.is_packed and product.factors[1] not in product.sources():
                     packed_uses.add((product.factors[1], node))
-        elif node.users and all(user in nodes or (node, user) in packed_uses for user in node.users):
-            nodes.add(node)
     return nodes

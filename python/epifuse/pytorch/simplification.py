@@ -8,7 +8,7 @@ from collections.abc import Callable
 from torch.fx import Graph, Node
 from torch.fx.node import map_arg
 
-from .facts import Facts, aten, is_pure, source_of
+from .facts import VIEWS, Facts, aten, is_pure, source_of
 
 
 def _returned(facts: Facts) -> set[Node]:
@@ -50,5 +50,11 @@ def note_literals(graph: Graph) -> None:
     """A tensor that is made from one number becomes a constant of the kernels that read it."""
     for node in graph.find_nodes(op="call_function", target=aten.scalar_tensor.default):
         value = node.meta["val"]
-        if isinstance(node.args[0], int | float) and value.dtype.is_floating_point and value.device.type == "cpu":
+        has_views = any(user.target in VIEWS for user in node.users)
+        if (
+            not has_views
+            and isinstance(node.args[0], int | float)
+            and value.dtype.is_floating_point
+            and value.device.type == "cpu"
+        ):
             node.meta["literal"] = node.args[0]
