@@ -56,6 +56,8 @@ class _Call:
             order = channels_last(len(sizes)) if window else tuple(range(len(sizes)))
             out = np.empty([sizes[axis] for axis in order], np.float32).transpose(np.argsort(order))
         dst = view_of(out, "out", to_write=True)
+        if "bool" in str(getattr(out, "dtype", "")):
+            raise Error("out has elements of bool, which would get other values than 0 and 1; use uint8")
         if dst.layout.sizes != sizes:
             raise Error(f"out has the sizes {dst.layout.sizes}, but the result has {sizes}")
         program = program_of([] if result is None else [result])
@@ -129,6 +131,8 @@ def convolution(
     window = geometry.window(len(src.sizes))
     described: Layout | Desc
     if isinstance(weights, Weights):
+        if weights._is_transposed != transposed:
+            raise Error(f"transposed is {transposed}, but the weights were packed with {weights._is_transposed}")
         call.read_packed(WEIGHTS, weights)
         sizes, described = geometry.result_sizes(src.sizes, weights.shape), weights._codes.desc
     else:
@@ -152,7 +156,8 @@ def pack_convolution(
     src = (1, shape[0] if transposed else shape[1] * groups, *(image or shape[2:]))
     tensors = (Open(src, element), Open(given.sizes, element), Open(geometry.result_sizes(src, shape), element))
     request = Request(geometry.kind(image is not None), tensors, window=window)
-    return Weights(shape, reordered(given.desc(), view.address, prepare(request).primitive.desc_of(WEIGHTS)))
+    codes = reordered(given.desc(), view.address, prepare(request).primitive.desc_of(WEIGHTS))
+    return Weights(shape, codes, _is_transposed=transposed)
 
 
 def causal_mask(score: Operand) -> Expression:

@@ -25,6 +25,7 @@ class Weights:
     _scales: Memory | None = None
     _zero_points: Memory | None = None
     _order: Memory | None = None
+    _is_transposed: bool = False
 
     @property
     def nbytes(self) -> int:

@@ -183,6 +183,12 @@ SQUARE = noise(4, 4)
         (lambda: ef.matmul(SQUARE, SQUARE, out=np.broadcast_to(noise(4, 4), (4, 4))), TypeError, "writable"),
         (lambda: ef.matmul(SQUARE, SQUARE, epilogue=lambda acc: max(acc, 0)), TypeError, "epifuse.where"),
         (lambda: ef.matmul(SQUARE, SQUARE, epilogue=lambda acc: None), TypeError, "returned None"),
+        (lambda: ef.matmul(SQUARE, SQUARE, out=SQUARE > 0), ef.Error, "elements of bool"),
+        (
+            lambda: ef.convolution(noise(1, 2, 5), ef.pack_convolution(noise(2, 2, 3)), transposed=True),
+            ef.Error,
+            "packed with False",
+        ),
         (lambda: ef.quantize(SQUARE, 4, group=3), ef.Error, "does not divide K = 4"),
         (lambda: ef.from_gguf(bytes(5), (32, 1), "q4_0"), ef.Error, "18"),
         (lambda: ef.convolution(noise(1, 2, 2), noise(1, 2, 3)), ef.Error, "does not fit"),

@@ -155,9 +155,12 @@ def test_a_chain_longer_than_a_kernel():
     def model(x):
         for _ in range(30):
             x = (x - x.mean(-1, keepdim=True)).tanh() + 0.1
+        x = x.mean(-1, keepdim=True)
+        for _ in range(60):
+            x = x.tanh()
         return x
 
-    check(model, torch.randn(4, 9))
+    check(model, torch.randn(4, 9), dynamic=True)
 
 
 def test_gradients():
@@ -167,6 +170,52 @@ def test_gradients():
             torch.autograd.grad(each(x).pow(3).sum(), list(model.parameters())) for each in (compiled(model), model)
         )
     assert_same(got, wanted)
+
+
+def test_gradients_that_the_model_turns_on():
+    model, x = Block(), torch.randn(5, 32)
+
+    def loss(x):
+        with torch.enable_grad():
+            return model(x).pow(3).sum()
+
+    assert_same(*(torch.autograd.grad(each(x), list(model.parameters())) for each in (compiled(loss), loss)))
+
+
+def test_an_operation_that_breaks_its_promise_is_named():
+    @torch.library.custom_op("epifuse_tests::shorten", mutates_args=())
+    def shorten(x: torch.Tensor) -> torch.Tensor:
+        return x[: int(x[0])].clone()
+
+    shorten.register_fake(torch.empty_like)
+    ours = compiled(lambda x: shorten(x).relu())
+    ours(torch.full([9], 9.0))
+    with pytest.raises(epifuse.Error, match=r"shorten.* gave \(\(2,\)"):
+        ours(torch.full([9], 2.0))
+
+
+def test_sizes_that_may_be_zero():
+    ours, x = compiled(lambda x: x.exp().sum(-1, keepdim=True) + 1), torch.randn(4, 3)
+    torch._dynamo.decorators.mark_unbacked(x, 1)
+    for each in (x, torch.randn(4, 0)):
+        assert_same(ours(each), each.exp().sum(-1, keepdim=True) + 1)
+
+
+def test_a_stride_past_the_librarys_limit():
+    check(lambda x, w: functional.conv_transpose1d(x, w, stride=70000), torch.randn(1, 1, 2), torch.randn(1, 1, 3))
+
+
+def test_a_tensor_that_is_no_parameter_is_read_in_each_call():
+    class Search(nn.Module):
+        def forward(self, x):
+            return x @ self.bank.T
+
+    with torch.inference_mode():
+        model, x = Search(), torch.randn(2, 64)
+        model.bank = torch.zeros(1000, 64)
+        check(model, x)
+        model.bank[5] = 1
+        check(model, x)
 
 
 def test_dynamic_shapes_compile_once_and_pack_once(monkeypatch):
@@ -183,6 +232,10 @@ def test_dynamic_shapes_compile_once_and_pack_once(monkeypatch):
     assert len(packings) == 3
 
 
+def swap(model):
+    torch.utils.swap_tensors(model.up.weight, nn.Parameter(torch.randn(64, 32)))
+
+
 def change_in_place(model):
     model.down.weight[17, 9] += 5
 
@@ -191,6 +244,7 @@ def change_in_place(model):
     "change",
     [
         change_in_place,
+        swap,
         lambda model: model.down.weight.data.mul_(2),
         lambda model: model.down.bias.data.add_(torch.randn(32)),
         lambda model: setattr(model.up.weight, "data", torch.randn(64, 32)),
@@ -228,7 +282,7 @@ def test_inference_mode():
 
 def test_results_alias_nothing():
     def model(x):
-        return x.clone(), x.float() + 0, x.to(torch.bfloat16), x.to(torch.bfloat16)
+        return x.clone(), x.float() + 0, x.bfloat16(), x.bfloat16(), x.half().diagonal(), x.half().diagonal()
 
     x, ours = torch.randn(4, 4), compiled(model)
     results = [x, *ours(x), *ours(x)]

@@ -36,12 +36,24 @@ def compile_graph(graph: GraphModule, inputs: Sequence[Any], options: Options, o
         ):
             observe("it changes a tensor in a way that PyTorch cannot trace as a copy")
             return make_boxed_func(traced.forward)
-        parameters = torch._guards.TracingContext.get().fw_metadata.static_input_indices
+        # A module's other tensors, such as a cache, are likelier to change in ways that go unnoticed.
+        of_modules = set(torch._guards.TracingContext.get().fw_metadata.static_input_indices)
+        parameters = [
+            number
+            for number, each in enumerate(inputs)
+            if number in of_modules and isinstance(each, torch.nn.Parameter)
+        ]
         schedule = fuse(Facts(traced.graph, parameters), options)
         observe(schedule)
         return make_boxed_func(assemble(traced, schedule).forward)
 
-    compiled: Callable[..., Any] = aot_autograd(fw_compiler=compile_traced)(graph, inputs)
+    def leave_traced(traced: GraphModule, _inputs: Sequence[Any]) -> Any:
+        observe("it turns gradients on")
+        return make_boxed_func(traced.forward)
+
+    compiled: Callable[..., Any] = aot_autograd(fw_compiler=leave_traced, inference_compiler=compile_traced)(
+        graph, inputs
+    )
     return compiled
 
 

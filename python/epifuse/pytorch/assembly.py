@@ -52,6 +52,7 @@ def _sources_of(kernel: Kernel, schedule: Schedule) -> tuple[list[Node], frozens
     packed = [product.factors[1] for product in kernel.products if product.is_packed]
     tensors = [parameter for node in packed for parameter in Recipe.of(node).parameters]
     sizes: list[Size] = [size for node in kernel.outputs for size in shape_of(node) + strides_of(node)]
+    sizes += kernel.shape
     used = [each for node in kernel.nodes for each in node.all_input_nodes]
     waiting = [each for product in kernel.products for each in product.sources()] + [
         each for each in used if each not in members

@@ -77,17 +77,18 @@ class Constant:
         self.name = (recipe.text, form)
         self.pack = pack
         # A graph serves every module of its class, so the parameters may be others in the next call.
-        self.last: tuple[list[int], weakref.ref[_Entry]] | None = None
+        self.last: tuple[list[tuple[int, int]], weakref.ref[_Entry]] | None = None
 
     def _entry_of(self, parameters: list[torch.Tensor]) -> _Entry:
-        identities = [id(each) for each in parameters]
+        # A weak reference to the tensor itself would make torch.utils.swap_tensors refuse it.
+        identities = [(id(each.untyped_storage()), each.storage_offset()) for each in parameters]
         if (last := self.last) and last[0] == identities and (entry := last[1]()):
             return entry
         key = (self.name, *identities)
         if key not in _entries:
             _entries[key] = _Entry()
             for each in parameters:
-                weakref.finalize(each, _entries.pop, key, None)
+                weakref.finalize(each.untyped_storage(), _entries.pop, key, None)
         self.last = identities, weakref.ref(_entries[key])
         return _entries[key]
 

@@ -10,6 +10,7 @@ from typing import Any
 import sympy
 import torch
 from torch.fx import Graph, Node
+from torch.fx.experimental.symbolic_shapes import free_unbacked_symbols
 
 from .._layouts import Sizes
 from .._native import Type
@@ -106,10 +107,12 @@ class Facts:
         self.graph = graph
         inputs = graph.find_nodes(op="placeholder")
         self.parameters = {inputs[number] for number in parameters}
+        sizes = (node for node in inputs if isinstance(traced(node), torch.SymInt))
+        # An unbacked size may be 0, and a kernel then leaves its sums along that axis unwritten.
         self.symbols = {
             number_of(node): node
-            for node in inputs
-            if isinstance(number_of(node), sympy.Symbol) and isinstance(traced(node), torch.SymInt)
+            for node in sizes
+            if isinstance(number_of(node), sympy.Symbol) and not free_unbacked_symbols(traced(node))
         }
 
     def are_known(self, sizes: Iterable[Size]) -> bool:

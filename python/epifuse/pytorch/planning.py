@@ -60,6 +60,11 @@ class Planner:
         self.symbols = symbols
         self.places = Places(symbols)
         for number, (node, given) in enumerate(zip(run.inputs, inputs, strict=True)):
+            expected = evaluate_all(shape_of(node), symbols), traced(node).dtype
+            if (tuple(given.shape), given.dtype) != expected:
+                raise _native.Error(
+                    f"{node.target} gave {tuple(given.shape), given.dtype}, but was traced as {expected}"
+                )
             self.places.known[node] = self.places.make(tuple(given.shape), given.stride(), given.dtype, number)
         self.buffer_count = len(run.inputs) + len(run.outputs)
         self.constants: list[Constant] = []

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -97,6 +98,8 @@ def _convolution(node: Node, facts: Facts) -> Product:
         raise Unsupported("its strides, padding or groups vary")
     if min(given["padding"]) < 0:
         raise Unsupported("its padding is negative")
+    if given["transposed"] and math.prod(given["stride"]) > 4096:
+        raise Unsupported("its strides may be past the limits of a deconvolution")
     return Convolution(node, node, (given["input"], given["weight"]), facts.is_constant(given["weight"]))
 
 

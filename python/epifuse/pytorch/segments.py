@@ -25,7 +25,7 @@ class Segment:
         """`values` are those of the symbols."""
         # In a new thread, this passes PyTorch's number on to the OpenMP runtime that both share.
         torch.get_num_threads()
-        key = (*values, *[inputs[number].stride() for number in self.computed])
+        key = (*values, *[(each.shape, each.stride(), each.dtype) for each in map(inputs.__getitem__, self.computed)])
         if (plan := self.plans.get(key)) is None:
             plan = self.plans[key] = Planner(self.run, inputs, dict(zip(self.symbols, values, strict=True))).plan()
             if len(self.plans) > MOST_PLANS:

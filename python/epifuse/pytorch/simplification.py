@@ -15,7 +15,9 @@ def _returned(facts: Facts) -> set[Node]:
     """With all that they are views of."""
     nodes = set(facts.graph.output_node().all_input_nodes)
     for node in reversed(facts.graph.nodes):
-        if node in nodes and facts.is_view(node):
+        if node in nodes and (
+            node.target is operator.getitem or node.target in VIEWS or getattr(node.target, "is_view", False)
+        ):
             nodes.add(source_of(node))
     return nodes
 
