@@ -43,10 +43,11 @@ TEST(Winograd, AutoTakesItWhereItWinsAndDirectNever) {
 }
 
 TEST(Winograd, PackedWeightsServeAnyBatch) {
-    for (const memory::dim side : {3, 7, 14, 56})
+    for (const memory::dim pixels : {3, 7, 14, 56})
         EXPECT_EQ(
-            layer_of(algorithm::convolution_auto, {1, 512, side, side}, open_window(512)).weights_desc(),
-            layer_of(algorithm::convolution_auto, {64, 512, side, side}, open_window(512)).weights_desc());
+            layer_of(algorithm::convolution_auto, {1, 512, pixels, pixels}, open_window(512)).weights_desc(),
+            layer_of(algorithm::convolution_auto, {64, 512, pixels, pixels}, open_window(512))
+                .weights_desc());
 }
 
 TEST(Winograd, PackedWeightsCanBeReadBackAndRunDirectly) {

@@ -13,18 +13,19 @@ namespace {
 using ir::Value;
 using Values = std::vector<Value>;
 
-/// The pairs for tiles of 4 are at ±a and ±b. Of the short binary fractions that were tried, these magnify
-/// rounding errors least: a quarter as much as ±1 and ±2 do. Their powers are exact in f32.
-constexpr float a = 0.625f;
-constexpr float b = 1.625f;
+/// The pairs for tiles of 4 are at plus and minus these. Of the short binary fractions that were tried, these
+/// magnify rounding errors least: a quarter as much as 1 and 2 do. Their powers are exact in f32.
+constexpr float inner_pair = 0.625f;
+constexpr float outer_pair = 1.625f;
 
 Values patch_to_points(const Values& d) {
     if (d.size() == 4) return {d[2] - d[0], d[2] + d[1], d[2] - d[1], d[3] - d[1]};
     const auto at_end = [&](int i) {
-        return fma(d[i], a * a * b * b, fnma(d[i + 2], a * a + b * b, d[i + 4]));
+        return fma(d[i], inner_pair * inner_pair * outer_pair * outer_pair,
+                   fnma(d[i + 2], inner_pair * inner_pair + outer_pair * outer_pair, d[i + 4]));
     };
     Values points{at_end(0)};
-    for (const auto& [x, other] : {std::pair(a, b), {b, a}}) {
+    for (const auto& [x, other] : {std::pair(inner_pair, outer_pair), {outer_pair, inner_pair}}) {
         const Value even = fnma(d[2], other * other, d[4]);
         const Value odd = fnma(d[1], other * other, d[3]);
         points.insert(points.end(), {fma(odd, x, even), fnma(odd, x, even)});
@@ -34,19 +35,22 @@ Values patch_to_points(const Values& d) {
 }
 
 Values points_to_tile(const Values& m) {
-    const Value even_a = m[1] + m[2];
-    const Value odd_a = m[1] - m[2];
-    if (m.size() == 4) return {m[0] + even_a, odd_a + m[3]};
-    const Value even_b = m[3] + m[4];
-    const Value odd_b = m[3] - m[4];
-    return {m[0] + even_a + even_b, fma(odd_a, a, odd_b * b), fma(even_a, a * a, even_b * (b * b)),
-            fma(odd_a, a * a * a, fma(odd_b, b * b * b, m[5]))};
+    const Value even_inner = m[1] + m[2];
+    const Value odd_inner = m[1] - m[2];
+    if (m.size() == 4) return {m[0] + even_inner, odd_inner + m[3]};
+    const Value even_outer = m[3] + m[4];
+    const Value odd_outer = m[3] - m[4];
+    return {m[0] + even_inner + even_outer, fma(odd_inner, inner_pair, odd_outer * outer_pair),
+            fma(even_inner, inner_pair * inner_pair, even_outer * (outer_pair * outer_pair)),
+            fma(odd_inner, inner_pair * inner_pair * inner_pair,
+                fma(odd_outer, outer_pair * outer_pair * outer_pair, m[5]))};
 }
 
 /// The value at each finite point is divided by the product of its distances to the others.
 Values taps_to_points(const Values& g, int tile_side) {
     const std::vector<float> finite =
-        tile_side == 2 ? std::vector{0.f, 1.f, -1.f} : std::vector{0.f, a, -a, b, -b};
+        tile_side == 2 ? std::vector{0.f, 1.f, -1.f}
+                       : std::vector{0.f, inner_pair, -inner_pair, outer_pair, -outer_pair};
     Values points;
     for (const float x : finite) {
         double distances = 1;
