@@ -264,10 +264,12 @@ Shape deconv_shape(RandomChoices& random, Size size) {
     const int outputs = channels(30);
     Shape shape = layer_shape(random.between(1, is_large ? 8 : 3), groups, inputs, outputs);
     const std::string axes = random.pick({"w", "hw", "hw", "hw", "dhw"});
+    // A pixel of few channels costs a whole vector, which a large case's cost does not count.
+    const int large = groups * outputs < 8 ? 6 : 20;
     const int most = (axes.size() == 1   ? 16
                       : axes.size() == 2 ? 4
                                          : 1) *
-                         (is_large              ? 20
+                         (is_large              ? large
                           : size == Size::small ? 1
                                                 : 2) +
                      1;

@@ -170,8 +170,8 @@ private:
     std::vector<Walk> outputs_;  ///< And all else that lines up with dst.
     std::deque<Nest> nests_;
     const Nest* heaviest_ = nullptr;
-    Workload workload_{};
-    ScratchArea<Range> granules_left_;  ///< For each nest.
+    Workload workload_{{1, 1, 1}, {1, 1, 1}};  ///< The heaviest nest's, with the costs of all.
+    ScratchArea<Range> granules_left_;         ///< For each nest.
 };
 
 }  // namespace
