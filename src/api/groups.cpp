@@ -9,8 +9,10 @@ namespace {
 
 using Indices = std::span<const std::int32_t>;
 
+/// None on a device, where queued work may not have written them yet. Its kernels trust no index.
 Indices indices_in(const plan_state& plan, const Argument& argument, const memory_state& given) {
     backend_of(plan.owner).locate(argument, given);
+    if (given.buffer) return {};
     return {static_cast<const std::int32_t*>(given.data),
             static_cast<std::size_t>(argument.layout.axes[0].size)};
 }
@@ -66,6 +68,7 @@ const memory_state* checked_group_ends(const plan_state& plan, const Arguments& 
     }
     if (!shared) refuse_missing(dst.name, dst.key);
     const Indices ends = indices_in(plan, offsets, *shared);
+    if (ends.empty()) return shared;
     check_ends(ends, dst.layout.axes[0].size, plan.needs_all_rows);
     check_gathered_rows(plan, args, ends.back());
     return shared;

@@ -74,7 +74,7 @@ void* memory::get_data_handle() const { return on_host(state_of(*this)).data; }
 
 void* memory::map() const {
     const detail::memory_state& state = state_of(*this);
-    return state.buffer ? state.buffer->map() : state.data;
+    return state.buffer ? state.buffer->map(backend::Buffer::Access::any) : state.data;
 }
 
 void memory::unmap_data(void* mapped) const {

@@ -44,8 +44,16 @@ detail::packed_parts pack_weights(const engine& owner, const Dims& dims, const S
 
 bool have_same_bytes(const memory& a, const memory& b) {
     if (!a || !b) return !a && !b;
-    return a.get_desc() == b.get_desc() &&
-           std::memcmp(a.get_data_handle(), b.get_data_handle(), a.get_desc().get_size()) == 0;
+    if (a.get_desc() != b.get_desc()) return false;
+    const engine host(engine::kind::cpu, 0);
+    const auto on_host = [&](const memory& tensor) {
+        if (tensor.get_engine() == host) return tensor;
+        memory copy(tensor.get_desc(), host);
+        reorder(tensor, copy).execute(stream(host), tensor, copy);
+        return copy;
+    };
+    return std::memcmp(on_host(a).get_data_handle(), on_host(b).get_data_handle(), a.get_desc().get_size()) ==
+           0;
 }
 
 }  // namespace

@@ -127,9 +127,4 @@ public:
     refuse_invalid("{} is on another engine than the primitive", what);
 }
 
-inline void check_writable(const Argument& argument, const Buffer& buffer) {
-    if (argument.role == Argument::Role::output && !buffer.is_writable)
-        refuse_invalid("{} is an output, but its cl_mem is CL_MEM_READ_ONLY", argument.name);
-}
-
 }  // namespace epifuse::backend

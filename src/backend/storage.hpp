@@ -21,12 +21,16 @@ struct Place {
 struct Buffer : Place {
     Buffer() : Place{} {}
     virtual ~Buffer() = default;
+    /// `any` is all that the buffer allows the host. Only reads may be under way at once.
+    enum class Access { read, any };
     /// Both return when they are done.
-    virtual void* map() const = 0;
+    virtual void* map(Access access) const = 0;
     virtual void unmap(void* mapped) const = 0;
 
     Dim bytes = 0;
-    bool is_writable = true;
+    bool kernels_may_write = true;
+    bool host_may_write = true;
+    bool host_may_read = true;
 };
 using SharedBuffer = std::shared_ptr<const Buffer>;
 

@@ -20,6 +20,7 @@ struct GatheredRows {
     int key;
     Dim stride_bytes;
     Dim row_bytes;
+    Dim rows;  ///< To pick from.
 };
 
 struct Experts {
@@ -45,5 +46,15 @@ inline bool needs_all_rows(const Epilogue& epilogue) {
            std::ranges::any_of(epilogue.program.tensors,
                                [](const Program::Tensor& tensor) { return tensor.reduced_by.has_value(); });
 }
+
+inline bool reads_by_expert(const Program& program) {
+    return std::ranges::count(program.tensors, row_groups_key, &Program::Tensor::key) > 0;
+}
+
+/// The temporaries between the two halves of an epilogue that needs all rows: one for each accumulator.
+inline constexpr std::array<int, 2> scaled_sums_keys{row_groups_key - 1, row_groups_key - 2};
+/// It stores each accumulator with its scales and bias, the first as dst.
+Epilogue storing_scaled_sums(const Epilogue& whole, const Layout& sums);
+Epilogue reading_scaled_sums(Epilogue rest, const Layout& sums);
 
 }  // namespace epifuse

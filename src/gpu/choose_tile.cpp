@@ -21,6 +21,8 @@ int covering(Dim count, Dim most) {
         std::min(std::bit_ceil(wanted), std::bit_floor<std::uint64_t>(std::max<Dim>(most, 1))));
 }
 
+bool shares_nothing(Form form) { return form == Form::elementwise || form == Form::direct; }
+
 /// A sub-group reads its blocks along K of src and along the weights' columns. Its few rows would not repay
 /// the work of dequantising weights.
 bool suits_sub_groups(const opencl::Target& target, const opencl::Space& space, const opencl::Terms& terms,
@@ -32,12 +34,14 @@ bool suits_sub_groups(const opencl::Target& target, const opencl::Space& space, 
            bits_of(problem.weights_type) >= 8 && !problem.weights_factors.scale;
 }
 
-Form choose_form(const opencl::Target& target, const opencl::Space& space, const opencl::Terms* terms,
+Form choose_form(const opencl::Target& target, const opencl::Space& space, const Product* product,
                  const EpilogueNeeds& needs) {
-    if (!terms) return Form::elementwise;
-    if (terms->problem().is_depthwise || terms->depth() == 0) return Form::direct;
-    if (space.rows() * terms->problem().weight_sets <= most_few_rows) return Form::few_rows;
-    return suits_sub_groups(target, space, *terms, needs) ? Form::sub_groups : Form::staged;
+    if (!product) return Form::elementwise;
+    if (product->matrix) return Form::matrix;
+    const opencl::Terms& terms = product->terms;
+    if (terms.problem().is_depthwise || terms.depth() == 0) return Form::direct;
+    if (has_few_rows(space, terms.problem())) return Form::few_rows;
+    return suits_sub_groups(target, space, terms, needs) ? Form::sub_groups : Form::staged;
 }
 
 /// The tile for a large problem. A device that likes wide vectors is a CPU, whose registers hold 16 of
@@ -48,7 +52,9 @@ opencl::Tile ideal_tile(Form form, int vector_width) {
     switch (form) {
         case Form::few_rows: return {form, most_few_rows, width, is_wide ? 4 : 16, is_wide ? 4 : 8};
         // Intel's compiler starts the loads of a whole step early, and would spill with 32 sums.
-        case Form::sub_groups: return {form, 8, 2, 8, opencl::sub_group_size, opencl::sub_group_size};
+        case Form::sub_groups:
+            return {
+                form, 8, 2, 8, opencl::sub_group_size, opencl::sub_group_size, false, opencl::sub_group_size};
         case Form::staged:
             return is_wide ? opencl::Tile{form, width, width, 8, 8, 32}
                            : opencl::Tile{form, 8, width, 8, 16, 16};
@@ -56,16 +62,36 @@ opencl::Tile ideal_tile(Form form, int vector_width) {
     }
 }
 
-void fit_device(opencl::Tile& tile, const opencl::Target& target, int weight_sets, int scale_block) {
+/// An item has registers for four vectors of sums beside the operands. The sub-groups of a work-group share
+/// nothing but the cache.
+opencl::Tile matrix_tile(const opencl::Target& target, const opencl::Space& space, const Product& product,
+                         Dim columns) {
+    const opencl::MatrixArithmetic& arithmetic = product.matrix.value();
+    const int sub_group = target.matrix_sub_group;
+    const int vectors = 4 / product.terms.problem().weight_sets - (arithmetic.sums_weights ? 1 : 0);
+    const int rows =
+        covering(ceil_div(space.typical_rows(), sub_group), vectors / (arithmetic.has_totals ? 2 : 1));
+    return {.form = Form::matrix,
+            .rows = rows,
+            .width = opencl::matrix_columns,
+            .down = sub_group * covering(ceil_div(space.typical_rows(), Dim{sub_group} * rows), 2),
+            .across = covering(ceil_div(columns, opencl::matrix_columns), 4),
+            .sub_group = sub_group};
+}
+
+void fit_device(opencl::Tile& tile, const opencl::Target& target, int weight_sets,
+                const EpilogueNeeds& needs) {
+    const int scale_block = needs.scale_block;
     const int least_across = std::max(tile.spacing(), scale_block / tile.width);
+    const int least_down = tile.form == Form::matrix ? tile.sub_group : 1;
     const auto halve = [](int& size, int least) { return size > least && (size /= 2) > 0; };
     const auto shrink_group = [&] {
-        return (tile.down >= tile.across && halve(tile.down, 1)) || halve(tile.across, least_across) ||
-               halve(tile.down, 1);
+        return (tile.down >= tile.across && halve(tile.down, least_down)) ||
+               halve(tile.across, least_across) || halve(tile.down, least_down);
     };
     const auto local_bytes = [&] {
         // Each array may be padded to a cache line.
-        return opencl::local_bytes_of_sums(tile, weight_sets) +
+        return opencl::local_bytes_of_sums(tile, weight_sets) + (needs.skips_sums ? 2 * cache_line : 0) +
                (scale_block > 1 ? 4 * tile.items() + 3 * cache_line : 0);
     };
     while (tile.items() > target.most_items)
@@ -79,33 +105,64 @@ void fit_device(opencl::Tile& tile, const opencl::Target& target, int weight_set
                                  local_bytes(), target.device_name, target.local_bytes);
 }
 
-}  // namespace
-
-opencl::Tile choose_tile(const opencl::Target& target, const opencl::Space& space, const opencl::Terms* terms,
-                         const EpilogueNeeds& needs) {
-    opencl::Tile tile = ideal_tile(choose_form(target, space, terms, needs), target.vector_width);
+/// The ideal one, no larger than the problem.
+opencl::Tile vector_tile(Form form, const opencl::Target& target, const opencl::Space& space,
+                         const opencl::Terms* terms, Dim columns) {
+    opencl::Tile tile = ideal_tile(form, target.vector_width);
     const int sets = terms ? terms->problem().weight_sets : 1;
-    const bool shares_nothing = tile.form == Form::elementwise || tile.form == Form::direct;
     const int items = tile.items();
-
-    Dim columns = space.stored_columns();
-    if (shares_nothing && needs.run_of_columns > 0) columns = std::min(columns, needs.run_of_columns);
-    columns = std::max<Dim>(columns, needs.scale_block);
+    const Dim rows = space.typical_rows();
     tile.width = covering(ceil_div(columns, tile.spacing()), tile.width);
-    if (tile.form != Form::sub_groups) tile.across = covering(ceil_div(columns, tile.width), tile.across);
+    if (form != Form::sub_groups) tile.across = covering(ceil_div(columns, tile.width), tile.across);
 
-    if (tile.form == Form::few_rows) {
-        tile.rows = space.rows_vary ? covering(space.rows(), tile.rows) : static_cast<int>(space.rows());
+    if (form == Form::few_rows) {
+        // Some experts get more than their share, and a second tile would read their weights again.
+        tile.rows = space.has_fixed_rows() ? static_cast<int>(rows)
+                                           : covering(space.experts ? 2 * rows : rows, tile.rows / sets);
         // A share of fewer terms is not worth its exchange.
         tile.down = covering(terms->depth() / 16, tile.down);
         tile.counts_downward = terms->weights_are_contiguous_in_k();
     } else {
-        tile.rows = covering(space.rows(), tile.rows / sets);
+        tile.rows = covering(rows, tile.rows / sets);
         tile.down =
-            covering(ceil_div(space.rows(), tile.rows), shares_nothing ? items / tile.across : tile.down);
-        if (tile.form == Form::staged) tile.depth = covering(terms->depth(), tile.depth);
+            covering(ceil_div(rows, tile.rows), shares_nothing(form) ? items / tile.across : tile.down);
+        if (form == Form::staged) tile.depth = covering(terms->depth(), tile.depth);
     }
-    fit_device(tile, target, sets, needs.scale_block);
+    return tile;
+}
+
+}  // namespace
+
+bool has_few_rows(const opencl::Space& space, const Contraction& problem) {
+    return space.typical_rows() * problem.weight_sets <= most_few_rows;
+}
+
+opencl::Tile choose_tile(const opencl::Target& target, const opencl::Space& space, const Product* product,
+                         const EpilogueNeeds& needs) {
+    const Form form = choose_form(target, space, product, needs);
+    Dim columns = space.stored_columns();
+    if (shares_nothing(form) && needs.run_of_columns > 0) columns = std::min(columns, needs.run_of_columns);
+    columns = std::max<Dim>(columns, needs.scale_block);
+    opencl::Tile tile = form == Form::matrix
+                            ? matrix_tile(target, space, *product, columns)
+                            : vector_tile(form, target, space, product ? &product->terms : nullptr, columns);
+    fit_device(tile, target, product ? product->terms.problem().weight_sets : 1, needs);
+    return tile;
+}
+
+opencl::AttentionTile choose_tile(const opencl::Target& target, const Attention& problem) {
+    const bool along_heads = problem.heads_in_a_group() > problem.most_queries();
+    opencl::AttentionTile tile{along_heads ? Attention::head_axis : Attention::query_axis,
+                               covering(std::max(problem.heads_in_a_group(), problem.most_queries()), 8),
+                               covering(64, target.most_items), 1};
+    while (tile.local_bytes(problem) > std::min(target.local_bytes, most_local_bytes)) {
+        if (tile.lanes == 1)
+            refuse_unimplemented("attention needs {} bytes of local memory, and {} has {}",
+                                 tile.local_bytes(problem), target.device_name, target.local_bytes);
+        tile.lanes /= 2;
+    }
+    // Further columns go to other work-groups, which compute the same scores.
+    tile.columns = covering(ceil_div(problem.value_size(), tile.items), std::min(32 / tile.lanes, 8));
     return tile;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backend/backend.hpp"
+#include "gpu/matrix_check.hpp"
 #include "jit/opencl/target.hpp"
 
 namespace epifuse::gpu {
@@ -40,6 +41,8 @@ struct Device : backend::Backend {
     backend::Place locate(const backend::Argument& argument, const backend::Storage& storage) const override;
 
     opencl::Target target{};
+    std::string driver_version;
+    MatrixCheck matrix_check;
 };
 
 std::size_t count_devices();

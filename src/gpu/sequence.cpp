@@ -21,11 +21,28 @@ bool has_gaps(const Layout& layout) {
 
 }  // namespace
 
+int Sequence::resolved(int key) const {
+    for (auto renamed = renamings_.rbegin(); renamed != renamings_.rend(); ++renamed)
+        if (renamed->contains(key)) key = renamed->at(key);
+    return key;
+}
+
+void Sequence::with_keys(const Keys& renamed, const std::function<void()>& add_kernels) {
+    renamings_.push_back(renamed);
+    add_kernels();
+    renamings_.pop_back();
+}
+
 void Sequence::add(std::string_view kind, opencl::Kernel kernel) {
-    if (launches_.empty()) name_ = fmt::format("ocl:{}", kind);
-    for (const opencl::Kernel::Pointer& pointer : kernel.pointers())
-        if (pointer.storage.key >= 0) find_or_append(arguments_, pointer.storage.key);
-    launches_.push_back({fmt::format("{}_{}", kind, launches_.size()), std::move(kernel)});
+    if (name_.empty()) name_after(kind);
+    std::vector<int> tensors;
+    for (const opencl::Kernel::Pointer& pointer : kernel.pointers()) {
+        const int key = tensors.emplace_back(resolved(pointer.storage.key));
+        ensure(key >= 0 || regions_.contains(key), "a kernel uses a temporary that has no place");
+        if (key >= 0) find_or_append(arguments_, key);
+    }
+    launches_.push_back(
+        {fmt::format("{}_{}", kind, launches_.size()), std::move(kernel), std::move(tensors)});
 }
 
 Sequence::Region& Sequence::add_region(int key, Dim bytes) {
@@ -39,12 +56,21 @@ Sequence::Region& Sequence::add_region(int key, Dim bytes) {
 }
 
 opencl::Storage Sequence::add_temporary(std::string name, Dim bytes, std::optional<std::uint8_t> fill) {
-    const int key = scratch_key - 1 - static_cast<int>(regions_.size());
+    const int key = fresh_key();
     add_region(key, bytes).fill = fill;
     return {key, std::move(name)};
 }
 
-void Sequence::allow_copy(const Operand& tensor) { copyable_.try_emplace(tensor.argument, tensor.layout); }
+int Sequence::add_alias(const opencl::Storage& temporary, Dim first_byte) {
+    const int key = fresh_key();
+    regions_[key] = {regions_.at(temporary.key).byte + first_byte, 0};
+    return key;
+}
+
+void Sequence::allow_copy(int key, const Layout& layout) {
+    // An input may be dst itself, so dst stays where it is.
+    if (key = resolved(key); key >= 0 && key != EPIFUSE_ARG_DST) copyable_.try_emplace(key, layout);
+}
 
 void Sequence::copy_surplus_arguments() {
     // Two are kept for the scratch buffer and the count of rows.
@@ -52,8 +78,8 @@ void Sequence::copy_surplus_arguments() {
     if (surplus <= 0) return;
     std::map<int, bool> is_written;
     for (const Launch& launch : launches_)
-        for (const opencl::Kernel::Pointer& pointer : launch.kernel.pointers())
-            is_written[pointer.storage.key] |= pointer.is_written;
+        for (std::size_t pointer = 0; pointer < launch.tensors.size(); ++pointer)
+            is_written[launch.tensors[pointer]] |= launch.kernel.pointers()[pointer].is_written;
     // An output is copied back whole, which would undo what others wrote into its gaps.
     std::vector<std::pair<Dim, int>> by_size;
     for (const auto& [key, layout] : copyable_)
@@ -74,9 +100,9 @@ void Sequence::finish() {
     source_ = "#pragma OPENCL FP_CONTRACT OFF\n";
     for (Launch& launch : launches_) {
         std::vector<opencl::Place> places;
-        for (const opencl::Kernel::Pointer& pointer : launch.kernel.pointers()) {
-            const auto region = regions_.find(pointer.storage.key);
-            places.push_back(region == regions_.end() ? opencl::Place{pointer.storage.key}
+        for (const int key : launch.tensors) {
+            const auto region = regions_.find(key);
+            places.push_back(region == regions_.end() ? opencl::Place{key}
                                                       : opencl::Place{scratch_key, region->second.byte});
             find_or_append(launch.keys, places.back().key);
         }
@@ -118,7 +144,13 @@ void Sequence::execute(const backend::Stream* stream, backend::Storages argument
 }
 
 std::string Sequence::explain() const {
-    std::string text = description_ + fmt::format("  scratch: {} bytes an execution\n", scratch_bytes_);
+    const int matrix = target().matrix_sub_group;
+    std::string text =
+        fmt::format("device: {}, driver {}, {}\n", target().device_name, device_.driver_version,
+                    matrix != 0               ? fmt::format("matrix engines for sub-groups of {}", matrix)
+                    : target().has_sub_groups ? "Intel's sub-groups"
+                                              : "portable kernels");
+    text += description_ + fmt::format("  scratch: {} bytes an execution\n", scratch_bytes_);
     for (const Launch& launch : launches_)
         text += fmt::format("  launch: {}, {} work-groups of {} items\n", launch.name, launch.kernel.groups,
                             launch.kernel.items);

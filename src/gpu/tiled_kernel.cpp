@@ -1,6 +1,7 @@
 #include "gpu/tiled_kernel.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include <epifuse/arguments.hpp>
 
@@ -9,8 +10,11 @@
 #include "ir/operators.hpp"
 #include "ir/post_op_context.hpp"
 #include "ir/rewrite.hpp"
+#include "ir/skip_sums.hpp"
 #include "jit/opencl/epilogue_printer.hpp"
 #include "jit/opencl/graph_printer.hpp"
+#include "jit/opencl/matrix_sums.hpp"
+#include "jit/opencl/needed_sums.hpp"
 #include "jit/opencl/small_kernels.hpp"
 
 namespace epifuse::gpu {
@@ -20,7 +24,8 @@ namespace {
 constexpr Dim longest_fold = 256;
 
 const char* name_of_form(opencl::Form form) {
-    return std::array{"elementwise", "direct", "few_rows", "staged", "sub_groups"}.at(static_cast<int>(form));
+    return std::array{"elementwise", "direct", "few_rows", "staged", "sub_groups", "matrix"}.at(
+        static_cast<int>(form));
 }
 
 AxisSet padded_axes(const Layout& layout) {
@@ -30,20 +35,37 @@ AxisSet padded_axes(const Layout& layout) {
     return axes;
 }
 
+/// Its lanes run along the axis where dst is densest, or along the last if they must share dynamic scales.
+opencl::Space elementwise_space(const Layout& dst, bool has_dynamic_scales) {
+    std::vector<int> order = axes_by_step(dst);
+    if (has_dynamic_scales)
+        std::stable_partition(order.begin(), order.end(), [&](int axis) { return axis + 1 < dst.rank(); });
+    return {dst.dims(), order.back(), {order.begin(), order.end() - 1}};
+}
+
+bool stores_dst(const ir::Graph& graph) {
+    return std::ranges::any_of(
+        graph.nodes, [](const ir::Node& node) { return node.op == ir::Op::store && node.imm == 0; });
+}
+
 class TiledKernelPlanner {
 public:
     TiledKernelPlanner(Sequence& sequence, const ir::BoundGraph& epilogue)
         : sequence_(sequence), target_(sequence.target()), epilogue_(epilogue), dst_(epilogue.dst().layout) {}
 
-    void plan(opencl::Space space, const opencl::Terms* terms, int scale_block) {
+    /// `product` is null if there are no sums. Gives the kernel's description.
+    std::string plan(opencl::Space space, const Product* product, int scale_block) {
         const Axis& columns = dst_.axes[space.column_axis];
-        if (space.groups == 1) space.padding_columns = columns.padded_size() - columns.size;
+        if (space.groups == 1 && stores_dst(epilogue_.graph))
+            space.padding_columns = columns.padded_size() - columns.size;
         EpilogueNeeds needs{scale_block, is_nibble(dst_.type)};
         for (const Operand& output : epilogue_.extra_outputs)
             needs.has_nibbles |= is_nibble(output.layout.type);
         if (const Axis simple = columns.simplified(); !simple.blocks.empty() && simple.step() == 1)
             needs.run_of_columns = simple.blocks.front().size;
-        tiling_ = {space, choose_tile(target_, space, terms, needs)};
+        const std::optional<ir::WithoutSums> shortcut = product ? ir::skip_sums(epilogue_) : std::nullopt;
+        needs.skips_sums = shortcut.has_value();
+        tiling_ = {space, choose_tile(target_, space, product, needs)};
 
         const ir::LoweredEpilogue lowered(epilogue_.graph, opencl::capabilities, space.padding_columns > 0);
         std::vector<opencl::View> views;
@@ -53,18 +75,25 @@ public:
         const ir::Graph graph = with_clean_nibbles(lowered.graph());
 
         opencl::Kernel kernel = tiling_.begin_kernel();
-        const opencl::Sums sums = terms ? opencl::print_sums(kernel, tiling_, *terms) : opencl::Sums();
+        const std::string are_needed =
+            shortcut ? print_need_for_sums(kernel, tiling_, shortcut->condition, views) : "";
+        const opencl::Sums sums = !product          ? opencl::Sums()
+                                  : product->matrix ? print_matrix_sums(kernel, tiling_, product->terms,
+                                                                        *product->matrix, are_needed)
+                                                    : print_sums(kernel, tiling_, product->terms, are_needed);
         opencl::print_epilogue(kernel, tiling_, {graph, epilogue_.bindings, std::move(views)}, sums);
         const opencl::Tile& tile = tiling_.tile;
-        if (sequence_.name().empty())
-            sequence_.describe(
-                lowered.explain(dst_) +
-                fmt::format("kernel: {} on {}\n  tile: {} by {} items, each with {} rows by {} columns\n",
-                            name_of_form(tile.form), target_.device_name, tile.down, tile.across, tile.rows,
-                            tile.width));
-        sequence_.add(name_of_form(tile.form), std::move(kernel));
+        const char* const form = name_of_form(tile.form);
+        if (product) sequence_.name_after(form);
+        sequence_.add(form, std::move(kernel));
         for (const Output& output : outputs_) finish(output);
         for (const Reduction& reduction : reductions_) finish(reduction);
+        return lowered.explain(dst_) +
+               fmt::format("kernel: {} on {}\n  tile: {} by {} items, each with {} rows by {} columns\n{}",
+                           form, target_.device_name, tile.down, tile.across, tile.rows, tile.width,
+                           shortcut
+                               ? "  sums: skipped in the work-groups whose results do not depend on them\n"
+                               : "");
     }
 
 private:
@@ -82,8 +111,6 @@ private:
 
     opencl::View place(int tensor) {
         const ir::Binding& binding = epilogue_.bindings[tensor];
-        if (const auto* index = std::get_if<ir::Index>(&binding))
-            return view_of({}, index->layout, tiling_.space);
         if (const auto* reduced = std::get_if<ir::Reduced>(&binding)) {
             const ir::Tensor& declared = epilogue_.graph.tensors[tensor];
             opencl::Partials partials = partials_of(tiling_, declared.axes, declared.type);
@@ -91,11 +118,9 @@ private:
                                                             partials.count * partials.first.span_bytes());
             return reductions_.emplace_back(Reduction{tensor, std::move(partials)}).partials.view;
         }
+        opencl::View view = view_of_binding(sequence_, binding, tiling_.space);
         const auto* operand = std::get_if<Operand>(&binding);
-        if (!operand) return {};
-        // An input may be dst itself, so dst stays where it is.
-        if (operand->argument >= 0 && operand->argument != EPIFUSE_ARG_DST) sequence_.allow_copy(*operand);
-        const opencl::View view = view_of({operand->argument, operand->name}, operand->layout, tiling_.space);
+        if (!operand || (tensor == 0 && !stores_dst(epilogue_.graph))) return view;
         const auto is_it = [&](const Operand& output) { return output.argument == operand->argument; };
         const bool is_extra =
             std::any_of(epilogue_.extra_outputs.begin(), epilogue_.extra_outputs.end(), is_it);
@@ -148,10 +173,11 @@ private:
             sequence_.add("fold", fold_kernel(target_, storage, partials.first.type, count * outputs,
                                               ceil_div(count, longest_fold) * outputs));
         const auto& reduced = std::get<ir::Reduced>(epilogue_.bindings[reduction.tensor]);
-        add_tiled_kernel(sequence_,
-                         ir::build_reduction_result(reduced, {storage.name, storage.key, partials.first},
-                                                    epilogue_.graph.tensors[reduction.tensor].saturates),
-                         elementwise_space(reduced.output.layout, false), nullptr, 1);
+        const ir::BoundGraph result =
+            ir::build_reduction_result(reduced, {storage.name, storage.key, partials.first},
+                                       epilogue_.graph.tensors[reduction.tensor].saturates);
+        TiledKernelPlanner(sequence_, result)
+            .plan(elementwise_space(reduced.output.layout, false), nullptr, 1);
     }
 
     Sequence& sequence_;
@@ -165,17 +191,49 @@ private:
 
 }  // namespace
 
-opencl::Space elementwise_space(const Layout& dst, bool has_dynamic_scales) {
-    std::vector<int> order = axes_by_step(dst);
-    // The blocks of dynamic scales lie along the last axis.
-    if (has_dynamic_scales)
-        std::stable_partition(order.begin(), order.end(), [&](int axis) { return axis + 1 < dst.rank(); });
-    return {dst.dims(), order.back(), {order.begin(), order.end() - 1}};
+opencl::Space contraction_space(const Contraction& problem, const Layout& dst) {
+    opencl::Space space{dst.dims(), problem.dst_channel_axis};
+    space.groups = problem.groups.size;
+    space.experts = problem.experts;
+    space.rows_vary = problem.rows_vary && !problem.experts;
+    for (const Position& position : problem.positions) {
+        if (position.dst_axes == 0) continue;
+        const int axis = std::countr_zero(position.dst_axes);
+        (position.weights_vary ? space.batch_axes : space.row_axes).push_back(axis);
+        if (problem.is_transposed && position.window.stride > 1)
+            space.phase_steps[axis] = position.window.stride;
+    }
+    return space;
 }
 
-void add_tiled_kernel(Sequence& sequence, const ir::BoundGraph& epilogue, opencl::Space space,
-                      const opencl::Terms* terms, int scale_block) {
-    TiledKernelPlanner(sequence, epilogue).plan(std::move(space), terms, scale_block);
+void add_product_kernel(Sequence& sequence, const Contraction& problem, const Epilogue& epilogue,
+                        const std::optional<opencl::MatrixArithmetic>& matrix) {
+    const opencl::Space space = contraction_space(problem, epilogue.dst);
+    const Product product{{problem, space}, matrix};
+    const ir::BoundGraph graph = ir::build_epilogue(
+        epilogue, problem.has_integer_sums() ? std::optional(ir::IntegerSums{}) : std::nullopt);
+    sequence.describe(TiledKernelPlanner(sequence, graph).plan(space, &product, epilogue.scale_block));
+}
+
+void add_elementwise_kernel(Sequence& sequence, const Epilogue& epilogue) {
+    const ir::BoundGraph graph = ir::build_epilogue(epilogue, std::nullopt);
+    sequence.describe(TiledKernelPlanner(sequence, graph)
+                          .plan(elementwise_space(epilogue.dst, epilogue.has_dynamic_scales()), nullptr,
+                                epilogue.scale_block));
+}
+
+opencl::View view_of_binding(Sequence& sequence, const ir::Binding& binding, const opencl::Space& space) {
+    if (const auto* index = std::get_if<ir::Index>(&binding)) return view_of({}, index->layout, space);
+    const auto* table = std::get_if<ir::Gathered>(&binding);
+    const auto* operand = table ? &table->table : std::get_if<Operand>(&binding);
+    if (!operand) return {};
+    opencl::View view = view_of({operand->argument, operand->name}, operand->layout, space);
+    if (table) view.along("picked", table->along).entries = table->along.size;
+
+    Layout whole = operand->layout;
+    whole.axes.push_back(table ? table->along : view.axis_of("expert"));
+    if (whole.has_elements()) sequence.allow_copy(operand->argument, whole);
+    return view;
 }
 
 }  // namespace epifuse::gpu

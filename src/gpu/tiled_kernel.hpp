@@ -1,3 +1,4 @@
+// A kernel that ends in an epilogue, and the small ones that finish its outputs.
 #pragma once
 
 #include "gpu/sequence.hpp"
@@ -6,13 +7,15 @@
 
 namespace epifuse::gpu {
 
-/// The space for a graph without sums: its lanes run along the axis where dst is densest, or along the last
-/// if they must share dynamic scales.
-opencl::Space elementwise_space(const Layout& dst, bool has_dynamic_scales);
+/// All positions that share their weights are rows of one matrix.
+opencl::Space contraction_space(const Contraction& problem, const Layout& dst);
 
-/// Adds the kernel that computes `epilogue`, on the sums of `terms` unless that is null. Then adds whatever
-/// finishes its outputs.
-void add_tiled_kernel(Sequence& sequence, const ir::BoundGraph& epilogue, opencl::Space space,
-                      const opencl::Terms* terms, int scale_block);
+/// No epilogue here reads across its rows. The product runs on the matrix engines if `matrix` is given.
+void add_product_kernel(Sequence& sequence, const Contraction& problem, const Epilogue& epilogue,
+                        const std::optional<opencl::MatrixArithmetic>& matrix);
+void add_elementwise_kernel(Sequence& sequence, const Epilogue& epilogue);
+
+/// Of an operand, a table or an index. It is empty for any other.
+opencl::View view_of_binding(Sequence& sequence, const ir::Binding& binding, const opencl::Space& space);
 
 }  // namespace epifuse::gpu

@@ -29,7 +29,7 @@ GatheredRows rows_of(int key, const std::string& name, const Layout& matrix) {
         refuse_unimplemented(
             "the rows of {} are gathered, so each must be contiguous and whole bytes, but it is {}", name,
             to_string(matrix));
-    return {key, bytes_of(matrix.type, stride), bytes_of(matrix.type, columns.size)};
+    return {key, bytes_of(matrix.type, stride), bytes_of(matrix.type, columns.size), matrix.axes[0].size};
 }
 
 /// The user's scales and zero points have a row for each of src's, not of dst's.
@@ -83,7 +83,8 @@ Layout set_matmul_src(Request& request, const Layout& given, Dim rows, Experts* 
                                      row_major_layout({0}, DataType::f32), Role::input});
     if (problem.src_quantizer) {
         const Dim bytes = sizes.back() / quantized->scales.groups.back() * bytes_of(DataType::f32);
-        experts->gathered.push_back({EPIFUSE_ARG_ATTR_SCALES | EPIFUSE_ARG_SRC, bytes, bytes});
+        experts->gathered.push_back(
+            {EPIFUSE_ARG_ATTR_SCALES | EPIFUSE_ARG_SRC, bytes, bytes, given.axes[0].size});
     }
     return read;
 }

@@ -31,4 +31,9 @@ if(EPIFUSE_INTEL_OPENCL)
     # That runtime's device has the traits of Intel's GPUs, so it gets the kernels that they would.
     add_gpu_test(spills ${CMAKE_CURRENT_SOURCE_DIR}/spills_test.sh
         ${intel} ${on_gpu} --mode=I --explain --matmul --batch=${cases}/matmul_transformer)
+
+    add_library(epifuse_stand_in MODULE stand_in/intel_gpu.cpp)
+    target_link_libraries(epifuse_stand_in PRIVATE epifuse_warnings ${CMAKE_DL_LIBS})
+    target_compile_definitions(epifuse_stand_in PRIVATE CL_TARGET_OPENCL_VERSION=120
+        MATRIX_MAD_SOURCE="${CMAKE_CURRENT_SOURCE_DIR}/stand_in/matrix_mad.cl")
 endif()

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Usage: with_runtime.sh pocl|oclgrind|INTEL_PREFIX COMMAND...
 # Runs COMMAND with that OpenCL runtime's CPU device as its only GPU. A runtime that is missing is a failure.
+# STAND_IN may name a library to preload over Intel's.
 set -euo pipefail
 
 runtime=$1
@@ -21,5 +22,5 @@ case $runtime in
         fi
         ;;
     # Beside an older libstdc++ this runtime silently offers no platform.
-    *) OCL_ICD_VENDORS=$runtime/etc/OpenCL/vendors LD_PRELOAD=$runtime/lib/libstdc++.so.6 "$@" ;;
+    *) OCL_ICD_VENDORS=$runtime/etc/OpenCL/vendors LD_PRELOAD="$runtime/lib/libstdc++.so.6 ${STAND_IN:-}" "$@" ;;
 esac

@@ -3,7 +3,6 @@
 #include <omp.h>
 
 #include <algorithm>
-#include <array>
 #include <cstdlib>
 #include <sstream>
 
@@ -25,14 +24,7 @@ std::string Trial::command() const {
     return line;
 }
 
-bool Trial::needs_cpu() const {
-    const std::string text = command();
-    const std::array words{
-        "row_",      "softmax(",           "_norm(",      "rotate_half(", "gather ",
-        "result = ", "--attr-dynamic-src", "--attention", "--grouped",    "--attr-src-order",
-        "--deconv",  "--alg=wino"};
-    return std::ranges::any_of(words, [&](const char* word) { return text.find(word) != std::string::npos; });
-}
+bool Trial::needs_cpu() const { return std::ranges::count(args, "--alg=wino") > 0; }
 
 void Trial::move_to_gpu() {
     std::erase_if(args, [](const std::string& word) { return word.starts_with("--tile="); });

@@ -10,6 +10,7 @@
 #include <map>
 #include <mutex>
 
+#include "core/environment.hpp"
 #include "core/error.hpp"
 #include "gpu/runtime/handles.hpp"
 
@@ -31,13 +32,18 @@ auto checked(const Calls& calls) {
 struct ClBuffer : Buffer {
     ClBuffer(cl::Buffer given, cl::CommandQueue queue) : handle(std::move(given)), mapping(std::move(queue)) {
         bytes = static_cast<Dim>(handle.getInfo<CL_MEM_SIZE>());
-        is_writable = (handle.getInfo<CL_MEM_FLAGS>() & CL_MEM_READ_ONLY) == 0;
+        const cl_mem_flags flags = handle.getInfo<CL_MEM_FLAGS>();
+        kernels_may_write = (flags & CL_MEM_READ_ONLY) == 0;
+        host_may_write = (flags & (CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS)) == 0;
+        host_may_read = (flags & (CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_NO_ACCESS)) == 0;
         allocation = handle();
     }
 
-    void* map() const override {
-        return checked(
-            [&] { return mapping.enqueueMapBuffer(handle, true, CL_MAP_READ | CL_MAP_WRITE, 0, bytes); });
+    void* map(Access access) const override {
+        const cl_map_flags flags = access == Access::read || !host_may_write ? CL_MAP_READ
+                                   : host_may_read                           ? CL_MAP_READ | CL_MAP_WRITE
+                                                                             : CL_MAP_WRITE;
+        return checked([&] { return mapping.enqueueMapBuffer(handle, true, flags, 0, bytes); });
     }
     void unmap(void* mapped) const override {
         checked([&] {
@@ -91,19 +97,46 @@ struct ClQueue : Queue {
     cl::CommandQueue handle;
 };
 
-bool has_sub_groups(const cl::Device& device) {
-    const std::string all = " " + device.getInfo<CL_DEVICE_EXTENSIONS>() + " ";
-    for (const char* name : {" cl_intel_subgroups ", " cl_intel_subgroups_short ",
-                             " cl_intel_subgroups_char ", " cl_intel_required_subgroup_size "})
-        if (all.find(name) == std::string::npos) return false;
+bool has_extension(const cl::Device& device, const char* name) {
+    return (" " + device.getInfo<CL_DEVICE_EXTENSIONS>() + " ").find(fmt::format(" {} ", name)) !=
+           std::string::npos;
+}
+
+/// None unless it has all the block reads too.
+std::vector<std::size_t> intel_sub_group_sizes(const cl::Device& device) {
     std::vector<std::size_t> sizes;
-    device.getInfo(CL_DEVICE_SUB_GROUP_SIZES_INTEL, &sizes);
-    return std::find(sizes.begin(), sizes.end(), opencl::sub_group_size) != sizes.end();
+    const std::array needed{"cl_intel_subgroups", "cl_intel_subgroups_short", "cl_intel_subgroups_char",
+                            "cl_intel_required_subgroup_size"};
+    if (!is_switched_on("EPIFUSE_OCL_PORTABLE") &&
+        std::ranges::all_of(needed, [&](const char* name) { return has_extension(device, name); }))
+        device.getInfo(CL_DEVICE_SUB_GROUP_SIZES_INTEL, &sizes);
+    return sizes;
+}
+
+/// The matrix engines take only the smallest size.
+int matrix_sub_group(const cl::Device& device, const std::vector<std::size_t>& sizes) {
+    if (sizes.empty() || !has_extension(device, "cl_intel_subgroup_matrix_multiply_accumulate")) return 0;
+    const auto smallest = static_cast<int>(std::ranges::min(sizes));
+    return smallest == 8 || smallest == 16 ? smallest : 0;
+}
+
+std::string build_options(const cl::Device& device) {
+    constexpr cl_uint intel = 0x8086;
+    // Some compilers print their count of warnings to the process's own stderr.
+    std::string options = "-w";
+    if (device.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>() & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT)
+        options += " -cl-fp32-correctly-rounded-divide-sqrt";
+    if (device.getInfo<CL_DEVICE_VENDOR_ID>() == intel &&
+        (device.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_GPU) &&
+        device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>() > cl_ulong{1} << 32)
+        options += " -cl-intel-greater-than-4GB-buffer-required";
+    return options;
 }
 
 struct ClDevice : Device {
     ClDevice(cl::Device device, cl::Context given)
         : handle(std::move(device)), context(std::move(given)), mapping(context, handle) {
+        const std::vector<std::size_t> sub_groups = intel_sub_group_sizes(handle);
         target = {handle.getInfo<CL_DEVICE_NAME>(),
                   static_cast<int>(handle.getInfo<CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT>()),
                   static_cast<int>(std::min(handle.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>(),
@@ -111,7 +144,9 @@ struct ClDevice : Device {
                   static_cast<Dim>(handle.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>()),
                   static_cast<int>(handle.getInfo<CL_DEVICE_MAX_PARAMETER_SIZE>() / 8),
                   static_cast<Dim>(handle.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>()),
-                  has_sub_groups(handle)};
+                  std::ranges::count(sub_groups, opencl::sub_group_size) > 0,
+                  matrix_sub_group(handle, sub_groups)};
+        driver_version = handle.getInfo<CL_DRIVER_VERSION>();
         identity = fmt::format("opencl {} {}\n", static_cast<void*>(context()), static_cast<void*>(handle()));
     }
 
@@ -133,11 +168,8 @@ struct ClDevice : Device {
 
     AnyCode build(const std::string& source) const override {
         return checked([&] {
-            const bool can_round =
-                handle.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>() & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
             cl::Program program(context, source);
-            // Some compilers print their count of warnings to the process's own stderr.
-            program.build({handle}, can_round ? "-w -cl-fp32-correctly-rounded-divide-sqrt" : "-w");
+            program.build({handle}, build_options(handle).c_str());
             std::vector<cl::Kernel> kernels;
             program.createKernels(&kernels);
             auto code = std::make_shared<ClCode>();
@@ -210,6 +242,10 @@ SharedBuffer adopt(const Device& device, cl_mem buffer) {
         if (given.getInfo<CL_MEM_CONTEXT>()() != context_of(device))
             refuse_invalid("the cl_mem has another context than the engine");
         auto adopted = std::make_shared<ClBuffer>(given, native(device).mapping);
+        // Intel's drivers make such buffers on request, and their kernels then wrap round at 4 GB.
+        if (adopted->bytes > device.target.largest_buffer)
+            refuse_unimplemented("the cl_mem has {} bytes, and the largest buffer on {} has {}",
+                                 adopted->bytes, device.target.device_name, device.target.largest_buffer);
         if (given.getInfo<CL_MEM_FLAGS>() & CL_MEM_USE_HOST_PTR) {
             adopted->allocation = nullptr;
             adopted->origin = reinterpret_cast<std::intptr_t>(given.getInfo<CL_MEM_HOST_PTR>());

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "core/error.hpp"
+#include "core/views.hpp"
 
 namespace epifuse::opencl {
 namespace {
@@ -152,6 +153,27 @@ bool View::follows(std::string_view coordinate) const {
                        [&](const Walk& walk) { return walk.coordinate == coordinate; });
 }
 
+Axis View::axis_of(std::string_view coordinate) const {
+    const auto walk = std::ranges::find(walks, coordinate, &Walk::coordinate);
+    return walk == walks.end() ? Axis{} : walk->axis;
+}
+
+std::optional<View> View::in_words(std::string_view coordinate, Dim count, DataType word_type) const {
+    const auto joined =
+        static_cast<int>(std::ranges::find(walks, coordinate, &Walk::coordinate) - walks.begin());
+    if (joined == std::ssize(walks)) return std::nullopt;
+    Layout layout{type};
+    for (const Walk& walk : walks) layout.axes.push_back(walk.axis);
+    // The caller keeps away from a last word that is not whole.
+    layout.axes[joined].size = round_up(layout.axes[joined].size, count);
+    const std::optional<Layout> words = epifuse::in_words(layout, joined, count, word_type);
+    if (!words) return std::nullopt;
+    View view{storage, word_type};
+    for (int axis = 0; axis < words->rank(); ++axis)
+        view.along(axis == joined ? "word" : walks[axis].coordinate, words->axes[axis]);
+    return view;
+}
+
 void Lanes::limit(std::string_view coordinate, Dim size, Dim tile) {
     room = size % tile == 0 ? "" : fmt::format("{} - {}", size, coordinate);
     are_ragged = size % span() != 0;
@@ -184,6 +206,38 @@ Vector load(Kernel& kernel, const View& view, const Lanes& lanes) {
     if (has_rest) load_each_lane(kernel, view, lanes, result.text);
     kernel.close();
     return result;
+}
+
+Vector load_picked(Kernel& kernel, const View& table, const Lanes& lanes, const Vector& indices) {
+    const std::string_view type = unsigned_type(table.type);
+    const Dim entries = std::min(table.entries.value(), Dim{1} << 31);
+    const int width = indices.width == 1 && spread_of(table, lanes) == Spread::uniform ? 1 : lanes.width;
+    Vector result{kernel.variable(vector_of(type, width), "0"), width};
+    if (indices.width == 1) {
+        kernel.open("if ({} < {}u)", indices.text, entries);
+        kernel.line("const idx picked = {};", indices.text);
+        kernel.close_value(result.text, load(kernel, table, lanes).text);
+        return result;
+    }
+    const std::string distance = lane_distance(lanes);
+    kernel.open_if(lanes.any());
+    kernel.line("uint indices[{}];", width);
+    kernel.line("vstore{}({}, 0, indices);", width, indices.text);
+    kernel.line("{} lanes[{}];", type, width);
+    kernel.open("for (int lane = 0; lane < {}; ++lane)", width);
+    kernel.line("const idx picked = indices[lane];");
+    kernel.line("lanes[lane] = {} ? {} : 0;",
+                all_of({fmt::format("indices[lane] < {}u", entries),
+                        lanes.are_ragged ? fmt::format("{} < {}", distance, lanes.room) : ""}),
+                element(kernel, table, lanes, " + " + distance));
+    kernel.close();
+    kernel.close_value(result.text, fmt::format("vload{}(0, lanes)", width));
+    return result;
+}
+
+std::string address_of(Kernel& kernel, const View& view) {
+    const std::string pointer = kernel.pointer(view.storage, view.type, false);
+    return fmt::format("{} + ({})", pointer, offset_of(kernel, view, {}));
 }
 
 Vector load_offsets(Kernel& kernel, const View& view, const Lanes& lanes) {

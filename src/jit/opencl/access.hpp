@@ -15,10 +15,17 @@ struct View {
     Storage storage;
     DataType type;
     std::vector<Walk> walks{};
+    /// For a table: the entries along its coordinate `picked`, which the next tensor's elements give.
+    std::optional<Dim> entries{};
 
     /// Leaves out an axis that makes no difference.
     View& along(std::string coordinate, const Axis& axis);
     bool follows(std::string_view coordinate) const;
+    /// One of a single element, unless it follows that coordinate.
+    Axis axis_of(std::string_view coordinate) const;
+    /// With each `count` neighbours along `coordinate` as one element of `word_type`, if they lie side by
+    /// side. The coordinate `word` counts those.
+    std::optional<View> in_words(std::string_view coordinate, Dim count, DataType word_type) const;
 };
 
 /// The elements that a work-item takes at once.
@@ -57,6 +64,10 @@ struct Vector {
 
 /// The elements' bits as their `unsigned_type`, and zero in the lanes that do not exist.
 Vector load(Kernel& kernel, const View& view, const Lanes& lanes);
+/// The same from a table. `indices` are uint, and one that is out of range gives zero.
+Vector load_picked(Kernel& kernel, const View& table, const Lanes& lanes, const Vector& indices);
+/// Of the element at the coordinates in scope, which has at least 8 bits.
+std::string address_of(Kernel& kernel, const View& view);
 /// The elements' offsets as uint.
 Vector load_offsets(Kernel& kernel, const View& view, const Lanes& lanes);
 /// `bits` are of the `unsigned_type`. 4-bit elements must come `in_whole_bytes`.

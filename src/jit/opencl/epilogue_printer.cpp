@@ -51,7 +51,7 @@ public:
         const std::string is_own = fmt::format("row < first_row + {}", tiling_.tile.finished_rows());
         kernel_.open("for (idx row = first_row; {}; ++row)",
                      has_barriers_ ? is_own : all_of({is_own, has_row}));
-        if (has_barriers_) lanes_.guard = has_row;
+        lanes_.guard = all_of({has_barriers_ ? has_row : "", tiling_.has_output()});
         tiling_.define_row(kernel_, "");
         for (ir::Id id = 0; id < graph_.size(); ++id)
             if (per_row[id]) print_in_row(id);
@@ -60,7 +60,7 @@ public:
                 kernel_.line("{} = {};", set[row - 1], set[row]);
         kernel_.close();
 
-        if (has_barriers_) lanes_.guard = has_first_row;
+        lanes_.guard = has_barriers_ ? has_first_row : "";
         for (const auto& [id, total] : totals_) store_partial(graph_[id], total);
         kernel_.close();
     }
@@ -70,16 +70,20 @@ private:
         return ir::is_load(node.op) && std::holds_alternative<ir::Provided>(epilogue_.bindings[node.imm]);
     }
 
+    bool follows_rows(std::size_t tensor) const {
+        return std::ranges::any_of(tiling_.space.row_axes, [&](int axis) {
+            return epilogue_.views[tensor].follows(coordinate_of(axis));
+        });
+    }
+
     std::vector<bool> find_nodes_per_row() const {
-        const std::vector<int>& row_axes = tiling_.space.row_axes;
         std::vector<bool> per_row;
         for (const ir::Node& node : graph_.nodes) {
             bool varies =
                 !ir::is_arithmetic(node.op) && !ir::is_broadcast(node.op) && node.op != ir::Op::constant;
             if (ir::is_load(node.op) && !is_gate(node))
-                varies = std::any_of(row_axes.begin(), row_axes.end(), [&](int axis) {
-                    return epilogue_.views[node.imm].follows(coordinate_of(axis));
-                });
+                varies = follows_rows(node.imm) ||
+                         (epilogue_.views[node.imm].entries && follows_rows(node.imm + 1));
             for (const ir::Id arg : node.arguments()) varies = varies || per_row[arg];
             per_row.push_back(varies);
         }
@@ -221,6 +225,8 @@ Partials partials_of(const Tiling& tiling, AxisSet axes, DataType type) {
     if (partials.joins_lanes) add("item_column", items_with_columns(tiling));
     if (partials.joins_lanes) add("group", space.groups);
     if (partials.joins_rows) add("item_row", ceil_div(space.rows(), tiling.tile.finished_rows()));
+    for (const Digit& phase : partials.joins_rows ? space.phases() : std::vector<Digit>())
+        add(phase.name, phase.size);
     for (const int axis : order)
         if (!is_kept(axis)) add(coordinate_of(axis), space.dims[axis]);
     partials.count = stride / outputs;

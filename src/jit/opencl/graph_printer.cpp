@@ -112,7 +112,9 @@ Vector GraphPrinter::print_arithmetic(const ir::Node& node) {
 Vector GraphPrinter::print_load(const ir::Node& node, const Lanes& lanes) {
     const View& view = views_[node.imm];
     if (node.op == ir::Op::load_index) return load_offsets(kernel_, view, lanes);
-    const Vector bits = load(kernel_, view, lanes);
+    const Vector bits = view.entries
+                            ? load_picked(kernel_, view, lanes, load(kernel_, views_[node.imm + 1], lanes))
+                            : load(kernel_, view, lanes);
     const DataType type = node.op == ir::Op::load ? view.type : DataType::undef;
     const char* const pattern = type == DataType::f32   ? "as_float{1}({0})"
                                 : type == DataType::f16 ? "vload_half{1}(0, (const half*)&{0})"
@@ -123,13 +125,13 @@ Vector GraphPrinter::print_load(const ir::Node& node, const Lanes& lanes) {
             bits.width};
 }
 
-void GraphPrinter::print_store(const ir::Node& node, const Lanes& lanes) {
-    const View& view = views_[node.imm];
-    const Vector& value = values_[node.args[0]];
-    const std::string type = vector_of(unsigned_type(view.type), value.width);
-    const bool is_float = graph_[node.args[0]].type == ir::Type::f32;
+Vector GraphPrinter::print_bits(const ir::Node& store) {
+    const DataType stored = graph_.tensors[store.imm].type;
+    const Vector& value = values_[store.args[0]];
+    const std::string type = vector_of(unsigned_type(stored), value.width);
+    const bool is_float = graph_[store.args[0]].type == ir::Type::f32;
     Vector bits{{}, value.width};
-    if (is_float && view.type == DataType::f16) {
+    if (is_float && stored == DataType::f16) {
         bits.text = kernel_.variable(type, "0");
         kernel_.line("vstore_half{}_rte({}, 0, (half*)&{});", vector_of("", value.width), value.text,
                      bits.text);
@@ -137,7 +139,11 @@ void GraphPrinter::print_store(const ir::Node& node, const Lanes& lanes) {
         bits.text =
             kernel_.constant(type, fmt::format("{}_{}({})", is_float ? "as" : "convert", type, value.text));
     }
-    store(kernel_, view, lanes, bits);
+    return bits;
+}
+
+void GraphPrinter::print_store(const ir::Node& node, const Lanes& lanes) {
+    store(kernel_, views_[node.imm], lanes, print_bits(node));
 }
 
 }  // namespace epifuse::opencl

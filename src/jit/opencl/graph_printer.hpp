@@ -20,6 +20,8 @@ public:
 
     /// Any node that a work-item can compute from its own lanes, and that is no write and no sum.
     void print(ir::Id id, const Lanes& lanes);
+    /// What a store writes, as its tensor's `unsigned_type`.
+    Vector print_bits(const ir::Node& store);
     void print_store(const ir::Node& node, const Lanes& lanes);
 
     /// A node's value. The caller sets those that it prints itself.

@@ -4,8 +4,6 @@
 #include <functional>
 #include <utility>
 
-#include "jit/opencl/target.hpp"
-
 namespace epifuse::opencl {
 namespace {
 
@@ -31,6 +29,11 @@ std::string all_of(std::initializer_list<std::string_view> conditions) {
     for (const std::string_view condition : conditions)
         if (!condition.empty()) all.append(all.empty() ? "" : " && ").append(condition);
     return all;
+}
+
+std::string in_any_lane(std::string_view comparison, int width) {
+    // any() tests the top bit, which a scalar comparison never sets.
+    return fmt::format("{}({})", width == 1 ? "" : "any", comparison);
 }
 
 void Kernel::append(std::string_view text) { body_.append(4 * depth_, ' ').append(text).push_back('\n'); }
@@ -60,6 +63,18 @@ std::string Kernel::variable(std::string_view type, std::string_view value) {
     return name;
 }
 
+std::string Kernel::open_value(std::string_view type) {
+    std::string name = fresh_name();
+    line("{} {};", type, name);
+    open_if("");
+    return name;
+}
+
+void Kernel::close_value(std::string_view name, std::string_view value) {
+    line("{} = {};", name, value);
+    close();
+}
+
 void Kernel::unravel(std::string_view number, std::span<const Digit> digits) {
     Dim inner = 1;
     for (const Digit& digit : digits) inner *= digit.size;
@@ -79,8 +94,9 @@ void Kernel::declare_local(std::string_view type, std::string_view name, Dim cou
 }
 
 std::string Kernel::pointer(const Storage& storage, DataType type, bool is_written) {
-    auto known = std::find_if(pointers_.begin(), pointers_.end(),
-                              [&](const Pointer& other) { return other.storage.key == storage.key; });
+    auto known = std::find_if(pointers_.begin(), pointers_.end(), [&](const Pointer& other) {
+        return other.storage.key == storage.key && other.type == unsigned_type(type);
+    });
     if (known == pointers_.end()) known = pointers_.insert(known, {storage, unsigned_type(type), false});
     known->is_written |= is_written;
     return fmt::format("p{}", known - pointers_.begin());
@@ -90,9 +106,10 @@ std::string Kernel::print(std::string_view name, std::span<const int> keys,
                           std::span<const Place> places) const {
     // With room to spare for the tiles that reach past the end.
     const char* const index = largest_index_ < Dim{1} << 30 ? "int" : "long";
-    std::string text = fmt::format("__attribute__((reqd_work_group_size({}, 1, 1)))\n", items);
-    if (uses_sub_groups)
-        text += fmt::format("__attribute__((intel_reqd_sub_group_size({})))\n", sub_group_size);
+    std::string text;
+    for (const std::string& prototype : prototypes_) text += prototype + '\n';
+    text += fmt::format("__attribute__((reqd_work_group_size({}, 1, 1)))\n", items);
+    if (sub_group != 0) text += fmt::format("__attribute__((intel_reqd_sub_group_size({})))\n", sub_group);
     text += fmt::format("kernel void {}(", name);
     for (std::size_t buffer = 0; buffer < keys.size(); ++buffer)
         text += fmt::format("{}global uint* buffer{}", buffer == 0 ? "" : ", ", buffer);

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <optional>
+#include <set>
 
 #include "core/layout.hpp"
 
@@ -21,6 +22,9 @@ std::string vector_of(std::string_view type, int width);
 std::string_view unsigned_type(DataType type);
 /// Those that are not empty, joined by &&.
 std::string all_of(std::initializer_list<std::string_view> conditions);
+
+/// The scalar condition that a comparison of vectors holds in some lane.
+std::string in_any_lane(std::string_view comparison, int width);
 
 /// A variable that counts to `size`.
 struct Digit {
@@ -65,9 +69,13 @@ public:
     /// These give the new variable's name.
     std::string constant(std::string_view type, std::string_view value);
     std::string variable(std::string_view type, std::string_view value);
+    /// Starts a block that computes a new variable, whose name it gives.
+    std::string open_value(std::string_view type);
+    void close_value(std::string_view name, std::string_view value);
     /// Defines the digits of `number`, outermost first. The first that counts past 1 takes all that is left.
     void unravel(std::string_view number, std::span<const Digit> digits);
     void declare_local(std::string_view type, std::string_view name, Dim count);
+    void declare_function(std::string prototype) { prototypes_.insert(std::move(prototype)); }
     /// The name of a pointer to elements of `type`, or to their bytes if they have 4 bits.
     std::string pointer(const Storage& storage, DataType type, bool is_written);
     /// Says that an `idx` may get so large.
@@ -79,14 +87,15 @@ public:
     std::string print(std::string_view name, std::span<const int> keys, std::span<const Place> places) const;
 
     Dim groups;
-    int items;  ///< In each group.
-    bool uses_sub_groups = false;
+    int items;          ///< In each group.
+    int sub_group = 0;  ///< Unless 0, the size that it needs.
     std::optional<Dim> rows;
 
 private:
     void append(std::string_view text);
     void open_block(const std::string& head);
 
+    std::set<std::string> prototypes_;
     std::string locals_;
     std::string body_;
     std::vector<Pointer> pointers_;

@@ -6,9 +6,7 @@
 #include "jit/opencl/access.hpp"
 
 namespace epifuse::opencl {
-namespace {
 
-/// Its items have a `number` below `count`.
 Kernel begin_counting(const Target& target, Dim count) {
     const int items = std::min(target.most_items, 64);
     Kernel kernel(ceil_div(count, items), items);
@@ -17,8 +15,6 @@ Kernel begin_counting(const Target& target, Dim count) {
     kernel.line("if (number >= {}) return;", count);
     return kernel;
 }
-
-}  // namespace
 
 Kernel padding_kernel(const Target& target, const Storage& output, const Layout& layout, AxisSet axes) {
     std::vector<Axis> in_order;

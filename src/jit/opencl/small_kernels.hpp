@@ -6,6 +6,9 @@
 
 namespace epifuse::opencl {
 
+/// A kernel whose items have a `number` below `count`.
+Kernel begin_counting(const Target& target, Dim count);
+
 /// Zeroes the padding along `axes`, and touches no element. The type has at least 8 bits.
 Kernel padding_kernel(const Target& target, const Storage& output, const Layout& layout, AxisSet axes);
 

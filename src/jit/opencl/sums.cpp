@@ -15,12 +15,15 @@ public:
           type_(terms.type()),
           sets_(terms.problem().weight_sets) {}
 
-    Sums print() {
+    Sums print(const std::string& are_needed) {
         sums_ = declare_sums("sum", tile_.rows);
         if (terms_.depth() == 0) return sums_;
         const bool shares_k = tile_.form == Form::few_rows;
-        kernel_.open("for (idx first_k = {}; first_k < {}; first_k += {})", shares_k ? "down" : "0",
-                     terms_.depth(), shares_k ? tile_.down : tile_.depth);
+        terms_.taps().begin(kernel_);
+        kernel_.open("for (idx first_k = {}; {}; first_k += {})", shares_k ? "down" : "0",
+                     all_of({fmt::format("first_k < {}", terms_.depth()), are_needed}),
+                     shares_k ? tile_.down : tile_.depth);
+        skip_missing_tap();
         if (tile_.form == Form::staged)
             staged_step();
         else if (tile_.form == Form::sub_groups)
@@ -33,12 +36,17 @@ public:
 
 private:
     Sums declare_sums(std::string_view name, int rows) {
-        Sums sums(sets_);
-        for (int set = 0; set < sets_; ++set) {
-            for (int row = 0; row < rows; ++row) sums[set].push_back(fmt::format("{}{}_{}", name, set, row));
-            kernel_.line("{} {} = 0;", vector_of(type_, tile_.width), fmt::join(sums[set], " = 0, "));
-        }
-        return sums;
+        return opencl::declare_sums(kernel_, name, type_, tile_.width, sets_, rows);
+    }
+
+    /// A step whose tap the phase lacks would only add zeros.
+    void skip_missing_tap() {
+        const std::string exists = terms_.taps().exists();
+        if (exists.empty() || !terms_.has_runs_of(tile_.depth)) return;
+        kernel_.open_if("");
+        terms_.define_k(kernel_, "0", tile_.depth);
+        kernel_.line("if (!({})) continue;", exists);
+        kernel_.close();
     }
 
     Lanes column_lanes() const { return tiling_.column_lanes(tiling_.space.columns()); }
@@ -49,11 +57,9 @@ private:
         lanes.guard = has_row;
         std::vector<Vector> rows;
         for (int row = 0; row < tile_.rows; ++row) {
-            rows.push_back({kernel_.variable(vector_of(type_, width), "0"), width});
-            kernel_.open_if("");
+            rows.push_back({kernel_.open_value(vector_of(type_, width)), width});
             tiling_.define_row(kernel_, fmt::format("{} + {}", first_row, row));
-            kernel_.line("{} = {};", rows.back().text, terms_.load_src(kernel_, lanes).widened(type_, width));
-            kernel_.close();
+            kernel_.close_value(rows.back().text, terms_.load_src(kernel_, lanes).widened(type_, width));
         }
         return rows;
     }
@@ -69,9 +75,9 @@ private:
         terms_.define_k(kernel_, "0", 1);
         const Lanes src_lanes = terms_.problem().is_depthwise ? column_lanes() : Lanes{};
         const bool shares_k = tile_.form == Form::few_rows;
-        const bool has_all_rows = shares_k && !tiling_.space.rows_vary;
-        const std::vector<Vector> src =
-            load_rows(shares_k ? "0" : "first_row", src_lanes, has_all_rows ? "" : tiling_.has_row("row"));
+        const bool has_all_rows = shares_k && tiling_.space.has_fixed_rows();
+        const std::vector<Vector> src = load_rows(shares_k ? "tile_row" : "first_row", src_lanes,
+                                                  has_all_rows ? "" : tiling_.has_row("row"));
         print_product_step(kernel_, sums_, type_, tile_.width, src, load_weights(column_lanes()));
     }
 
@@ -87,8 +93,8 @@ private:
         kernel_.line("barrier(CLK_LOCAL_MEM_FENCE);");
         Sums totals = declare_sums("total", tile_.finished_rows());
         for (int row = 0; row < tile_.finished_rows(); ++row) {
-            kernel_.open("if (first_row + {} < {})", row, tile_.rows);
-            kernel_.open("for (int at = (first_row + {}) * {} + across; at < {}; at += {})", row,
+            kernel_.open("if (first_row - tile_row + {} < {})", row, tile_.rows);
+            kernel_.open("for (int at = (first_row - tile_row + {}) * {} + across; at < {}; at += {})", row,
                          tile_.across, count * tile_.down, count);
             for (int set = 0; set < sets_; ++set)
                 kernel_.line("{} += shares[at + {}];", totals[set][row], set * tile_.rows * tile_.across);
@@ -217,8 +223,18 @@ private:
 
 }  // namespace
 
-Sums print_sums(Kernel& kernel, const Tiling& tiling, const Terms& terms) {
-    return SumsPrinter(kernel, tiling, terms).print();
+Sums declare_sums(Kernel& kernel, std::string_view name, std::string_view type, int width, int sets,
+                  int rows) {
+    Sums sums(sets);
+    for (int set = 0; set < sets; ++set) {
+        for (int row = 0; row < rows; ++row) sums[set].push_back(fmt::format("{}{}_{}", name, set, row));
+        kernel.line("{} {} = 0;", vector_of(type, width), fmt::join(sums[set], " = 0, "));
+    }
+    return sums;
+}
+
+Sums print_sums(Kernel& kernel, const Tiling& tiling, const Terms& terms, const std::string& are_needed) {
+    return SumsPrinter(kernel, tiling, terms).print(are_needed);
 }
 
 Dim local_bytes_of_sums(const Tile& tile, int weight_sets) {

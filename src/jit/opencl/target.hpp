@@ -16,6 +16,8 @@ struct Target {
     Dim largest_buffer;
     /// Intel's, of `sub_group_size` work-items, with block reads of 8, 16 and 32 bits.
     bool has_sub_groups;
+    /// Unless 0, it has Intel's matrix engines, which take sub-groups of so many items: 8 or 16.
+    int matrix_sub_group;
 };
 
 /// The one size that all of Intel's GPUs have.

@@ -109,6 +109,13 @@ private:
         to.unmap_data(mapped);
     }
 
+    void send_offsets(const Memory& grouped) {
+        if (!problem_.on_gpu) return grouped.set_data_handle(problem_.group_ends.data(), 1);
+        auto* const mapped = grouped.template map_data<std::int32_t>(1);
+        std::ranges::copy(problem_.group_ends, mapped);
+        grouped.unmap_data(mapped, 1);
+    }
+
     void fetch(const Memory& from, void* data) const {
         if (!problem_.on_gpu) return;
         auto* const mapped = from.template map_data<std::byte>();
@@ -159,9 +166,7 @@ private:
         if (!problem_.writes_dst() && (problem_.dst().runtime_axes != 0 || problem_.dst().groups != 0))
             add_unwritten_dst();
         for (const auto& [tensor, spec] : problem_.tensors)
-            if (spec.groups != 0)
-                arguments_.at(tensor == key::dst ? tensor : keys_.at(tensor))
-                    .set_data_handle(problem_.group_ends.data(), 1);
+            if (spec.groups != 0) send_offsets(arguments_.at(tensor == key::dst ? tensor : keys_.at(tensor)));
         if (problem_.modes.scratchpad == scratchpad_mode::user) {
             arguments_.emplace(EPIFUSE_ARG_SCRATCHPAD, Memory(descriptor_.scratchpad_desc(), engine_));
         }
