@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "core/error.hpp"
+#include "jit/opencl/matrix_operands.hpp"
 #include "jit/opencl/sums.hpp"
 
 namespace epifuse::gpu {
@@ -62,21 +63,26 @@ opencl::Tile ideal_tile(Form form, int vector_width) {
     }
 }
 
-/// An item has registers for four vectors of sums beside the operands. The sub-groups of a work-group share
-/// nothing but the cache.
+/// An item has registers for four vectors of sums beside the operands.
 opencl::Tile matrix_tile(const opencl::Target& target, const opencl::Space& space, const Product& product,
                          Dim columns) {
     const opencl::MatrixArithmetic& arithmetic = product.matrix.value();
     const int sub_group = target.matrix_sub_group;
-    const int vectors = 4 / product.terms.problem().weight_sets - (arithmetic.sums_weights ? 1 : 0);
-    const int rows =
-        covering(ceil_div(space.typical_rows(), sub_group), vectors / (arithmetic.has_totals ? 2 : 1));
+    const bool has_blocks = has_weights_in_blocks(product.terms, arithmetic, sub_group);
+    const bool has_edges = columns % opencl::matrix_columns != 0 || arithmetic.run % arithmetic.step() != 0;
+    // Totals, a zero point's sums, and weights that are loaded lane by lane each need registers too.
+    const bool is_crowded = arithmetic.has_totals || arithmetic.sums_weights || (has_edges && !has_blocks);
+    const int vectors = (is_crowded ? 2 : 4) / product.terms.problem().weight_sets;
+    const int rows = covering(ceil_div(space.typical_rows(), sub_group), vectors);
+    const int sub_groups =
+        covering(ceil_div(space.typical_rows(), Dim{sub_group} * rows), has_blocks ? 2 : 8);
     return {.form = Form::matrix,
             .rows = rows,
             .width = opencl::matrix_columns,
-            .down = sub_group * covering(ceil_div(space.typical_rows(), Dim{sub_group} * rows), 2),
+            .down = sub_group * sub_groups,
             .across = covering(ceil_div(columns, opencl::matrix_columns), 4),
-            .sub_group = sub_group};
+            .sub_group = sub_group,
+            .shares_weights = !has_blocks && sub_groups > 1};
 }
 
 void fit_device(opencl::Tile& tile, const opencl::Target& target, int weight_sets,

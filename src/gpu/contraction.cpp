@@ -1,3 +1,5 @@
+#include <utility>
+
 #include <epifuse/arguments.hpp>
 
 #include "gpu/choose_tile.hpp"
@@ -8,6 +10,34 @@
 namespace epifuse::gpu {
 namespace {
 
+/// Each sub-group loads src for its own few columns. So one that is not stored as the operand is converted
+/// first, unless that would take a new kernel for each number of rows.
+bool repays_converting_src(const Contraction& problem, const opencl::MatrixOperand& operand) {
+    const bool is_stored_so = problem.src_type == operand.type &&
+                              (problem.k.size == 1 || problem.src_channels.simplified().step() == 1);
+    return !is_stored_so && !operand.has_scale && !operand.has_zero_point &&
+           problem.n.size > 2 * opencl::matrix_columns && (!problem.rows_vary || problem.experts);
+}
+
+/// Gives the key of the copy, which `problem` then describes.
+int convert_src(Sequence& sequence, Contraction& problem, DataType type) {
+    std::vector<Axis*> axes;
+    for (Position& position : problem.positions)
+        if (position.src.varies()) axes.push_back(&position.src);
+    axes.push_back(&problem.src_channels);
+    Layout given{std::exchange(problem.src_type, type)};
+    for (const Axis* axis : axes) given.axes.push_back(*axis);
+    const Layout copy = row_major_layout(given.dims(), type);
+    for (int axis = 0; axis < copy.rank(); ++axis) *axes[axis] = copy.axes[axis];
+
+    const int key = sequence.add_temporary("converted src", copy.span_bytes()).key;
+    if (copy.has_elements())
+        sequence.with_keys({{EPIFUSE_ARG_DST, key}}, [&] {
+            add_elementwise(sequence, {.dst = copy, .source = Operand{"src", EPIFUSE_ARG_SRC, given}});
+        });
+    return key;
+}
+
 void add_product(Sequence& sequence, const Contraction& problem, const Epilogue& epilogue) {
     if (epilogue.program.reads_rows())
         return add_row_stages(sequence, epilogue,
@@ -17,7 +47,11 @@ void add_product(Sequence& sequence, const Contraction& problem, const Epilogue&
         !has_few_rows(contraction_space(problem, epilogue.dst), problem))
         matrix = opencl::matrix_arithmetic(problem);
     if (matrix && !sequence.device().matrix_check.passes(sequence.device(), *matrix)) matrix.reset();
-    add_product_kernel(sequence, problem, epilogue, matrix);
+    Contraction converted = problem;
+    Sequence::Keys keys;
+    if (matrix && repays_converting_src(problem, matrix->src))
+        keys[EPIFUSE_ARG_SRC] = convert_src(sequence, converted, matrix->src.type);
+    sequence.with_keys(keys, [&] { add_product_kernel(sequence, converted, epilogue, matrix); });
 }
 
 /// Partial results are laid out by tiles, and here only the device knows where those lie.

@@ -47,16 +47,15 @@ std::string offset_of(Kernel& kernel, const View& view, const Lanes& lanes, std:
         const bool is_shifted = !shift.empty() && grows(lanes, walk);
         const std::string x = is_shifted ? fmt::format("({}{})", walk.coordinate, shift) : walk.coordinate;
         Dim inner = 1;
-        const auto add = [&](const std::string& modulo, Dim stride) {
-            if (stride == 0) return;
-            terms.push_back(fmt::format("{}{}{}{}", x, inner == 1 ? "" : fmt::format(" / {}", inner), modulo,
-                                        stride == 1 ? "" : fmt::format(" * {}", stride)));
+        const auto add = [&](Dim size, Dim stride) {
+            if (stride != 0)
+                terms.push_back(digit_of(x, inner, size) + (stride == 1 ? "" : fmt::format(" * {}", stride)));
         };
         for (const Block& block : walk.axis.blocks) {
-            add(fmt::format(" % {}", block.size), block.stride);
+            add(block.size, block.stride);
             inner *= block.size;
         }
-        add("", walk.axis.stride);
+        add(0, walk.axis.stride);
         last +=
             walk.axis.offset(std::max<Dim>(walk.axis.padded_size() - 1, 0)) + walk.axis.step() * lanes.span();
     }

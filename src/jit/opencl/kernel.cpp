@@ -36,6 +36,13 @@ std::string in_any_lane(std::string_view comparison, int width) {
     return fmt::format("{}({})", width == 1 ? "" : "any", comparison);
 }
 
+std::string digit_of(std::string_view number, Dim inner, Dim size) {
+    if (inner == 1 && size == 0) return std::string(number);
+    // A signed division would take a branch or a correction for a sign that is never there.
+    return fmt::format("(idx)((count){}{}{})", number, inner == 1 ? "" : fmt::format(" / {}", inner),
+                       size == 0 ? "" : fmt::format(" % {}", size));
+}
+
 void Kernel::append(std::string_view text) { body_.append(4 * depth_, ' ').append(text).push_back('\n'); }
 
 void Kernel::open_block(const std::string& head) {
@@ -82,15 +89,14 @@ void Kernel::unravel(std::string_view number, std::span<const Digit> digits) {
     bool is_outermost = true;
     for (const Digit& digit : digits) {
         inner /= digit.size;
-        std::string value(digit.size == 1 ? "0" : number);
-        if (digit.size > 1 && inner > 1) value += fmt::format(" / {}", inner);
-        if (digit.size > 1 && !std::exchange(is_outermost, false)) value += fmt::format(" % {}", digit.size);
-        line("const idx {} = {};", digit.name, value);
+        line("const idx {} = {};", digit.name,
+             digit.size == 1 ? "0"
+                             : digit_of(number, inner, std::exchange(is_outermost, false) ? 0 : digit.size));
     }
 }
 
 void Kernel::declare_local(std::string_view type, std::string_view name, Dim count) {
-    locals_ += fmt::format("    local {} {}[{}] __attribute__((aligned(64)));\n", type, name, count);
+    locals_.insert(fmt::format("    local {} {}[{}] __attribute__((aligned(64)));\n", type, name, count));
 }
 
 std::string Kernel::pointer(const Storage& storage, DataType type, bool is_written) {
@@ -113,7 +119,8 @@ std::string Kernel::print(std::string_view name, std::span<const int> keys,
     text += fmt::format("kernel void {}(", name);
     for (std::size_t buffer = 0; buffer < keys.size(); ++buffer)
         text += fmt::format("{}global uint* buffer{}", buffer == 0 ? "" : ", ", buffer);
-    text += fmt::format("{}) {{\n    typedef {} idx;\n{}", rows ? ", ulong row_count" : "", index, locals_);
+    text += fmt::format("{0}) {{\n    typedef {1} idx;\n    typedef u{1} count;\n{2}",
+                        rows ? ", ulong row_count" : "", index, fmt::join(locals_, ""));
     for (std::size_t number = 0; number < pointers_.size(); ++number) {
         const Pointer& pointer = pointers_[number];
         const Place& place = places[number];

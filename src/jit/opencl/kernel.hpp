@@ -26,6 +26,9 @@ std::string all_of(std::initializer_list<std::string_view> conditions);
 /// The scalar condition that a comparison of vectors holds in some lane.
 std::string in_any_lane(std::string_view comparison, int width);
 
+/// `number` / `inner` % `size`, where the number is not negative. A size of 0 takes all that is left.
+std::string digit_of(std::string_view number, Dim inner, Dim size);
+
 /// A variable that counts to `size`.
 struct Digit {
     std::string name;
@@ -96,7 +99,7 @@ private:
     void open_block(const std::string& head);
 
     std::set<std::string> prototypes_;
-    std::string locals_;
+    std::set<std::string> locals_;
     std::string body_;
     std::vector<Pointer> pointers_;
     Dim largest_index_ = 0;

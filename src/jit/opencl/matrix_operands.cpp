@@ -1,6 +1,5 @@
 #include "jit/opencl/matrix_operands.hpp"
 
-#include <bit>
 #include <numeric>
 
 namespace epifuse::opencl {
@@ -24,7 +23,36 @@ Dim even_run(const Axis& axis, Dim most) {
     return axis.blocks.empty() ? most : std::gcd(axis.blocks.front().size, most);
 }
 
+/// Whether each step starts at a multiple of so many channels, counted from that of `first`.
+bool starts_at_multiples(const Terms& terms, const MatrixArithmetic& arithmetic, Dim count, Dim first = 0) {
+    return first % count == 0 && (arithmetic.run == terms.problem().k.size || arithmetic.run % count == 0);
+}
+
+/// Of the right size.
+DataType word_of(int sub_group) { return sub_group == src_words ? DataType::s32 : DataType::bf16; }
+
+std::optional<View> weights_in_words(const Terms& terms, const MatrixArithmetic& arithmetic, int sub_group,
+                                     int set) {
+    const View& elements = terms.weights(set).elements;
+    const int channels = arithmetic.step() / sub_group;
+    if (!is_stored_as(elements, arithmetic.weights) || !starts_at_multiples(terms, arithmetic, channels))
+        return std::nullopt;
+    return elements.in_words("channel", channels, word_of(sub_group));
+}
+
 }  // namespace
+
+bool has_weights_in_blocks(const Terms& terms, const MatrixArithmetic& arithmetic, int sub_group) {
+    const std::optional<View> words = weights_in_words(terms, arithmetic, sub_group, 0);
+    if (!words) return false;
+    const Axis columns = words->axis_of("column");
+    // A block's columns past the last are padding, and it starts at a multiple of 4 bytes.
+    return columns.step() == sub_group && even_run(columns, matrix_columns) == matrix_columns &&
+           terms.problem().n.padded_size() % matrix_columns == 0 &&
+           even_run(words->axis_of("word"), sub_group) == sub_group &&
+           starts_at_multiples(terms, arithmetic, arithmetic.step()) &&
+           weights_in_words(terms, arithmetic, src_words, 0);
+}
 
 MatrixOperands::MatrixOperands(Kernel& kernel, const Tiling& tiling, const Terms& terms,
                                const MatrixArithmetic& arithmetic)
@@ -32,33 +60,34 @@ MatrixOperands::MatrixOperands(Kernel& kernel, const Tiling& tiling, const Terms
       tiling_(tiling),
       terms_(terms),
       arithmetic_(arithmetic),
-      word_(tiling.tile.sub_group == src_words ? DataType::s32 : DataType::bf16),
       channels_in_a_word_(arithmetic.step() / tiling.tile.sub_group) {}
+
+std::string_view MatrixOperands::word_type() const { return unsigned_type(word_of(tiling_.tile.sub_group)); }
+
+bool MatrixOperands::src_starts_at_multiples(Dim count) const {
+    return starts_at_multiples(terms_, arithmetic_, count,
+                               tiling_.space.groups > 1 ? terms_.problem().k.size : 0);
+}
 
 Lanes MatrixOperands::column_lanes() const {
     Lanes lanes = tiling_.column_lanes(tiling_.space.columns());
-    if (!lanes.are_ragged) lanes.room.clear();
+    if (!lanes.are_ragged && !tiling_.tile.shares_weights) lanes.room.clear();
     return lanes;
-}
-
-bool MatrixOperands::starts_at_multiples(Dim count, Dim first) const {
-    return first % count == 0 && (arithmetic_.run == terms_.problem().k.size || arithmetic_.run % count == 0);
 }
 
 std::optional<std::string> MatrixOperands::src_as_stored(const std::string& guard) const {
     const View& elements = terms_.src().elements;
     const int count = arithmetic_.step() / src_words;
-    const Dim group = tiling_.space.groups > 1 ? terms_.problem().k.size : 0;
     const std::optional<View> words = elements.in_words("src_channel", count, DataType::s32);
-    if (!is_stored_as(elements, arithmetic_.src) || !words || !starts_at_multiples(count, group))
+    if (!is_stored_as(elements, arithmetic_.src) || !words || !src_starts_at_multiples(count))
         return std::nullopt;
     const auto width = static_cast<int>(even_run(words->axis_of("word"), src_words));
-    Lanes lanes{width, 1, {"word"}, starts_at_multiples(Dim{width} * count, group), guard};
+    Lanes lanes{width, 1, {"word"}, src_starts_at_multiples(Dim{width} * count), guard};
     std::vector<std::string> pieces;
     for (int word = 0; word < src_words; word += width) {
         pieces.push_back(kernel_.open_value(vector_of("uint", width)));
         terms_.define_channel(kernel_, "first_channel");
-        kernel_.line("const idx word = (src_channel >> {}) + {};", std::countr_zero<unsigned>(count), word);
+        kernel_.line("const idx word = {} + {};", digit_of("src_channel", count, 0), word);
         kernel_.close_value(pieces.back(), load(kernel_, *words, lanes).widened("uint", width));
     }
     return fmt::format("(uint8)({})", fmt::join(pieces, ", "));
@@ -69,9 +98,7 @@ std::string MatrixOperands::load_src(bool is_whole) const {
     if (const auto stored = is_whole ? src_as_stored(guard) : std::nullopt) return *stored;
 
     const std::string_view type = unsigned_type(arithmetic_.src.type);
-    const Dim group = tiling_.space.groups > 1 ? terms_.problem().k.size : 0;
-    Lanes lanes{
-        widest_vector, 1, {"channel", "src_channel"}, starts_at_multiples(widest_vector, group), guard};
+    Lanes lanes{widest_vector, 1, {"channel", "src_channel"}, src_starts_at_multiples(widest_vector), guard};
     lanes.room = is_whole ? "" : "run_end - channel";
     lanes.are_ragged = !is_whole;
     const Formula decoder = decoder_of(terms_.src(), arithmetic_.src);
@@ -88,25 +115,16 @@ std::string MatrixOperands::load_src(bool is_whole) const {
 }
 
 std::optional<std::string> MatrixOperands::weights_as_stored(int set) const {
-    const View& elements = terms_.weights(set).elements;
-    const std::optional<View> words = elements.in_words("channel", channels_in_a_word_, word_);
-    if (!is_stored_as(elements, arithmetic_.weights) || !words ||
-        !starts_at_multiples(channels_in_a_word_, 0))
-        return std::nullopt;
     const int items = tiling_.tile.sub_group;
-    const Axis columns = words->axis_of("column");
-    // A block starts at a multiple of 4 bytes. Its columns past the last are padding.
-    const bool is_block = columns.step() == items && even_run(columns, matrix_columns) == matrix_columns &&
-                          terms_.problem().n.padded_size() % matrix_columns == 0 &&
-                          even_run(words->axis_of("word"), items) == items &&
-                          starts_at_multiples(arithmetic_.step(), 0) &&
-                          elements.in_words("channel", arithmetic_.step() / src_words, DataType::s32);
-    kernel_.line("const idx word = (first_channel >> {}){};", std::countr_zero<unsigned>(channels_in_a_word_),
+    const std::optional<View> words = weights_in_words(terms_, arithmetic_, items, set);
+    if (!words) return std::nullopt;
+    const bool is_block = has_weights_in_blocks(terms_, arithmetic_, items);
+    kernel_.line("const idx word = {}{};", digit_of("first_channel", channels_in_a_word_, 0),
                  is_block ? "" : " + member");
     if (!is_block) return load(kernel_, *words, column_lanes()).widened(word_type(), matrix_columns);
     return fmt::format(
         "({0}16)(intel_sub_group_block_read{1}8({2}), intel_sub_group_block_read{1}8({2} + {3}))",
-        word_type(), word_ == DataType::s32 ? "" : "_us", address_of(kernel_, *words),
+        word_type(), items == src_words ? "" : "_us", address_of(kernel_, *words),
         items * matrix_columns / 2);
 }
 

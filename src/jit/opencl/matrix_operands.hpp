@@ -11,14 +11,17 @@
 
 namespace epifuse::opencl {
 
+/// Whether block reads give the weights as they are needed. Any others take work, which sub-groups can share.
+bool has_weights_in_blocks(const Terms& terms, const MatrixArithmetic& arithmetic, int sub_group);
+
 class MatrixOperands {
 public:
     MatrixOperands(Kernel& kernel, const Tiling& tiling, const Terms& terms,
                    const MatrixArithmetic& arithmetic);
 
     /// uint for sub-groups of 8, and ushort for those of 16.
-    std::string_view word_type() const { return unsigned_type(word_); }
-    /// Along the columns of a sub-group that has any.
+    std::string_view word_type() const;
+    /// A sub-group without columns gets here only if it shares in the work on the weights.
     Lanes column_lanes() const;
 
     /// A uint8, for the `row` in scope. The channels from `run_end` on are zeros, unless the step `is_whole`.
@@ -27,8 +30,7 @@ public:
     std::string load_weights(int set, bool is_whole) const;
 
 private:
-    /// Whether each step starts at a multiple of so many channels, counted from that of `first`.
-    bool starts_at_multiples(Dim count, Dim first) const;
+    bool src_starts_at_multiples(Dim count) const;
     std::optional<std::string> src_as_stored(const std::string& guard) const;
     std::optional<std::string> weights_as_stored(int set) const;
 
@@ -36,7 +38,6 @@ private:
     const Tiling& tiling_;
     const Terms& terms_;
     const MatrixArithmetic& arithmetic_;
-    DataType word_;
     int channels_in_a_word_;
 };
 

@@ -20,45 +20,71 @@ public:
           operands_(kernel, tiling, terms, arithmetic),
           rows_(tiling.tile.rows),
           sets_(terms.problem().weight_sets),
-          sum_type_(arithmetic.is_integer() ? "uint" : "float") {}
+          sum_type_(arithmetic.is_integer() ? "int" : "float") {}
 
     Sums print(const std::string& are_needed) {
         const Tile& tile = tiling_.tile;
         const Dim channels = terms_.problem().k.size;
-        totals_ = sums_ = declare_sums(kernel_, "sum", terms_.type(), matrix_columns, sets_, rows_);
+        totals_ = declare_sums(kernel_, "total", terms_.type(), matrix_columns, sets_, rows_);
+        if (!arithmetic_.has_totals) sums_ = declare_halves("sum", rows_);
         terms_.taps().begin(kernel_);
-        // All items of a sub-group must reach each instruction, so they stay or leave together.
-        kernel_.open_if(all_of({are_needed, tiling_.column_lanes(tiling_.space.columns()).any(),
-                                tiling_.has_row(fmt::format("first_row - member * {}", tile.rows))}));
-        kernel_.open("for (idx tap = 0; tap < {}; ++tap)", terms_.taps().count());
+        // All items of a sub-group must reach each instruction, and all of a work-group each barrier.
+        const std::string has_results =
+            all_of({tiling_.column_lanes(tiling_.space.columns()).any(),
+                    tiling_.has_row(fmt::format("first_row - member * {}", tile.rows))});
+        kernel_.open_if(all_of({are_needed, tile.shares_weights ? "" : has_results}));
+        open_loop("idx tap = 0; tap < " + std::to_string(terms_.taps().count()) + "; ++tap");
         terms_.taps().define(kernel_, "tap");
         if (const std::string exists = terms_.taps().exists(); !exists.empty())
             kernel_.line("if (!({})) continue;", exists);
         kernel_.reach(channels);
-        kernel_.open("for (idx run_begin = 0; run_begin < {}; run_begin += {})", channels, arithmetic_.run);
+        if (tile.shares_weights) kernel_.line("int turn = 0;");
+        open_loop(
+            fmt::format("idx run_begin = 0; run_begin < {}; run_begin += {}", channels, arithmetic_.run));
         print_run();
         kernel_.close();
         kernel_.close();
         kernel_.close();
-        clear_padding();
+        finish_totals();
         return totals_;
     }
 
 private:
+    /// The sums of an instruction are a variable of their own type, or Intel's compiler copies them in and
+    /// out. So each of these names two, with _lo and _hi after it.
+    Sums declare_halves(std::string_view name, int rows) {
+        Sums sums(sets_);
+        for (int set = 0; set < sets_; ++set)
+            for (int row = 0; row < rows; ++row)
+                kernel_.line("{0}8 {1}_lo = 0, {1}_hi = 0;", sum_type_,
+                             sums[set].emplace_back(fmt::format("{}{}_{}", name, set, row)));
+        return sums;
+    }
+
+    std::string as_term(const std::string& sum, int width) const {
+        return fmt::format("{}_{}({})", terms_.type() == "uint" ? "as" : "convert",
+                           vector_of(terms_.type(), width), sum);
+    }
+    std::string joined(const std::string& sum) const {
+        return as_term(fmt::format("({0}16)({1}_lo, {1}_hi)", sum_type_, sum), matrix_columns);
+    }
+
+    /// More steps at once would have their operands loaded early, and spill.
+    void open_loop(const std::string& head) {
+        kernel_.line("#pragma unroll 1");
+        kernel_.open("for ({})", head);
+    }
+
     void print_run() {
-        if (arithmetic_.has_totals)
-            sums_ = declare_sums(kernel_, "run", sum_type_, matrix_columns, sets_, rows_);
-        if (arithmetic_.sums_weights)
-            weights_sums_ = declare_sums(kernel_, "weights_sum", "uint", matrix_columns, sets_, 1);
-        if (arithmetic_.sums_src) src_sums_ = declare_sums(kernel_, "src_sum", "uint", 1, 1, rows_).front();
+        if (arithmetic_.has_totals) sums_ = declare_halves("sum", rows_);
+        if (arithmetic_.sums_weights) weights_sums_ = declare_halves("weights_sum", 1);
+        if (arithmetic_.sums_src) src_sums_ = declare_sums(kernel_, "src_sum", "int", 1, 1, rows_).front();
 
         const Dim whole = round_down(arithmetic_.run, arithmetic_.step());
         if (whole > 0) {
-            // More steps at once would have their operands loaded early, and spill.
-            kernel_.line("#pragma unroll 1");
-            kernel_.open(
-                "for (idx first_channel = run_begin; first_channel < run_begin + {}; first_channel += {})",
-                whole, arithmetic_.step());
+            open_loop(fmt::format(
+                "idx first_channel = run_begin; first_channel < run_begin + {}; first_channel += {}", whole,
+                arithmetic_.step()));
             print_step(true);
             kernel_.close();
         }
@@ -80,14 +106,61 @@ private:
                                         : fmt::format("min({}, (idx)({} - 1))", wanted, tiling_.row_end()));
     }
 
-    void print_step(bool is_whole) {
+    std::vector<std::string> load_weights(bool is_whole) {
         std::vector<std::string> weights;
         for (int set = 0; set < sets_; ++set) {
             weights.push_back(kernel_.open_value(vector_of(operands_.word_type(), matrix_columns)));
             kernel_.close_value(weights.back(), operands_.load_weights(set, is_whole));
-            if (arithmetic_.sums_weights)
-                multiply(weights.back(), fmt::format("(uint8)({})", ones), weights_sums_[set].front());
         }
+        return weights;
+    }
+
+    /// `turn` counts the steps of a tap. In local memory, neighbouring items have neighbouring uint4.
+    std::vector<std::string> share_weights() {
+        const Tile& tile = tiling_.tile;
+        const int sharers = tile.down / tile.sub_group;
+        const int pieces = matrix_columns * matrix_step_bytes / 16 / tile.sub_group;
+        const auto place = [&](int set, int piece, std::string_view sharer) {
+            return fmt::format("shared_weights[(across * {} + {}) * {} + {} + member]", sharers, sharer,
+                               sets_ * pieces * tile.sub_group, (set * pieces + piece) * tile.sub_group);
+        };
+        kernel_.declare_local("uint4", "shared_weights", Dim{tile.items()} * sets_ * pieces);
+        kernel_.open("if (turn % {} == 0)", sharers);
+        kernel_.line("barrier(CLK_LOCAL_MEM_FENCE);");
+        kernel_.line("const int sharer = get_sub_group_id() % {};", sharers);
+        const Dim run = arithmetic_.run;
+        const Dim steps = ceil_div(run, arithmetic_.step());
+        kernel_.open("if (turn + sharer < {})", steps * (terms_.problem().k.size / run));
+        kernel_.line("const idx run_end = ({} + 1) * {};", digit_of("(turn + sharer)", steps, 0), run);
+        kernel_.line("const idx first_channel = run_end - {} + {} * {};", run,
+                     digit_of("(turn + sharer)", 1, steps), arithmetic_.step());
+        const std::vector<std::string> own = load_weights(run % arithmetic_.step() == 0);
+        for (int set = 0; set < sets_; ++set)
+            for (int piece = 0; piece < pieces; ++piece)
+                kernel_.line("{} = as_uint{}({}).s{};", place(set, piece, "sharer"), 4 * pieces, own[set],
+                             std::string_view("0123456789abcdef").substr(std::size_t{4} * piece, 4));
+        kernel_.close();
+        kernel_.line("barrier(CLK_LOCAL_MEM_FENCE);");
+        kernel_.close();
+
+        const std::string words = vector_of(operands_.word_type(), matrix_columns);
+        std::vector<std::string> weights;
+        for (int set = 0; set < sets_; ++set) {
+            std::vector<std::string> parts(pieces);
+            for (int piece = 0; piece < pieces; ++piece)
+                parts[piece] = place(set, piece, digit_of("turn", 1, sharers));
+            weights.push_back(kernel_.constant(
+                words, fmt::format("as_{}((uint{})({}))", words, 4 * pieces, fmt::join(parts, ", "))));
+        }
+        kernel_.line("++turn;");
+        return weights;
+    }
+
+    void print_step(bool is_whole) {
+        const std::vector<std::string> weights =
+            tiling_.tile.shares_weights ? share_weights() : load_weights(is_whole);
+        for (int set = 0; arithmetic_.sums_weights && set < sets_; ++set)
+            multiply(weights[set], fmt::format("(uint8)({})", ones), weights_sums_[set].front());
         for (int row = 0; row < rows_; ++row) {
             const std::string src = kernel_.open_value("uint8");
             define_row(row);
@@ -99,8 +172,8 @@ private:
     }
 
     void multiply(const std::string& weights, const std::string& src, const std::string& sum) {
-        for (const char* half : {".lo", ".hi"})
-            print_instruction(columns_at_once, weights + half, src, sum + half);
+        for (const std::string half : {"lo", "hi"})
+            print_instruction(columns_at_once, weights + '.' + half, src, sum + '_' + half);
     }
 
     void print_instruction(int columns, const std::string& weights, const std::string& src,
@@ -111,13 +184,13 @@ private:
         };
         const std::string a = words(operands_.word_type(), arithmetic_.weights, columns);
         const std::string b = words("uint", arithmetic_.src, 8);
-        const std::string c = vector_of(arithmetic_.is_integer() ? "int" : "float", columns);
+        const std::string c = vector_of(sum_type_, columns);
         // Some versions of Intel's compiler have the functions, but leave them undeclared.
         kernel_.declare_function(
             fmt::format("{0} __attribute__((overloadable, convergent)) {1}({2}, {3}, {0});", c,
                         arithmetic_.function(), a, b));
-        kernel_.line("{0} = as_{1}({2}(as_{3}({4}), as_{5}({6}), as_{7}({0})));", sum,
-                     vector_of(sum_type_, columns), arithmetic_.function(), a, weights, b, src, c);
+        kernel_.line("{0} = {1}(as_{2}({3}), as_{4}({5}), {0});", sum, arithmetic_.function(), a, weights, b,
+                     src);
     }
 
     /// As a term of the totals, unless it is null or was applied to the operand.
@@ -126,11 +199,6 @@ private:
         if (!factor || is_in_operand) return std::nullopt;
         return decoding({*factor}, terms_.type() == "uint" ? DataType::s32 : DataType::f32)
             .value(kernel_, lanes);
-    }
-
-    std::string as_term(const std::string& sum, int width) const {
-        if (sum_type_ == terms_.type()) return sum;
-        return fmt::format("convert_{}(as_{}({}))", vector_of("float", width), vector_of("int", width), sum);
     }
 
     /// sum (a - za)(b - zb) = sum ab - za sum b - zb (sum a - za sum 1). Outside the image a and za are 0.
@@ -149,10 +217,8 @@ private:
                 const Lanes inside{.guard = terms_.taps().define_inputs(kernel_)};
                 const auto za = load_factor(terms_.src().zero_point, how.src.has_zero_point, inside);
                 const auto sa = load_factor(terms_.src().scale, how.src.has_scale, inside);
-                const std::string x = kernel_.variable(vector, as_term(sums_[set][row], matrix_columns));
-                if (za)
-                    kernel_.line("{} -= {} * {};", x, za->text,
-                                 as_term(weights_sums_[set].front(), matrix_columns));
+                const std::string x = kernel_.variable(vector, joined(sums_[set][row]));
+                if (za) kernel_.line("{} -= {} * {};", x, za->text, joined(weights_sums_[set].front()));
                 if (zb)
                     kernel_.line("{} -= {} * ({} - {} * {});", x, zb->text, as_term(src_sums_[row], 1),
                                  za ? za->text : "0", how.run);
@@ -161,21 +227,25 @@ private:
                 if (const std::optional<Vector>& scale = sb ? sb : sa)
                     kernel_.line("{0} = fma({1}, {2}, {0});", total, x,
                                  scale->widened("float", matrix_columns));
+                else if (how.has_totals)
+                    kernel_.line("{} += {};", total, x);
                 else
-                    kernel_.line("{} {} {};", total, how.has_totals ? "+=" : "=", x);
+                    kernel_.line("{0}_lo = as_int8({1}.lo), {0}_hi = as_int8({1}.hi);", sums_[set][row], x);
                 kernel_.close();
             }
         }
     }
 
-    /// The epilogue counts on sums of zero in dst's padding.
-    void clear_padding() {
-        if (tiling_.space.padding_columns == 0) return;
-        const Lanes lanes = tiling_.column_lanes(tiling_.space.columns());
-        for (const std::vector<std::string>& set : totals_)
-            for (const std::string& total : set)
-                kernel_.line("{} = {};", total,
-                             cleared_outside(kernel_, lanes, terms_.type(), {total, matrix_columns}).text);
+    void finish_totals() {
+        // The epilogue counts on sums of zero in dst's padding.
+        const Lanes lanes =
+            tiling_.space.padding_columns > 0 ? tiling_.column_lanes(tiling_.space.columns()) : Lanes{};
+        for (int set = 0; set < sets_; ++set)
+            for (int row = 0; row < rows_; ++row) {
+                const std::string& total = totals_[set][row];
+                const Vector value{arithmetic_.has_totals ? total : joined(sums_[set][row]), matrix_columns};
+                kernel_.line("{} = {};", total, cleared_outside(kernel_, lanes, terms_.type(), value).text);
+            }
     }
 
     Kernel& kernel_;
@@ -187,7 +257,7 @@ private:
     int sets_;
     std::string_view sum_type_;
     Sums totals_;
-    /// What the instructions add to. They are the totals, unless each run has its own.
+    /// What the instructions add to: the sums of one run if there are totals, and otherwise of all.
     Sums sums_;
     Sums weights_sums_;
     std::vector<std::string> src_sums_;

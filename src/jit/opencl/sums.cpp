@@ -1,5 +1,6 @@
 #include "jit/opencl/sums.hpp"
 
+#include "jit/opencl/matrix_arithmetic.hpp"
 #include "jit/opencl/product_step.hpp"
 
 namespace epifuse::opencl {
@@ -239,6 +240,7 @@ Sums print_sums(Kernel& kernel, const Tiling& tiling, const Terms& terms, const 
 
 Dim local_bytes_of_sums(const Tile& tile, int weight_sets) {
     const Dim columns = Dim{tile.group_columns()} * weight_sets;
+    if (tile.shares_weights) return columns * matrix_step_bytes * (tile.down / tile.sub_group);
     if (tile.form == Form::staged) return 4 * (tile.group_rows() + columns) * tile.depth;
     return tile.form == Form::few_rows && tile.down > 1 ? 4 * columns * tile.rows * tile.down : 0;
 }

@@ -61,6 +61,9 @@ struct Tile {
     /// Items with neighbouring numbers are above each other, not side by side.
     bool counts_downward = false;
     int sub_group = 0;  ///< Its size, if the form has one.
+    /// On the matrix engines: sub-groups above each other prepare the weights of one step each, and hand them
+    /// round through local memory.
+    bool shares_weights = false;
 
     int items() const { return down * across; }
     int spacing() const { return form == Form::sub_groups ? sub_group_size : 1; }
