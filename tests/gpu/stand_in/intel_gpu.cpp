@@ -51,6 +51,7 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, std::size_t roo
     const Reply reply{room, value, size};
     if (name == CL_DEVICE_TYPE) return reply.with<cl_device_type>(CL_DEVICE_TYPE_GPU);
     if (name == CL_DEVICE_VENDOR_ID) return reply.with<cl_uint>(0x8086);
+    if (name == CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT) return reply.with<cl_uint>(1);
     if (const std::string bytes = setting("STAND_IN_LARGEST_BUFFER"); name == CL_DEVICE_MAX_MEM_ALLOC_SIZE)
         return reply.with<cl_ulong>(bytes.empty() ? 0xffff0000 : std::stoull(bytes));
     if (name == CL_DEVICE_SUB_GROUP_SIZES_INTEL) {
@@ -87,7 +88,8 @@ cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id* dev
     constexpr std::string_view large = "-cl-intel-greater-than-4GB-buffer-required";
     cl_ulong largest = 0;
     clGetDeviceInfo(*devices, CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof largest, &largest, nullptr);
-    std::string options = given;
+    // With optimisation, the CPU's compiler takes ten times as long.
+    std::string options = std::string(given) + " -cl-opt-disable";
     const std::size_t found = options.find(large);
     if ((found != std::string::npos) != (largest > cl_ulong{1} << 32)) return CL_INVALID_BUILD_OPTIONS;
     if (found != std::string::npos) options.erase(found, large.size());
