@@ -76,7 +76,7 @@ public:
 
         opencl::Kernel kernel = tiling_.begin_kernel();
         const std::string are_needed =
-            shortcut ? print_need_for_sums(kernel, tiling_, shortcut->condition, views) : "";
+            shortcut ? print_need_for_sums(kernel, tiling_, shortcut->condition, views) : tiling_.has_rows();
         const opencl::Sums sums = !product          ? opencl::Sums()
                                   : product->matrix ? print_matrix_sums(kernel, tiling_, product->terms,
                                                                         *product->matrix, are_needed)

@@ -14,16 +14,15 @@ TEST(GpuEngine, ListsItsDevices) {
     EXPECT_THAT([&] { engine(engine::kind::gpu, count); }, is_refused("there is no GPU engine"));
 }
 
-TEST(GpuEngine, RefusesWhatOnlyTheCpuHas) {
-    const memory::desc all = plain({1, 1, 4, 4});
-    program p;
-    p.store("dst", softmax(p.accumulator()));
-    primitive_attr attr;
-    attr.set_program(p);
-    EXPECT_THAT([&] { matmul::primitive_desc(gpu(), all, all, all, attr); },
-                is_refused("row values", epifuse_unimplemented));
-    EXPECT_THAT([&] { attention::primitive_desc(gpu(), all, all, all, all); },
-                is_refused("attention is not implemented on a GPU", epifuse_unimplemented));
+TEST(GpuEngine, RefusesWinograd) {
+    const memory::desc image = plain({1, 2, 4, 4});
+    EXPECT_THAT(
+        [&] {
+            convolution_forward::primitive_desc(gpu(), prop_kind::forward_inference,
+                                                algorithm::convolution_winograd, image, plain({2, 2, 3, 3}),
+                                                image, {1, 1}, {1, 1}, {1, 1});
+        },
+        is_refused("use convolution_auto", epifuse_unimplemented));
 }
 
 TEST(GpuEngine, OnePrimitiveRunsFromSeveralThreadsAndQueues) {

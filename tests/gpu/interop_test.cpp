@@ -1,4 +1,6 @@
 // The GPU engine on the caller's own OpenCL objects.
+#include <thread>
+
 #include <epifuse/ocl.hpp>
 
 #include "gpu_tensors.hpp"
@@ -66,6 +68,63 @@ TEST_F(Interop, RefusesAnOutputThatItCannotWrite) {
     EXPECT_THAT([&] { layer.execute(stream(own_), args); }, is_refused("CL_MEM_READ_ONLY"));
     ocl_interop::set_mem_object(args[EPIFUSE_ARG_DST], nullptr);
     EXPECT_THAT([&] { layer.execute(stream(own_), args); }, is_refused("no buffer"));
+}
+
+TEST_F(Interop, ReordersKeepToWhatTheHostMayDo) {
+    const memory values = filled<float>(plain({5}), {1, -2, 3});
+    const auto adopted = [&](const memory& content, cl_mem_flags flags) {
+        return ocl_interop::make_memory(plain({5}), own_, buffer_with(content, flags).get());
+    };
+    const auto copy = [&](const memory& from, const memory& to) {
+        stream queue(own_);
+        reorder(from, to).execute(queue, from, to);
+        queue.wait();
+        return to;
+    };
+    const memory readable = adopted(values, CL_MEM_HOST_READ_ONLY);
+    EXPECT_EQ(contents<float>(copy(readable, poisoned(plain({5})))), contents<float>(values));
+    EXPECT_EQ(downloaded(readable), contents<float>(values));
+    EXPECT_THAT([&] { copy(values, readable); }, is_refused("may not write the cl_mem of dst"));
+
+    for (const cl_mem_flags flags : {CL_MEM_HOST_WRITE_ONLY, CL_MEM_READ_ONLY}) {
+        const memory sent = copy(values, adopted(poisoned(plain({5})), flags));
+        EXPECT_EQ(downloaded(copy(sent, memory(plain({5}), own_))), contents<float>(values)) << flags;
+    }
+    EXPECT_THAT([&] { copy(adopted(values, CL_MEM_HOST_WRITE_ONLY), poisoned(plain({5}))); },
+                is_refused("may not read the cl_mem of src"));
+}
+
+TEST_F(Interop, DownloadRunsWhileAnotherReadsTheBuffer) {
+    const memory values = filled<float>(plain({5}), {1, -2, 3});
+    const Owned<cl_mem> buffer = buffer_with(values);
+    void* const reading = clEnqueueMapBuffer(queue_.get(), buffer.get(), CL_TRUE, CL_MAP_READ, 0,
+                                             5 * sizeof(float), 0, nullptr, nullptr, nullptr);
+    ASSERT_NE(reading, nullptr);
+    const memory shared = ocl_interop::make_memory(plain({5}), own_, buffer.get());
+    const auto download = [&] {
+        for (int turn = 0; turn < 50; ++turn) {
+            const memory copy = poisoned(plain({5}));
+            reorder(shared, copy).execute(stream(own_), shared, copy);
+            EXPECT_EQ(contents<float>(copy), contents<float>(values));
+        }
+    };
+    {
+        const std::jthread other(download);
+        download();
+    }
+    clEnqueueUnmapMemObject(queue_.get(), buffer.get(), reading, 0, nullptr, nullptr);
+    clFinish(queue_.get());
+}
+
+TEST_F(Interop, RefusesABufferPastTheLimitThatTheDeviceReports) {
+    if (!std::getenv("STAND_IN_LARGEST_BUFFER")) GTEST_SKIP() << "Only the stand-in makes such a buffer.";
+    cl_ulong largest = 0;
+    clGetDeviceInfo(device_, CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof largest, &largest, nullptr);
+    const Owned<cl_mem> large{
+        clCreateBuffer(context_.get(), CL_MEM_READ_WRITE, largest + 4, nullptr, nullptr), clReleaseMemObject};
+    ASSERT_NE(large, nullptr);
+    EXPECT_THAT([&] { ocl_interop::make_memory(plain({4}), own_, large.get()); },
+                is_refused("the largest buffer on", epifuse_unimplemented));
 }
 
 TEST_F(Interop, FailedCallIsNamedWithItsCode) {

@@ -1,4 +1,4 @@
-"""The sections on what is built on the library: the bridge and the OpenCL kernels."""
+"""The section on the bridge."""
 
 import re
 from dataclasses import replace
@@ -35,12 +35,3 @@ def bridge(bench: Bench) -> str:
         for title, times in groups.items()
     )
     return table(["Work", "Cases", "oneDNN alone, µs", "With the bridge, µs", "Ratio"], rows)
-
-
-def opencl(bench: Bench) -> str:
-    on_cpu = replace(bench, environment={"EPIFUSE_OCL_DEVICE_TYPE": "cpu"}, binds_threads=False)
-    (output,) = on_cpu.run("clblast", THREADS[-1], SPEED, "clblast", processes=1)
-    device = re.findall(r"residual on (.*)", output)[0]
-    rows = ([row[0], f"{row[2]} ms", row[5], row[6]] for row in map(str.split, output.splitlines()[2:]))
-    head = ["Shape", "Fused", "Over Epifuse's bare matmul", "CLBlast's time over Epifuse's"]
-    return f"The device is `{device}`.\n\n{table(head, rows)}"

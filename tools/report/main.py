@@ -94,7 +94,6 @@ def write_suites(bench: Bench, folder: Path, commit: str, pytorch: Path, seed: i
         types=sections.input_types(bench),
         reorders=sections.reorders(bench),
         bridge=beyond.bridge(bench),
-        opencl=beyond.opencl(bench),
         seed=seed,
         odd_shapes=shapes.odd_shapes(bench),
         random=shapes.random_shapes(bench, seed),

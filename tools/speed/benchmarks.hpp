@@ -20,6 +20,7 @@ void forms(const Arguments& driver_arguments);
 void programs();
 void creation(const Arguments& driver_arguments);
 void bridge();
-void clblast();
+void default_clblast();
+void tuned_clblast(const Arguments& files);
 
 }  // namespace speed

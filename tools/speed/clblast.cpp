@@ -1,6 +1,6 @@
 // Sets a fused matmul on GPU 0 against CLBlast's GEMM followed by one elementwise kernel, and against
 // Epifuse's own bare matmul.
-#include <clblast_c.h>
+#include <clblast.h>
 #include <fmt/core.h>
 
 #include <cmath>
@@ -9,6 +9,7 @@
 #include <epifuse/ocl.hpp>
 
 #include "speed/benchmarks.hpp"
+#include "speed/clblast_tuning.hpp"
 #include "speed/race.hpp"
 
 namespace {
@@ -27,7 +28,8 @@ double largest_difference(const memory& a, const memory& b) {
     return largest;
 }
 
-void compare(const engine& gpu, memory::dim m, memory::dim k, memory::dim n) {
+void compare(const engine& gpu, memory::dim m, memory::dim k, memory::dim n,
+             const std::vector<speed::Tuning>& tunings) {
     stream queue(gpu);
     const auto tensor = [&](const memory::dims& sizes) { return speed::random_tensor(sizes, gpu); };
     const memory src = tensor({m, k}), weights = tensor({k, n}), bias = tensor({1, n}),
@@ -56,14 +58,15 @@ void compare(const engine& gpu, memory::dim m, memory::dim k, memory::dim n) {
     };
     const auto run_clblast = [&] {
         cl_command_queue handle = ocl_interop::get_command_queue(queue);
-        const CLBlastStatusCode status =
-            CLBlastSgemm(CLBlastLayoutRowMajor, CLBlastTransposeNo, CLBlastTransposeNo, m, n, k, 1,
-                         ocl_interop::get_mem_object(src), 0, k, ocl_interop::get_mem_object(weights), 0, n,
-                         0, ocl_interop::get_mem_object(theirs), 0, n, &handle, nullptr);
-        if (status != CLBlastSuccess)
-            throw std::runtime_error(fmt::format("CLBlastSgemm failed with {}", static_cast<int>(status)));
+        const clblast::StatusCode status = clblast::Gemm<float>(
+            clblast::Layout::kRowMajor, clblast::Transpose::kNo, clblast::Transpose::kNo, m, n, k, 1,
+            ocl_interop::get_mem_object(src), 0, k, ocl_interop::get_mem_object(weights), 0, n, 0,
+            ocl_interop::get_mem_object(theirs), 0, n, &handle, nullptr);
+        if (status != clblast::StatusCode::kSuccess)
+            throw std::runtime_error(fmt::format("CLBlast's GEMM failed with {}", static_cast<int>(status)));
         run(after_gemm, theirs, theirs);
     };
+    speed::choose_fastest(ocl_interop::get_device(gpu), tunings, run_clblast);
     const std::vector<double> best =
         speed::race({[&] { run(fused, src, ours); }, [&] { run(bare, src, sums); }, run_clblast}, 5, 2);
     if (const double difference = largest_difference(ours, theirs); !(difference < 1e-4))
@@ -74,17 +77,21 @@ void compare(const engine& gpu, memory::dim m, memory::dim k, memory::dim n) {
     std::fflush(stdout);
 }
 
-}  // namespace
-
-void speed::clblast() {
+void compare_all(const std::vector<speed::Tuning>& tunings) {
     const engine gpu(engine::kind::gpu, 0);
     std::array<char, 256> name{};
     clGetDeviceInfo(ocl_interop::get_device(gpu), CL_DEVICE_NAME, name.size() - 1, name.data(), nullptr);
     fmt::print(
         "f32 matmul with bias, GELU and a residual on {}\n{:>18} {:<14} {:>8} {:>8} {:>10} {:>11} {:>13}\n",
         name.data(), "shape", "kernel", "fused ms", "bare ms", "CLBlast ms", "fused/bare", "CLBlast/fused");
-    compare(gpu, 384, 768, 768);
-    compare(gpu, 384, 768, 3072);
-    compare(gpu, 384, 3072, 768);
-    compare(gpu, 4, 768, 3072);
+    compare(gpu, 384, 768, 768, tunings);
+    compare(gpu, 384, 768, 3072, tunings);
+    compare(gpu, 384, 3072, 768, tunings);
+    compare(gpu, 4, 768, 3072, tunings);
 }
+
+}  // namespace
+
+void speed::default_clblast() { compare_all({}); }
+
+void speed::tuned_clblast(const Arguments& files) { compare_all(read_tunings(files)); }

@@ -33,7 +33,9 @@ constexpr Benchmark benchmarks[] = {
      speed::creation},
 #endif
 #ifdef EPIFUSE_HAS_CLBLAST
-    {"clblast", "A fused matmul on GPU 0 against CLBlast", speed::clblast},
+    {"clblast", "A fused matmul on GPU 0 against CLBlast", speed::default_clblast},
+    {"clblast-tuned", "The same against CLBlast at its best; give it the JSON files that its tuners wrote",
+     nullptr, speed::tuned_clblast},
 #endif
 };
 

@@ -29,8 +29,17 @@ auto checked(const Calls& calls) {
     }
 }
 
+/// A device's own queue for maps. Its calls take turns, or PoCL mixes up two maps of one buffer.
+struct Mapping {
+    explicit Mapping(cl::CommandQueue own) : queue(std::move(own)) {}
+
+    cl::CommandQueue queue;
+    std::mutex calling;
+};
+
 struct ClBuffer : Buffer {
-    ClBuffer(cl::Buffer given, cl::CommandQueue queue) : handle(std::move(given)), mapping(std::move(queue)) {
+    ClBuffer(cl::Buffer given, std::shared_ptr<Mapping> shared)
+        : handle(std::move(given)), mapping(std::move(shared)) {
         bytes = static_cast<Dim>(handle.getInfo<CL_MEM_SIZE>());
         const cl_mem_flags flags = handle.getInfo<CL_MEM_FLAGS>();
         kernels_may_write = (flags & CL_MEM_READ_ONLY) == 0;
@@ -43,17 +52,19 @@ struct ClBuffer : Buffer {
         const cl_map_flags flags = access == Access::read || !host_may_write ? CL_MAP_READ
                                    : host_may_read                           ? CL_MAP_READ | CL_MAP_WRITE
                                                                              : CL_MAP_WRITE;
-        return checked([&] { return mapping.enqueueMapBuffer(handle, true, flags, 0, bytes); });
+        const std::lock_guard lock(mapping->calling);
+        return checked([&] { return mapping->queue.enqueueMapBuffer(handle, true, flags, 0, bytes); });
     }
     void unmap(void* mapped) const override {
+        const std::lock_guard lock(mapping->calling);
         checked([&] {
-            mapping.enqueueUnmapMemObject(handle, mapped);
-            mapping.finish();
+            mapping->queue.enqueueUnmapMemObject(handle, mapped);
+            mapping->queue.finish();
         });
     }
 
     cl::Buffer handle;
-    cl::CommandQueue mapping;
+    std::shared_ptr<Mapping> mapping;
 };
 
 const cl::Buffer& native(const Buffer& buffer) { return static_cast<const ClBuffer&>(buffer).handle; }
@@ -135,7 +146,9 @@ std::string build_options(const cl::Device& device) {
 
 struct ClDevice : Device {
     ClDevice(cl::Device device, cl::Context given)
-        : handle(std::move(device)), context(std::move(given)), mapping(context, handle) {
+        : handle(std::move(device)),
+          context(std::move(given)),
+          mapping(std::make_shared<Mapping>(cl::CommandQueue(context, handle))) {
         const std::vector<std::size_t> sub_groups = intel_sub_group_sizes(handle);
         target = {handle.getInfo<CL_DEVICE_NAME>(),
                   static_cast<int>(handle.getInfo<CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT>()),
@@ -181,7 +194,7 @@ struct ClDevice : Device {
 
     cl::Device handle;
     cl::Context context;
-    cl::CommandQueue mapping;
+    std::shared_ptr<Mapping> mapping;
 };
 
 const ClDevice& native(const Device& device) { return static_cast<const ClDevice&>(device); }

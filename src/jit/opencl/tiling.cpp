@@ -39,7 +39,8 @@ void define_item(Kernel& kernel, const Tile& tile) {
 }
 
 /// Defines `expert`, `tile_row` and `row_end` by counting the groups' tiles. There are enough work-groups for
-/// any sizes, and the others leave. Offsets that fall or pass the last row are taken as if they did not.
+/// any sizes. The others get no rows, and stay, since PoCL can hang on a return before a barrier. Offsets
+/// that fall or pass the last row are taken as if they did not.
 void find_expert(Kernel& kernel, const Space& space, int height) {
     const std::string ends = kernel.pointer({group_ends_key, "the groups' offsets"}, DataType::s32, false);
     kernel.line("idx expert = 0, tile_row = 0, row_end = 0;");
@@ -50,7 +51,7 @@ void find_expert(Kernel& kernel, const Space& space, int height) {
     kernel.line("if (tile_row < row_end) break;");
     kernel.line("tiles_before -= (row_end - begin + {}) / {};", height - 1, height);
     kernel.close();
-    kernel.line("if (expert == {}) return;", space.experts->count);
+    kernel.line("expert = min(expert, (idx){});", space.experts->count - 1);
     kernel.line("row_end = min(row_end, tile_row + {});", height);
 }
 

@@ -88,6 +88,8 @@ struct Tiling {
     void define_column(Kernel& kernel, std::string_view value) const;
 
     std::string row_end() const;
+    /// The condition that the work-group has any row; empty if all do.
+    std::string has_rows() const { return space.experts ? has_row("tile_row") : ""; }
     /// The condition that a row of some tile exists; empty if all do.
     std::string has_row(std::string_view row) const;
     /// The condition that the `row` in scope is not its phase's one too many.
