@@ -11,9 +11,16 @@ namespace {
 
 using opencl::Form;
 
-/// No tile asks for more, so all devices that offer this much get the same kernels.
-constexpr Dim most_local_bytes = 32 << 10;
 constexpr int most_few_rows = 8;
+
+/// A device that likes wide vectors is a CPU.
+bool is_cpu(const opencl::Target& target) { return target.vector_width >= 8; }
+
+/// No tile asks for more, so all devices that offer this much get the same kernels. A CPU's is only its
+/// cache.
+Dim most_local_bytes(const opencl::Target& target) {
+    return std::min<Dim>(target.local_bytes, is_cpu(target) ? 128 << 10 : 32 << 10);
+}
 
 /// The least power of two that covers `count`, but no more than `most`.
 int covering(Dim count, Dim most) {
@@ -45,11 +52,11 @@ Form choose_form(const opencl::Target& target, const opencl::Space& space, const
     return suits_sub_groups(target, space, terms, needs) ? Form::sub_groups : Form::staged;
 }
 
-/// The tile for a large problem. A device that likes wide vectors is a CPU, whose registers hold 16 of
-/// them beside the terms; on a GPU an item has room for about 32 sums.
-opencl::Tile ideal_tile(Form form, int vector_width) {
-    const bool is_wide = vector_width >= 8;
-    const int width = is_wide ? covering(vector_width, 16) : 4;
+/// The tile for a large problem. A CPU's registers hold 8 or 16 vectors of sums beside the terms. On a GPU an
+/// item has room for about 32 sums.
+opencl::Tile ideal_tile(Form form, const opencl::Target& target) {
+    const bool is_wide = is_cpu(target);
+    const int width = is_wide ? covering(target.vector_width, 16) : 4;
     switch (form) {
         case Form::few_rows: return {form, most_few_rows, width, is_wide ? 4 : 16, is_wide ? 4 : 8};
         // Intel's compiler starts the loads of a whole step early, and would spill with 32 sums.
@@ -57,8 +64,11 @@ opencl::Tile ideal_tile(Form form, int vector_width) {
             return {
                 form, 8, 2, 8, opencl::sub_group_size, opencl::sub_group_size, false, opencl::sub_group_size};
         case Form::staged:
-            return is_wide ? opencl::Tile{form, width, width, 8, 8, 32}
-                           : opencl::Tile{form, 8, width, 8, 16, 16};
+            // A CPU puts its sums aside at each barrier, so its steps are long.
+            if (is_wide)
+                return width == 8 ? opencl::Tile{form, 4, 16, 32, 4, 128}
+                                  : opencl::Tile{form, 16, 16, 8, 4, 128};
+            return {form, 8, width, 8, 16, 16};
         default: return {form, 4, width, 1, 64};
     }
 }
@@ -105,7 +115,7 @@ void fit_device(opencl::Tile& tile, const opencl::Target& target, int weight_set
             refuse_unimplemented(
                 "dynamic scales need work-groups of {} items, and those of {} have at most {}", tile.items(),
                 target.device_name, target.most_items);
-    while (local_bytes() > std::min(target.local_bytes, most_local_bytes))
+    while (local_bytes() > most_local_bytes(target))
         if (!halve(tile.depth, 4) && !shrink_group())
             refuse_unimplemented("the smallest tile needs {} bytes of local memory, and {} has {}",
                                  local_bytes(), target.device_name, target.local_bytes);
@@ -114,7 +124,7 @@ void fit_device(opencl::Tile& tile, const opencl::Target& target, int weight_set
 /// The ideal one, no larger than the problem.
 opencl::Tile vector_tile(Form form, const opencl::Target& target, const opencl::Space& space,
                          const opencl::Terms* terms, Dim columns) {
-    opencl::Tile tile = ideal_tile(form, target.vector_width);
+    opencl::Tile tile = ideal_tile(form, target);
     const int sets = terms ? terms->problem().weight_sets : 1;
     const int items = tile.items();
     const Dim rows = space.typical_rows();
@@ -161,7 +171,7 @@ opencl::AttentionTile choose_tile(const opencl::Target& target, const Attention&
     opencl::AttentionTile tile{along_heads ? Attention::head_axis : Attention::query_axis,
                                covering(std::max(problem.heads_in_a_group(), problem.most_queries()), 8),
                                covering(64, target.most_items), 1};
-    while (tile.local_bytes(problem) > std::min(target.local_bytes, most_local_bytes)) {
+    while (tile.local_bytes(problem) > most_local_bytes(target)) {
         if (tile.lanes == 1)
             refuse_unimplemented("attention needs {} bytes of local memory, and {} has {}",
                                  tile.local_bytes(problem), target.device_name, target.local_bytes);

@@ -13,6 +13,13 @@ namespace {
 /// The tuners time one shape, so the runners-up may win on ours.
 constexpr std::size_t runners = 3;
 
+/// Debian 12's CLBlast has a known fault with these, which its tuner's square matrices do not show. It
+/// crashes.
+bool is_unsafe(const nlohmann::json& result) {
+    const nlohmann::json& parameters = result.at("parameters");
+    return parameters.value("GEMMK", 0) == 1 && parameters.at("MWG") != parameters.at("NWG");
+}
+
 void apply(cl_device_id device, const Tuning& tuning) {
     for (const auto& [kernel, parameters] : tuning)
         if (clblast::OverrideParameters(device, kernel, clblast::Precision::kSingle, parameters) !=
@@ -35,6 +42,7 @@ std::vector<Tuning> read_tunings(const std::vector<std::string>& files) {
         auto results = nlohmann::json::parse(text).at("results").get<std::vector<nlohmann::json>>();
         std::ranges::sort(results, {},
                           [](const nlohmann::json& each) { return each.at("time").get<double>(); });
+        std::erase_if(results, is_unsafe);
         results.resize(std::min(results.size(), runners));
         for (nlohmann::json& result : results) {
             const auto kernel = result.at("kernel").get<std::string>();
@@ -61,7 +69,11 @@ void choose_fastest(cl_device_id device, const std::vector<Tuning>& tunings, con
     std::vector<double> seconds;
     for (const Tuning& tuning : tunings) {
         apply(device, tuning);
-        seconds.push_back(race({work}, 1, 4).front());
+        // The first run compiles.
+        work();
+        seconds.push_back(race({work}, 1, 3).front());
+        fprintf(stderr, "%s %zu %g\n", tuning.contains("Xgemm") ? "in" : "direct", seconds.size(),
+                seconds.back());  // TEMP
     }
     if (!tunings.empty()) apply(device, tunings[std::ranges::min_element(seconds) - seconds.begin()]);
 }

@@ -147,7 +147,8 @@ private:
     void add_unwritten_dst() {
         const Desc desc = describe_memory<Api>(problem_.dst());
         unwritten_dst_.emplace(desc.get_size(), Placement::all_guard);
-        arguments_.emplace(key::dst, Memory(desc, engine_, unwritten_dst_->data()));
+        arguments_.emplace(
+            key::dst, problem_.on_gpu ? make_memory(desc) : Memory(desc, engine_, unwritten_dst_->data()));
     }
 
     void instantiate() {
