@@ -33,7 +33,7 @@ need_build_packages() {
 }
 need_test_packages() {
     need_build_packages libgtest-dev libgmock-dev libzydis-dev qemu-user git clang libomp-dev libopenblas-dev \
-        pocl-opencl-icd oclgrind libclblast-dev python3 curl "$@"
+        pocl-opencl-icd oclgrind libclblast-dev libdnnl2 python3 curl "$@"
 }
 
 has_onednn() { [[ -d $onednn/lib/cmake/dnnl ]]; }

@@ -40,6 +40,9 @@ add_test(NAME api.flush_subnormals COMMAND epifuse_api_tests --gtest_filter=Subn
 set_tests_properties(api.flush_subnormals PROPERTIES
     ENVIRONMENT EPIFUSE_FLUSH_SUBNORMALS=1 PASS_REGULAR_EXPRESSION "PASSED  . 1 test")
 
+add_test(NAME api.verbose COMMAND epifuse_api_tests --gtest_filter=Slips.Verbose*)
+set_tests_properties(api.verbose PROPERTIES ENVIRONMENT EPIFUSE_VERBOSE=1 PASS_REGULAR_EXPRESSION "PASSED  . 1 test")
+
 add_subdirectory(faults)
 if(EPIFUSE_OPENCL)
     add_subdirectory(gpu)

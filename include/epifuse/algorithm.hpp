@@ -64,6 +64,9 @@ enum class algorithm {
     binary_eq,             ///< x == y, as 1 or 0
     binary_ne,             ///< x != y, as 1 or 0
     binary_select,         ///< condition != 0 ? x : y
+
+    softmax_accurate = 0x30000,  ///< exp(x - largest) / the sum of those
+    softmax_log,                 ///< Its logarithm.
 };
 
 /// The direction of a layer. Both forward kinds compute the same, and there is no backward pass.

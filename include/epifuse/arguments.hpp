@@ -5,8 +5,8 @@
 #define EPIFUSE_ARG_SRC_0 1                 ///< The source.
 #define EPIFUSE_ARG_SRC EPIFUSE_ARG_SRC_0   ///< The source.
 #define EPIFUSE_ARG_FROM EPIFUSE_ARG_SRC_0  ///< The source of a reorder.
-#define EPIFUSE_ARG_SRC_1 2                 ///< With a post-op's key: its operand.
-#define EPIFUSE_ARG_SRC_2 3                 ///< With a post-op's key: the condition of a select.
+#define EPIFUSE_ARG_SRC_1 2                 ///< The second source; with a post-op's key, its operand.
+#define EPIFUSE_ARG_SRC_2 3                 ///< The condition of a select, alone or with a post-op's key.
 
 #define EPIFUSE_ARG_DST_0 17               ///< The destination.
 #define EPIFUSE_ARG_DST EPIFUSE_ARG_DST_0  ///< The destination.
@@ -18,6 +18,12 @@
 #define EPIFUSE_ARG_BIAS 41                        ///< The bias.
 #define EPIFUSE_ARG_BIAS_1 43                      ///< The second bias of a gated matmul.
 #define EPIFUSE_ARG_SCRATCHPAD 80                  ///< Accepted and unused: scratch memory is the library's.
+
+#define EPIFUSE_ARG_MEAN 49       ///< Of a layer norm.
+#define EPIFUSE_ARG_VARIANCE 50   ///< Of a layer norm.
+#define EPIFUSE_ARG_SCALE 51      ///< A layer norm's gain.
+#define EPIFUSE_ARG_SHIFT 52      ///< A layer norm's bias.
+#define EPIFUSE_ARG_WORKSPACE 64  ///< Accepted and unused: it is for backward passes.
 
 #define EPIFUSE_ARG_QUERIES EPIFUSE_ARG_SRC_0  ///< Of attention.
 #define EPIFUSE_ARG_KEYS EPIFUSE_ARG_SRC_1     ///< Of attention.

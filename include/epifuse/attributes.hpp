@@ -112,8 +112,8 @@ public:
     /// No scales, zero points or post-ops.
     primitive_attr();
 
-    /// Gives `arg` (src, weights or dst) f32 scales that vary along the axes in `mask`. They arrive at
-    /// execution, dense and row-major, under `EPIFUSE_ARG_ATTR_SCALES | arg`.
+    /// Gives `arg` (src, weights, dst, or a `binary`'s src 1) f32 scales that vary along the axes in `mask`.
+    /// They arrive at execution, dense and row-major, under `EPIFUSE_ARG_ATTR_SCALES | arg`.
     void set_scales_mask(int arg, int mask);
     /// The same for s32 zero points, under `EPIFUSE_ARG_ATTR_ZERO_POINTS | arg`.
     void set_zero_points_mask(int arg, int mask);

@@ -14,7 +14,8 @@
 
 /// The largest rank of a tensor.
 #define EPIFUSE_MAX_NDIMS 12
-/// In a descriptor for a matmul or an epilogue: a size or a stride that the memories give at execution.
+/// In a descriptor for a matmul, a reorder or an epilogue: a size or a stride that the memories give at
+/// execution.
 #define EPIFUSE_RUNTIME_DIM_VAL INT64_MIN
 /// What `get_size()` gives for such a descriptor.
 #define EPIFUSE_RUNTIME_SIZE_VAL (static_cast<std::size_t>(EPIFUSE_RUNTIME_DIM_VAL))
@@ -49,6 +50,7 @@ public:
         s32 = 4,
         s8 = 5,
         u8 = 6,
+        f64 = 7,  ///< Only the name: a descriptor with it is refused as unimplemented.
         f8_e5m2 = 9,
         f8_e4m3 = 10,
         s4 = 11,
@@ -94,7 +96,12 @@ public:
         static desc grouped(const dims& adims, data_type adata_type, int variable_dim_idx, dim group_count,
                             data_type offsets_dt = data_type::s32, bool allow_empty = false);
 
-        /// The same bytes under other sizes. Axes that are joined or split must be dense and unpadded.
+        /// A box of these sizes, that starts at `offsets`. Its memory takes the whole tensor's handle. It
+        /// must cut no block, and no byte. On a GPU it must start at 0: make a sub-buffer for any other
+        /// start.
+        desc submemory_desc(const dims& adims, const dims& offsets, bool allow_empty = false) const;
+        /// The same bytes under other sizes. Axes that are joined or split must be dense and unpadded. Packed
+        /// weights keep their two axes of channels.
         desc reshape(const dims& adims, bool allow_empty = false) const;
         /// The same bytes with axis `i` renamed to `permutation[i]`.
         desc permute_axes(const std::vector<int>& permutation, bool allow_empty = false) const;
@@ -103,7 +110,7 @@ public:
         dims get_dims() const;                ///< The sizes.
         dims get_padded_dims() const;         ///< The sizes, rounded up to whole blocks.
         dims get_padded_offsets() const;      ///< Zeros: padding is always at an axis's end.
-        dim get_submemory_offset() const;     ///< Zero: a tensor starts at its handle.
+        dim get_submemory_offset() const;     ///< The elements between the handle and the first one.
         data_type get_data_type() const;      ///< The element type.
         format_kind get_format_kind() const;  ///< The kind of layout.
         dims get_strides() const;             ///< Strides between outermost blocks; empty unless `blocked`.
@@ -141,7 +148,8 @@ public:
     memory(const desc& md, const engine& aengine, void* handle);
     /// A tensor with a handle for each of its buffers.
     memory(const desc& md, const engine& aengine, const std::vector<void*>& handles);
-    /// A host scalar. `T` must have the size of the descriptor's type.
+    /// A host scalar. `T` must have the size of the descriptor's type, and an unsigned one gives its bits. An
+    /// int for an f32, or a float for an s32, is refused.
     template <class T,
               class = std::enable_if_t<std::is_trivially_copyable_v<T> && !std::is_same_v<T, engine>>>
     memory(const desc& md, T value) : memory(md, engine(engine::kind::cpu, 0)) {
@@ -175,12 +183,12 @@ public:
     /// The value of a host scalar.
     template <class T>
     T get_host_scalar_value() const {
-        return *static_cast<const T*>(host_scalar_data(sizeof(T)));
+        return *static_cast<const T*>(host_scalar_data(sizeof(T), type_of<T>));
     }
     /// Changes the value of a host scalar.
     template <class T>
     void set_host_scalar_value(T value) const {
-        *static_cast<T*>(host_scalar_data(sizeof(T))) = value;
+        *static_cast<T*>(host_scalar_data(sizeof(T), type_of<T>)) = value;
     }
 
     /// False if empty.
@@ -194,6 +202,13 @@ private:
     friend detail::access;
     const memory& part(int index) const;
     void* map() const;
+    /// `undef` for one that may hold any bits.
+    template <class T>
+    static constexpr data_type type_of = std::is_same_v<T, float>          ? data_type::f32
+                                         : std::is_same_v<T, std::int32_t> ? data_type::s32
+                                                                           : data_type::undef;
+    void* host_scalar_data(std::size_t size, data_type type) const;
+    /// Programs that were compiled against an earlier header call this.
     void* host_scalar_data(std::size_t size) const;
 
     std::shared_ptr<detail::memory_state> state_;

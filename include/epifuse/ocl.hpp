@@ -22,6 +22,10 @@ EPIFUSE_API cl_command_queue get_command_queue(const stream& astream);  ///< Of 
 EPIFUSE_API memory make_memory(const memory::desc& md, const engine& aengine, cl_mem buffer);
 /// The buffer of a GPU engine's memory, or null.
 EPIFUSE_API cl_mem get_mem_object(const memory& amemory);
+/// The same for one of several buffers. Number 1 has the offsets of grouped memory.
+EPIFUSE_API cl_mem get_mem_object(const memory& amemory, int index);
+/// As `set_mem_object` below, for one of several buffers.
+EPIFUSE_API void set_mem_object(const memory& amemory, cl_mem buffer, int index);
 /// Points such a memory, and its copies, at another buffer.
 EPIFUSE_API void set_mem_object(const memory& amemory, cl_mem buffer);
 

@@ -21,7 +21,7 @@ struct primitive_state;
 
 /// Which descriptor `primitive_desc::query_md` returns.
 enum class query {
-    src_md,         ///< The source.
+    src_md,         ///< The source; at index 1 and 2, the others of a `binary`.
     weights_md,     ///< The weights at index 0, the bias at index 1.
     dst_md,         ///< The destination.
     scratchpad_md,  ///< Always empty.
@@ -53,9 +53,11 @@ public:
     primitive_attr get_primitive_attr() const;
     /// The kernel's short name, such as "jit:avx512_core". Valid while this descriptor is.
     const char* impl_info_str() const;
-    /// For people: the epilogue's IR before and after the passes, and the chosen kernel.
+    /// For people: the request, the chosen kernel, and all the scratch memory that it takes.
     /// The wording may change between releases.
     std::string explain() const;
+    /// The same, and then the epilogue's IR before and after the passes. A GPU adds its source code.
+    std::string explain_with_code() const;
 
     /// False if empty.
     explicit operator bool() const { return static_cast<bool>(state_); }
@@ -82,7 +84,9 @@ public:
         gated_matmul,
         epilogue,
         attention,
-        deconvolution
+        deconvolution,
+        softmax,
+        layer_normalization
     };
 
     /// An empty primitive.
@@ -92,6 +96,8 @@ public:
 
     /// The kind of this primitive.
     kind get_kind() const;
+    /// The request that it was made from.
+    primitive_desc get_primitive_desc() const;
     /// Runs it. `args` maps the keys of <epifuse/arguments.hpp> to memories; unused keys are ignored.
     void execute(const stream& astream, const std::unordered_map<int, memory>& args) const;
 

@@ -14,12 +14,21 @@ namespace detail {
 struct program_state;
 }  // namespace detail
 
+class EPIFUSE_API expression;
+
+/// Calls find this through their arguments. It cannot stand beside the primitive of the same name.
+namespace detail::expression_functions {
+struct associated {};
+/// Any `binary_` algorithm but select.
+inline expression binary(algorithm function, const expression& x, const expression& y);
+}  // namespace detail::expression_functions
+
 /// How the elements along some axes of dst become one. NaN passes through each.
 enum class reduction { sum, max, min, absmax };
 
 /// An f32 for each element of dst. It belongs to one program, and may be used any number of times.
 /// Call its functions without a namespace: `tanh(x)`. Each needs one argument that is no plain number.
-class EPIFUSE_API expression {
+class EPIFUSE_API expression : detail::expression_functions::associated {
 public:
     /// A number, which fits any program.
     expression(float number = 0) : number_(number) {}  // NOLINT(*-explicit-*)
@@ -27,10 +36,6 @@ public:
     /// Any `eltwise_` algorithm.
     friend expression eltwise(algorithm function, const expression& x, float alpha = 0, float beta = 0) {
         return apply(function, x, alpha, beta);
-    }
-    /// Any `binary_` algorithm but select.
-    friend expression binary(algorithm function, const expression& x, const expression& y) {
-        return apply(function, x, y);
     }
     /// condition != 0 ? x : y. The side that is not chosen has no effect, even if it is NaN.
     friend expression select(const expression& condition, const expression& x, const expression& y) {
@@ -125,6 +130,7 @@ public:
 
 private:
     friend detail::program_state;
+    friend expression detail::expression_functions::binary(algorithm, const expression&, const expression&);
     static expression apply(algorithm function, const expression& x, float alpha, float beta);
     static expression apply(algorithm function, const expression& x, const expression& y);
     static expression along_row(reduction kind, const expression& x);
@@ -136,6 +142,11 @@ private:
     int node_ = 0;
     float number_;
 };
+
+inline expression detail::expression_functions::binary(algorithm function, const expression& x,
+                                                       const expression& y) {
+    return expression::apply(function, x, y);
+}
 
 /// An epilogue of up to 4,096 operations on up to 256 tensors, for `primitive_attr::set_program`.
 /// Its tensors have names, and "dst" is the primitive's own. A program that has other outputs may leave dst
@@ -168,7 +179,7 @@ public:
     /// Writes an output that broadcasts to dst: `value`, reduced along the axes where the output has size 1.
     void reduce(std::string_view name, reduction kind, const expression& value);
 
-    /// The key of a tensor in the arguments of `primitive::execute`.
+    /// The key of a tensor in the arguments of `primitive::execute`. It follows from the name.
     int key(std::string_view name) const;
 
 private:

@@ -4,6 +4,7 @@
 #include <epifuse/arguments.hpp>
 
 #include "api/groups.hpp"
+#include "api/key_names.hpp"
 #include "core/overlap.hpp"
 
 namespace epifuse::detail {
@@ -47,6 +48,11 @@ void check_descriptor(const Argument& argument, const memory::desc& given) {
     const desc_state& actual = *access::state(given);
     if (&actual == &wanted) return;
     if (argument.is_flat) {
+        // As in oneDNN, a list may go on past the values that are used.
+        if (actual.layout.type == wanted.layout.type && varying_rank(actual.layout) == 1 &&
+            is_row_major(actual.layout) && actual.span_bytes > wanted.span_bytes &&
+            is_row_major(wanted.layout))
+            return;
         if (actual.layout.type != wanted.layout.type || actual.span_bytes != wanted.span_bytes ||
             element_count(actual.layout) != element_count(wanted.layout))
             refuse_invalid("{} are {} values, as {}, but expected {} dense values of {}", argument.name,
@@ -59,8 +65,13 @@ void check_descriptor(const Argument& argument, const memory::desc& given) {
             refuse_invalid("{} are {}, but expected {} or the same values along one axis", argument.name,
                            to_string(actual.layout), to_string(wanted.layout));
     } else if (!same_elements(actual.layout, wanted.layout)) {
-        refuse_invalid("{} is {}, but the primitive was made for {}", argument.name, to_string(actual.layout),
-                       to_string(wanted.layout));
+        const bool can_reorder = actual.layout.dims() == wanted.layout.dims();
+        refuse_invalid(
+            "{} is {}, but the primitive was made for {}{}", argument.name, to_string(actual.layout),
+            to_string(wanted.layout),
+            can_reorder
+                ? "; use a reorder into the descriptor that the primitive_desc gives, such as weights_desc()"
+                : "");
     }
 }
 
@@ -72,12 +83,12 @@ void check_apart(const Argument& input, const desc_state& in, const Argument& ds
     };
     if (distance >= bytes(out) || -distance >= bytes(in)) return;
     if (input.role == Argument::Role::epilogue_input && dst.key == EPIFUSE_ARG_DST && distance == 0 &&
-        same_elements(in.layout, out.layout))
+        same_places(in.layout, out.layout))
         return;
     if (in.layout.packing || out.layout.packing || may_overlap(in.layout, out.layout, -distance))
         refuse_invalid(
-            "{} overlaps {}; only an input of the epilogue may, and only with dst's own address, type and "
-            "layout",
+            "{} overlaps {}; only an input of the epilogue may, and only with dst's own address, layout and "
+            "size of element",
             input.name, dst.name);
 }
 
@@ -94,7 +105,7 @@ void check_no_unused_order(const plan_state& plan, const Arguments& args) {
 }  // namespace
 
 void refuse_missing(const std::string& name, int key) {
-    refuse_invalid("{} is missing: the arguments have no memory under key {}", name, key);
+    refuse_invalid("{} is missing: the arguments have no memory under {}", name, name_of_key(key));
 }
 
 const memory_state* find_memory(const Argument& argument, const Arguments& args) {

@@ -45,11 +45,12 @@ Quantization& quantization_of(const primitive_attr& handle, int arg, std::string
     Attributes& attributes = state_of(handle).attributes;
     switch (arg) {
         case EPIFUSE_ARG_SRC: return attributes.src;
+        case EPIFUSE_ARG_SRC_1: return attributes.second_src;
         case EPIFUSE_ARG_WEIGHTS: return attributes.weights;
         case EPIFUSE_ARG_DST: return attributes.dst;
         default:
-            refuse_invalid("argument {} cannot have {}: only EPIFUSE_ARG_SRC, _WEIGHTS and _DST can", arg,
-                           what);
+            refuse_invalid("argument {} cannot have {}: only EPIFUSE_ARG_SRC, _SRC_1, _WEIGHTS and _DST can",
+                           arg, what);
     }
 }
 

@@ -63,6 +63,7 @@ std::shared_ptr<const plan_state> plan_now_or_later(const Description& descripti
         }
     });
     std::erase_if(plan->arguments, [](const Argument& argument) { return argument.is_flat; });
+    declared.attr.empty_program = nullptr;
     plan->attr = declared.attr;
     plan->runtime = std::make_shared<RuntimePlans>(std::move(declared));
     return plan;

@@ -30,6 +30,10 @@ engine::engine(kind akind, std::size_t index) : kind_(akind) {
     cpu::check_processor();
 }
 
+void detail::cap_instruction_set(cpu_isa isa) { cpu::cap_instruction_set(isa); }
+
+cpu_isa get_effective_cpu_isa() { return cpu::instruction_set(); }
+
 const backend::Backend& detail::backend_of(const engine& owner) {
     return access::state(owner) ? *access::state(owner)->backend : cpu::the_backend();
 }

@@ -21,6 +21,13 @@ detail::memory_state& on_host(detail::memory_state& state) {
     return state;
 }
 
+Dim offset_bytes(const memory::desc& desc) {
+    return bytes_of(desc.get_data_type(), desc.get_submemory_offset());
+}
+
+/// Kernels get the first element, and users the handle.
+void* moved(void* pointer, Dim bytes) { return pointer ? static_cast<std::byte*>(pointer) + bytes : nullptr; }
+
 }  // namespace
 
 std::size_t memory::data_type_size(data_type adata_type) { return bytes_of(adata_type); }
@@ -45,8 +52,12 @@ memory::memory(const desc& md, const engine& aengine, void* handle) {
         detail::guarded([&] {
             if (bytes > 0) keeper_of(*state_).allocate(*state_, bytes);
         });
+    if (offset_bytes(md) != 0 && !keeper_of(*state_).has_host_memory)
+        refuse_unimplemented("a submemory on a GPU must start at 0; give it a sub-buffer instead");
+    if (handle == EPIFUSE_MEMORY_ALLOCATE)
+        state_->data = moved(state_->data, offset_bytes(md));
     else if (handle)
-        on_host(*state_).data = handle;
+        set_data_handle(handle);
     if (md.get_num_handles() == 1) return;
     const Dim groups = detail::layout_of(md, "memory").groups;
     state_->offsets = detail::guarded([&] {
@@ -70,28 +81,40 @@ const memory& memory::part(int index) const {
 
 memory::desc memory::get_desc() const { return state_of(*this).desc; }
 engine memory::get_engine() const { return state_of(*this).owner; }
-void* memory::get_data_handle() const { return on_host(state_of(*this)).data; }
+void* memory::get_data_handle() const {
+    const detail::memory_state& state = on_host(state_of(*this));
+    return moved(state.data, -offset_bytes(state.desc));
+}
 
 void* memory::map() const {
     const detail::memory_state& state = state_of(*this);
-    return state.buffer ? state.buffer->map(backend::Buffer::Access::any) : state.data;
+    if (!keeper_of(state).has_host_memory && !state.buffer) return nullptr;
+    return state.buffer ? state.buffer->map(backend::Buffer::Access::any) : get_data_handle();
 }
 
 void memory::unmap_data(void* mapped) const {
     if (const backend::SharedBuffer& buffer = state_of(*this).buffer) buffer->unmap(mapped);
 }
 
-void* memory::host_scalar_data(std::size_t size) const {
+void* memory::host_scalar_data(std::size_t size) const { return host_scalar_data(size, data_type::undef); }
+
+void* memory::host_scalar_data(std::size_t size, data_type type) const {
     const desc md = get_desc();
     if (md.get_format_kind() != format_kind::host_scalar || !get_data_handle())
         refuse_invalid("the memory is no host scalar");
     if (size != md.get_size())
         refuse_invalid("a host scalar of {} takes {} bytes, but the value has {}",
                        name_of(md.get_data_type()), md.get_size(), size);
+    if (type != data_type::undef && type != md.get_data_type())
+        refuse_invalid("the host scalar is {}, but the value is {}; convert it first",
+                       name_of(md.get_data_type()), name_of(type));
     return get_data_handle();
 }
 
 // A buffer of our own stays allocated: the caller may have kept its address to come back to.
-void memory::set_data_handle(void* handle) const { on_host(state_of(*this)).data = handle; }
+void memory::set_data_handle(void* handle) const {
+    detail::memory_state& state = on_host(state_of(*this));
+    state.data = moved(handle, offset_bytes(state.desc));
+}
 
 }  // namespace epifuse

@@ -117,6 +117,12 @@ memory::desc memory::desc::grouped(const dims& adims, data_type adata_type, int 
         allow_empty);
 }
 
+memory::desc memory::desc::submemory_desc(const dims& adims, const dims& offsets, bool allow_empty) const {
+    return guarded(
+        [&] { return desc_of(box_of(ungrouped(*this, "the tensor to take a box of"), adims, offsets)); },
+        allow_empty);
+}
+
 memory::desc memory::desc::reshape(const dims& adims, bool allow_empty) const {
     return guarded(
         [&] {
@@ -143,11 +149,15 @@ memory::dims memory::desc::get_padded_dims() const {
 memory::dims memory::desc::get_padded_offsets() const {
     return guarded([&] { return Dims(get_ndims()); });
 }
-memory::dim memory::desc::get_submemory_offset() const { return 0; }
+memory::dim memory::desc::get_submemory_offset() const { return layout_or_nothing(*this).start; }
 memory::data_type memory::desc::get_data_type() const { return layout_or_nothing(*this).type; }
 std::size_t memory::desc::get_size() const {
     if (!state_) return 0;
-    return state_->layout.is_runtime() ? EPIFUSE_RUNTIME_SIZE_VAL : state_->layout.buffer_bytes();
+    const Layout& layout = state_->layout;
+    if (layout.is_runtime()) return EPIFUSE_RUNTIME_SIZE_VAL;
+    // The gap after a box's last row may lie past the whole tensor.
+    return layout.start == 0 ? layout.buffer_bytes()
+                             : bytes_of(layout.type, layout.start) + layout.span_bytes();
 }
 
 int memory::desc::get_num_handles() const { return layout_or_nothing(*this).groups == 0 ? 1 : 2; }

@@ -22,6 +22,11 @@ detail::memory_state& state_on_gpu(const memory& handle) {
     return *access::state(handle);
 }
 
+const memory& part_of(const memory& whole, int index) {
+    detail::check_buffer_index(whole.get_desc(), index);
+    return index == 0 ? whole : access::state(whole)->offsets;
+}
+
 }  // namespace
 
 engine make_engine(cl_device_id device, cl_context context) {
@@ -51,6 +56,12 @@ memory make_memory(const memory::desc& md, const engine& aengine, cl_mem buffer)
 cl_mem get_mem_object(const memory& amemory) {
     const gpu::SharedBuffer& buffer = state_on_gpu(amemory).buffer;
     return buffer ? gpu::handle_of(*buffer) : nullptr;
+}
+
+cl_mem get_mem_object(const memory& amemory, int index) { return get_mem_object(part_of(amemory, index)); }
+
+void set_mem_object(const memory& amemory, cl_mem buffer, int index) {
+    set_mem_object(part_of(amemory, index), buffer);
 }
 
 void set_mem_object(const memory& amemory, cl_mem buffer) {

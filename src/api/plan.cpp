@@ -19,6 +19,8 @@ std::unique_ptr<backend::Executable> plan_in_backend(const request::Request& req
 
 request::Setting setting_of(const engine& owner, primitive::kind kind, const attr_state& attr) {
     if (!owner) refuse_invalid("a primitive needs an engine, and this one is empty");
+    if (attr.empty_program && !attr.empty_program->program.empty())
+        refuse_invalid("the program was empty when set_program took its copy; call set_program after store");
     return {backend_of(owner), kind, attr.attributes};
 }
 

@@ -7,6 +7,7 @@
 #include "api/runtime_plans.hpp"
 #include "api/verbose.hpp"
 #include "core/float_control.hpp"
+#include "core/listings.hpp"
 
 namespace epifuse {
 namespace detail {
@@ -36,6 +37,7 @@ void run(const detail::plan_state& plan, const stream& astream, const detail::Ar
 
 void run_and_report(const detail::plan_state& plan, const stream& astream, const detail::Arguments& args) {
     if (!detail::is_verbose()) return run(plan, astream, args);
+    detail::print_unused(plan, args);
     stream waiting = astream;
     waiting.wait();
     const auto start = std::chrono::steady_clock::now();
@@ -52,9 +54,23 @@ void run_across_engines(const detail::plan_state& plan, stream astream, const de
                           [&](const detail::Arguments& on_host) { run_and_report(plan, astream, on_host); });
 }
 
+Explanation explanation_of(const detail::plan_state& plan) {
+    std::string text = fmt::format("{} as {}\n", detail::name_of_kind(plan.kind), plan.name);
+    for (const detail::Argument& argument : plan.arguments)
+        text += fmt::format("  {}: {}\n", argument.name,
+                            to_string(detail::declared_layout_of(argument.desc, argument.name)));
+    if (plan.runtime) text += "run-time sizes: each shape gets its own plan; this is the smallest one's\n";
+    if (!plan.executable) return Explanation(text + "kernel: none, since dst has no elements\n");
+    const backend::ScratchSize scratch = plan.executable->scratch_size();
+    return Explanation(fmt::format("{}scratch memory: {} bytes for an execution, and {} for each thread\n{}",
+                                   text, scratch.shared, scratch.for_each_thread,
+                                   plan.executable->explain()));
+}
+
 int key_of(query what, int index) {
     if (what == query::exec_arg_md) return index;
     if (what == query::weights_md && index == 1) return EPIFUSE_ARG_BIAS;
+    if (what == query::src_md && (index == 1 || index == 2)) return EPIFUSE_ARG_SRC_0 + index;
     if (index != 0 || what == query::scratchpad_md) return 0;
     return what == query::src_md       ? EPIFUSE_ARG_SRC
            : what == query::weights_md ? EPIFUSE_ARG_WEIGHTS
@@ -80,12 +96,13 @@ primitive_attr primitive_desc::get_primitive_attr() const {
 const char* primitive_desc::impl_info_str() const { return plan_of(*this).name.c_str(); }
 
 std::string primitive_desc::explain() const {
-    const detail::plan_state& plan = plan_of(*this);
+    return detail::guarded([&] { return explanation_of(plan_of(*this)).summary; });
+}
+
+std::string primitive_desc::explain_with_code() const {
     return detail::guarded([&] {
-        return std::string(plan.runtime
-                               ? "run-time sizes: each shape gets its own plan; this is the smallest one's\n"
-                               : "") +
-               (plan.executable ? plan.executable->explain() : "kernel: none, since dst has no elements\n");
+        const Explanation explanation = explanation_of(plan_of(*this));
+        return explanation.summary + explanation.listings;
     });
 }
 
@@ -100,12 +117,19 @@ primitive::primitive(const primitive_desc& pd) {
 
 primitive::kind primitive::get_kind() const { return state_ ? state_->plan->kind : kind::undef; }
 
+primitive_desc primitive::get_primitive_desc() const {
+    primitive_desc pd;
+    if (state_) detail::access::state(pd) = state_->plan;
+    return pd;
+}
+
 void primitive::execute(const stream& astream, const std::unordered_map<int, memory>& args) const {
     if (!state_) refuse_invalid("the primitive is empty");
     if (!astream) refuse_invalid("the stream is empty");
     const detail::plan_state& plan = *state_->plan;
     detail::guarded([&] {
-        if (plan.crosses_engines) return run_across_engines(plan, astream, args);
+        if (plan.crosses_engines)
+            return run_across_engines(plan.runtime ? *plan.runtime->plan_for(args) : plan, astream, args);
         // A report names the plan's own sizes.
         if (const auto shared =
                 plan.runtime && !detail::is_verbose() ? plan.runtime->shared_plan_for(args) : std::nullopt)

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <bit>
 
 #include <epifuse/arguments.hpp>
 
@@ -9,6 +10,15 @@ namespace detail {
 using Step = Program::Step;
 
 int program_state::add(const Step& step) {
+    // Asking for the same value again costs nothing of the limit.
+    if (step.kind == Step::Kind::accumulator || step.kind == Step::Kind::index ||
+        step.kind == Step::Kind::constant) {
+        const auto known = std::ranges::find_if(program.steps, [&](const Step& other) {
+            return other.kind == step.kind && other.number == step.number &&
+                   std::bit_cast<std::uint32_t>(other.alpha) == std::bit_cast<std::uint32_t>(step.alpha);
+        });
+        if (known != program.steps.end()) return static_cast<int>(known - program.steps.begin());
+    }
     if (std::ssize(program.steps) == max_program_steps)
         refuse_invalid("the program is past the limit of {} operations, numbers and inputs",
                        max_program_steps);
@@ -70,6 +80,14 @@ int find_tensor(const Program& program, std::string_view name) {
     return found == program.tensors.end() ? -1 : static_cast<int>(found - program.tensors.begin());
 }
 
+/// It follows from the name, so the keys of another program mean the same tensors, or none.
+int key_for(const Program& program, std::string_view name) {
+    constexpr std::size_t keys = 1 << 29;
+    int key = Program::first_named_key + static_cast<int>(std::hash<std::string_view>()(name) % keys);
+    while (std::ranges::count(program.tensors, key, &Program::Tensor::key) > 0) ++key;
+    return key;
+}
+
 int declare(Program& program, std::string_view name, const memory::desc& desc, bool is_output) {
     return detail::guarded([&] {
         Program::Tensor tensor{std::string(name), {}, is_output};
@@ -79,7 +97,7 @@ int declare(Program& program, std::string_view name, const memory::desc& desc, b
             refuse_invalid("{} is past the limit of {} tensors in a program", tensor.describe(),
                            max_program_tensors);
         tensor.layout = detail::declared_layout_of(desc, tensor.describe());
-        tensor.key = Program::key_of(static_cast<int>(program.tensors.size()));
+        tensor.key = key_for(program, name);
         program.tensors.push_back(std::move(tensor));
         return static_cast<int>(program.tensors.size()) - 1;
     });
@@ -205,11 +223,13 @@ int program::key(std::string_view name) const {
     if (name == "dst") return EPIFUSE_ARG_DST;
     const int tensor = find_tensor(state_of(*this).program, name);
     if (tensor < 0) refuse_invalid("the program has no tensor '{}'", name);
-    return Program::key_of(tensor);
+    return state_->program.tensors[tensor].key;
 }
 
 void primitive_attr::set_program(const program& aprogram) {
-    detail::guarded([&] { detail::state_of(*this).attributes.program = state_of(aprogram).program; });
+    detail::attr_state& attr = detail::state_of(*this);
+    detail::guarded([&] { attr.attributes.program = state_of(aprogram).program; });
+    attr.empty_program = attr.attributes.program.empty() ? detail::access::state(aprogram) : nullptr;
 }
 
 program primitive_attr::get_program() const {

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include <epifuse/attributes.hpp>
+#include <epifuse/platform.hpp>
 
 #include "backend/backend.hpp"
 #include "core/runtime_layout.hpp"
@@ -49,6 +50,8 @@ struct post_ops_state {
 
 struct attr_state {
     Attributes attributes;
+    /// The original of a program that was empty when it was set. Filling it afterwards is a mistake.
+    std::shared_ptr<const program_state> empty_program{};
 };
 
 struct access {
@@ -62,6 +65,10 @@ struct access {
 
 /// The host's for an empty engine too.
 const backend::Backend& backend_of(const engine& owner);
+
+/// For the bridge, before each request. The first call lowers the instruction set to `isa`. Each refuses one
+/// without AVX2.
+void cap_instruction_set(cpu_isa isa);
 
 attr_state& state_of(const primitive_attr& handle);
 

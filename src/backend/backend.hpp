@@ -64,6 +64,12 @@ protected:
     ~FewerRows() = default;
 };
 
+/// In bytes.
+struct ScratchSize {
+    Dim shared;
+    Dim for_each_thread;
+};
+
 /// Construction plans, `generate` makes the code, and from then on the object is immutable.
 class Executable {
 public:
@@ -79,6 +85,8 @@ public:
     virtual const std::vector<int>& arguments() const = 0;
     /// Such as "jit:avx2" or "ocl:staged".
     virtual std::string name() const = 0;
+    virtual ScratchSize scratch_size() const = 0;
+    /// See core/listings.hpp.
     virtual std::string explain() const = 0;
 };
 

@@ -5,8 +5,11 @@
 #include <strings.h>
 
 #include <cstdlib>
+#include <map>
+#include <mutex>
 #include <shared_mutex>
 
+#include "api/state.hpp"
 #include "bridge/takeover.hpp"
 
 namespace epifuse::bridge {
@@ -123,6 +126,8 @@ private:
             decision->reason = "its attributes were made out of the bridge's sight";
         } else {
             try {
+                // Not sooner, since asking keeps the program from setting oneDNN's cap.
+                detail::cap_instruction_set(static_cast<cpu_isa>(onednn_.get_effective_cpu_isa()));
                 decision->takeover.emplace(request, *notes);
             } catch (const std::exception& refusal) {
                 decision->reason = refusal.what();
@@ -168,8 +173,16 @@ Bridge* open(const Onednn& onednn) noexcept try {
 }  // namespace
 
 Bridge* epifuse_bridge_open(const Onednn& onednn) noexcept {
-    static Bridge* const bridge = open(onednn);
-    return bridge;
+    // Threads that come at once must get the same one.
+    static std::mutex opening;
+    const std::lock_guard lock(opening);
+    try {
+        static auto* const bridges = new std::map<void*, Bridge*>;
+        const auto [entry, is_new] = bridges->try_emplace(onednn.library);
+        return is_new ? entry->second = open(onednn) : entry->second;
+    } catch (const std::bad_alloc&) {
+        return nullptr;
+    }
 }
 
 }  // namespace epifuse::bridge

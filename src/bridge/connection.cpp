@@ -4,6 +4,7 @@
 
 #include <array>
 #include <atomic>
+#include <cerrno>
 #include <climits>
 #include <cstdio>
 #include <cstdlib>
@@ -32,24 +33,35 @@ bool holds(const dl_phdr_info& file, const void* address) {
     return false;
 }
 
+using Path = std::array<char, PATH_MAX>;
+
+/// The oneDNN among a loaded file's dependencies. The handle stays open, so that oneDNN outlives the plug-in
+/// as the bridge's pointers do.
+void* library_of(const Path& path) {
+    void* const file = dlopen(path.data(), RTLD_LAZY | RTLD_NOLOAD);
+    if (!file) return nullptr;
+    Dl_info definer;
+    const bool has_onednn = dladdr(dlsym(file, landmark), &definer) != 0;
+    void* const library = has_onednn ? dlopen(definer.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : nullptr;
+    dlclose(file);
+    return library;
+}
+
 /// A plug-in, such as a Python module, brings its oneDNN in where `RTLD_NEXT` does not look, and yet its
-/// calls arrive here. The handle stays open, so that oneDNN outlives the plug-in as the bridge's pointers do.
-void* find_library() {
+/// calls arrive here. After a tail call the caller may be a file without one, and then any serves.
+void* find_library(const void* caller) {
     if (dlsym(RTLD_NEXT, landmark)) return RTLD_NEXT;
-    std::array<char, PATH_MAX> path{};
+    Path path{};
+    const auto copy_path = [&](const dl_phdr_info& file) {
+        return std::snprintf(path.data(), path.size(), "%s", file.dlpi_name) >= 0;
+    };
+    if (any_file([&](const dl_phdr_info& file) { return holds(file, caller) && copy_path(file); }))
+        if (void* const library = library_of(path)) return library;
     for (int wanted = 1;; ++wanted) {
         int index = 0;
-        const auto copy_path = [&](const dl_phdr_info& file) {
-            return index++ == wanted && std::snprintf(path.data(), path.size(), "%s", file.dlpi_name) >= 0;
-        };
-        if (!any_file(copy_path)) return nullptr;
-        void* const file = dlopen(path.data(), RTLD_LAZY | RTLD_NOLOAD);
-        if (!file) continue;
-        Dl_info definer;
-        const bool has_onednn = dladdr(dlsym(file, landmark), &definer) != 0;
-        void* const library = has_onednn ? dlopen(definer.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : nullptr;
-        dlclose(file);
-        if (library) return library;
+        if (!any_file([&](const dl_phdr_info& file) { return index++ == wanted && copy_path(file); }))
+            return nullptr;
+        if (void* const library = library_of(path)) return library;
     }
 }
 
@@ -61,24 +73,58 @@ Bridge* open_bridge(const Onednn& onednn) {
     return nullptr;
 }
 
-}  // namespace
+std::atomic<const Connection*> latest;
 
 // Threads that come at once all do the work, and one result is kept. A lock could deadlock with the loader's,
 // which is held while a plug-in's constructors call oneDNN.
-const Connection* connection() {
-    static std::atomic<const Connection*> kept;
-    const Connection* earlier = kept.load(std::memory_order_acquire);
-    if (earlier) return earlier;
+const Connection* connection_to(void* library) {
+    for (const Connection* last = latest.load();;) {
+        for (const Connection* known = last; known; known = known->earlier)
+            if (known->onednn.library == library) return known;
+        void* const place = std::malloc(sizeof(Connection));
+        if (!place) return nullptr;
+        const Onednn onednn{library};
+        const Connection* const made = new (place) Connection{onednn, open_bridge(onednn), last};
+        if (latest.compare_exchange_strong(last, made)) return made;
+        std::free(place);
+    }
+}
 
-    void* const library = find_library();
-    void* const place = library ? std::malloc(sizeof(Connection)) : nullptr;
-    if (!place) return nullptr;
-    const Onednn onednn{library};
-    const Connection* const made = new (place) Connection{onednn, open_bridge(onednn)};
+/// Searching the files takes microseconds, so each thread remembers where its last calls came from.
+struct CallSite {
+    const void* address;
+    /// Another file may since have taken the address.
+    unsigned long long files_unloaded;
+    const Connection* connection;
+};
+thread_local std::array<CallSite, 31> call_sites;
+
+[[gnu::destructor]] void say_if_unused() {
+    const char* const level = std::getenv("EPIFUSE_VERBOSE");  // NOLINT(concurrency-mt-unsafe)
+    if (latest.load() || !level || level[0] == '\0' || level[0] == '0') return;
+    std::fprintf(
+        stderr,
+        "epifuse: no call to oneDNN reached the bridge in %s. It may use none, or link it statically, as "
+        "PyTorch and OpenVINO do.\n",
+        program_invocation_short_name);
+}
+
+}  // namespace
+
+const Connection* connection(const void* caller) {
+    if (const Connection* const last = latest.load(); last && last->onednn.library == RTLD_NEXT) return last;
+    unsigned long long unloaded = 0;
+    any_file([&](const dl_phdr_info& file) {
+        unloaded = file.dlpi_subs;
+        return true;
+    });
+    CallSite& site = call_sites[reinterpret_cast<std::uintptr_t>(caller) % call_sites.size()];
+    if (site.address == caller && site.files_unloaded == unloaded && site.connection) return site.connection;
+
+    void* const library = find_library(caller);
+    site = {caller, unloaded, library ? connection_to(library) : nullptr};
     dlerror();  // The program must not take a failed search for its own.
-    if (kept.compare_exchange_strong(earlier, made)) return made;
-    std::free(place);
-    return earlier;
+    return site.connection;
 }
 
 bool in_same_file(const void* first, const void* second) {

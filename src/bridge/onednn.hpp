@@ -41,6 +41,7 @@ struct Onednn {
 
     // What it only asks.
     EPIFUSE_FIND(version);
+    EPIFUSE_FIND(get_effective_cpu_isa);
     EPIFUSE_FIND(dt2str);
     EPIFUSE_FIND(prim_kind2str);
     EPIFUSE_FIND(engine_get_kind);

@@ -54,6 +54,7 @@ struct Quantization {
 
 struct Attributes {
     Quantization src;
+    Quantization second_src;  ///< Of a `binary`.
     Quantization weights;
     Quantization dst;
     /// How many neighbours along K share a scale, if src is quantised at execution. 0 stands for all.

@@ -25,6 +25,7 @@ void check_bytes(const Layout& layout, Dim elements) {
 
 Layout sized_layout(const Dims& dims, DataType type) {
     if (std::ssize(dims) > max_rank) refuse_invalid("rank {} is past the limit of {}", dims.size(), max_rank);
+    if (type == DataType::f64) refuse_unimplemented("tensor {}: f64 is not implemented", to_string(dims));
     if (bytes_of(type) == 0)
         refuse_invalid("tensor {}: data type {} is not one of memory::data_type", to_string(dims),
                        static_cast<int>(type));
@@ -199,8 +200,10 @@ std::vector<std::vector<Range>> boxes_beyond(const std::vector<Axis>& axes, cons
     return boxes;
 }
 
-bool same_elements(const Layout& a, const Layout& b) {
-    if (a.type != b.type || a.is_any != b.is_any || a.packing != b.packing) return false;
+bool same_elements(const Layout& a, const Layout& b) { return a.type == b.type && same_places(a, b); }
+
+bool same_places(const Layout& a, const Layout& b) {
+    if (bits_of(a.type) != bits_of(b.type) || a.is_any != b.is_any || a.packing != b.packing) return false;
     auto in_a = a.axes.begin();
     auto in_b = b.axes.begin();
     while (true) {

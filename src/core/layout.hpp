@@ -73,6 +73,8 @@ struct Layout {
     AxisSet runtime_strides = 0;
     /// Unless 0, it is grouped memory: a second buffer says where each group of rows ends.
     Dim groups = 0;
+    /// The elements from a memory's handle to the first. Only the API heeds it: back ends get that element.
+    Dim start = 0;
 
     int rank() const { return static_cast<int>(axes.size()); }
     Dims dims() const;
@@ -124,6 +126,9 @@ std::vector<std::vector<Range>> boxes_beyond(const std::vector<Axis>& axes, cons
 
 /// Whether both put the same elements at the same places, whatever axes of size 1 they have.
 bool same_elements(const Layout& a, const Layout& b);
+
+/// The same, though their types need only have one size. One can then be computed from the other in place.
+bool same_places(const Layout& a, const Layout& b);
 
 /// Such as "f32 2x19 (strides 16x32, blocks 16b)".
 std::string to_string(const Layout& layout);

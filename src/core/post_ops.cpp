@@ -22,16 +22,16 @@ std::vector<Operand> operands_of(const PostOp& op, int index, const Layout& dst)
     return operands;
 }
 
-Program as_program(const std::vector<PostOp>& post_ops, const Layout& dst, bool has_accumulator) {
+Program as_program(const std::vector<PostOp>& post_ops, const Layout& dst, bool has_accumulator,
+                   Program program) {
     using StepKind = Program::Step::Kind;
-    Program program;
     const auto add = [&](Program::Step step) {
         program.steps.push_back(std::move(step));
         return static_cast<int>(program.steps.size()) - 1;
     };
     for (int index = 0; const PostOp& op : post_ops) {
-        const int x = index > 0 ? program.dst_step.value()
-                                : add({has_accumulator ? StepKind::accumulator : StepKind::constant});
+        const int x = program.dst_step ? *program.dst_step
+                                       : add({has_accumulator ? StepKind::accumulator : StepKind::constant});
         Program::Step step{.kind = StepKind::prelu, .args = {x, -1, -1}, .label = describe(op, index)};
         for (int place = 1; Operand & operand : operands_of(op, index++, dst)) {
             step.args[place++] =

@@ -47,10 +47,6 @@ bool Program::reads_rows() const {
 
 bool Program::has_outputs() const { return std::ranges::any_of(tensors, &Tensor::is_output); }
 
-bool Program::has_tables() const {
-    return std::ranges::any_of(tensors, [](const Tensor& tensor) { return tensor.gather.has_value(); });
-}
-
 std::string Program::describe(int number) const {
     const Step& step = steps[number];
     if (!step.label.empty()) return step.label;
@@ -67,7 +63,8 @@ std::string Program::describe(int number) const {
 }
 
 void check_program(const Program& program, const Layout& dst, int accumulators) {
-    if (!program.dst_step && !program.has_outputs()) refuse_invalid("output 'dst' is never written");
+    if (!program.dst_step && !program.has_outputs())
+        refuse_invalid("output 'dst' is never written; set_program takes a copy, so call it after store");
     for (int step = 0; step < std::ssize(program.steps); ++step) check_step(program, step, dst, accumulators);
     for (const Program::Tensor& tensor : program.tensors) {
         Dims sizes = tensor.layout.dims();

@@ -80,11 +80,11 @@ struct Program {
     /// Whether an element depends on others of its row.
     bool reads_rows() const;
     bool has_outputs() const;
-    bool has_tables() const;
     /// Such as "input 'mask'" or "step 7 (binary_mul)".
     std::string describe(int step) const;
-    /// Past the keys of all post-ops.
-    static constexpr int key_of(int tensor) { return (1 << 24) + tensor; }
+    /// Past the keys of all post-ops: first for the values between stages, and then for the user's tensors.
+    static constexpr int first_unnamed_key = 1 << 24;
+    static constexpr int first_named_key = 1 << 30;
 };
 
 /// Refuses a program that is unfinished, or does not fit the request. Its layouts are all known by now.

@@ -13,25 +13,6 @@ namespace {
 
 using StepKind = Program::Step::Kind;
 
-/// A program may ask for its sums many times, but they are to be carried once.
-Epilogue with_each_accumulator_once(Epilogue epilogue) {
-    Program& program = epilogue.program;
-    std::map<int, int> first;
-    const auto rename = [&](int& step) {
-        if (step >= 0 && program.steps[step].kind == StepKind::accumulator)
-            step = first.at(program.steps[step].number);
-    };
-    for (int number = 0; Program::Step & step : program.steps) {
-        if (step.kind == StepKind::accumulator) first.try_emplace(step.number, number);
-        std::ranges::for_each(step.args, rename);
-        ++number;
-    }
-    if (program.dst_step) rename(*program.dst_step);
-    for (Program::Tensor& tensor : program.tensors)
-        if (tensor.step) rename(*tensor.step);
-    return epilogue;
-}
-
 /// Kernels need an axis to count rows along, even if there is one row.
 Epilogue with_two_axes(Epilogue epilogue) {
     if (epilogue.dst.rank() > 1) return epilogue;
@@ -75,7 +56,7 @@ public:
     }
 
 private:
-    static int row_key(int number) { return Program::key_of(max_program_tensors + number); }
+    static int row_key(int number) { return Program::first_unnamed_key + number; }
     static int carried_key(int slot) { return -row_key(max_row_values + slot); }
     Dim row_length() const { return whole_.dst.axes[order_.back()].size; }
     Layout carried_layout() const { return dense_layout(whole_.dst.dims(), DataType::f32, order_); }
@@ -262,7 +243,7 @@ private:
 
     /// Not if anything that may be dst is still read after the first value went there.
     bool can_carry_in_dst(const RowStages& stages) const {
-        const auto may_be_dst = [&](const Layout& layout) { return same_elements(layout, whole_.dst); };
+        const auto may_be_dst = [&](const Layout& layout) { return same_places(layout, whole_.dst); };
         const auto reads_dst = [&](const Program& program) {
             const bool has_sums =
                 std::ranges::count(program.steps, StepKind::accumulator, &Program::Step::kind) > 0;
@@ -278,7 +259,7 @@ private:
             if (is_written && reads_dst(pass.program)) return false;
             is_written |= pass.program.dst_step.has_value();
         }
-        return may_be_dst(carried_layout());
+        return same_elements(carried_layout(), whole_.dst);
     }
 
     const Epilogue& whole_;
@@ -306,7 +287,7 @@ std::vector<int> order_of_rows(const Epilogue& epilogue) {
 }
 
 RowStages split_into_row_stages(const Epilogue& epilogue) {
-    return StageWriter(with_each_accumulator_once(with_two_axes(epilogue))).write();
+    return StageWriter(with_two_axes(epilogue)).write();
 }
 
 }  // namespace epifuse

@@ -23,6 +23,18 @@ bool split(const Axis& whole, std::span<Axis> target) {
     return true;
 }
 
+/// Where an axis is after a reshape, if it has come through whole.
+std::optional<int> place_of(const Layout& before, int axis, const Layout& after, int taken) {
+    const auto outer = [](const Layout& layout, int inner) {
+        return product(masked(layout.dims(), all_axes(inner)));
+    };
+    for (int place = after.rank() - 1; place >= 0; --place)
+        if (place != taken && after.axes[place] == before.axes[axis] &&
+            outer(after, place) == outer(before, axis))
+            return place;
+    return std::nullopt;
+}
+
 }  // namespace
 
 std::optional<Axis> joined(const Axis& outer, const Axis& inner) {
@@ -42,7 +54,17 @@ Layout reshaped(const Layout& layout, const Dims& dims) {
     if (product(dims) != product(layout.dims())) refuse("the numbers of elements differ");
     if (dims == layout.dims()) return layout;
     if (layout.is_any) return any_layout(dims, layout.type);
-    if (layout.packing) refuse("packed weights are opaque");
+    if (layout.packing) {
+        Layout unpacked = layout;
+        unpacked.packing.reset();
+        result = reshaped(unpacked, dims);
+        const std::optional<int> k = place_of(layout, layout.packing->k_axis, result, -1);
+        const std::optional<int> n = place_of(layout, layout.packing->n_axis, result, k.value_or(-1));
+        if (!k || !n) refuse("packed weights must keep their two axes of channels");
+        result.packing = {k.value(), n.value(), layout.packing->winograd_tile};
+        return result;
+    }
+    result.start = layout.start;
     if (!layout.has_elements()) return result;
 
     // Take the shortest runs of old and of new axes that hold equally many elements, join one, split the
@@ -68,6 +90,30 @@ Layout reshaped(const Layout& layout, const Dims& dims) {
         }
         if (!split(*whole, {first, target})) refuse("an axis cannot be split within a block");
     }
+}
+
+Layout box_of(const Layout& layout, const Dims& sizes, const Dims& offsets) {
+    const auto refuse = [&](const char* reason) {
+        refuse_invalid("cannot take the box {} at {} of {}: {}", to_string(sizes), to_string(offsets),
+                       to_string(layout), reason);
+    };
+    if (layout.is_any || layout.packing || layout.is_host_scalar) refuse("it has no strides");
+    if (sizes.size() != layout.axes.size() || offsets.size() != layout.axes.size())
+        refuse("the ranks differ");
+    Layout box = layout;
+    for (int number = 0; number < layout.rank(); ++number) {
+        Axis& axis = box.axes[number];
+        const Dim first = offsets[number];
+        const Dim size = sizes[number];
+        if (first < 0 || size < 0 || size > axis.size - first) refuse("it does not lie within the tensor");
+        // The box's padding would be zeroed, and must hold no element of the whole.
+        if (first % axis.block_size() != 0 || (size % axis.block_size() != 0 && first + size != axis.size))
+            refuse("it cuts a block");
+        box.start += axis.offset(first);
+        axis.size = size;
+    }
+    if (box.start * bits_of(box.type) % 8 != 0) refuse("it starts within a byte");
+    return box;
 }
 
 Layout permuted(const Layout& layout, const std::vector<int>& permutation) {

@@ -12,6 +12,9 @@ std::optional<Axis> joined(const Axis& outer, const Axis& inner);
 
 Layout reshaped(const Layout& layout, const Dims& dims);
 
+/// The elements from `offsets` on, with these sizes.
+Layout box_of(const Layout& layout, const Dims& sizes, const Dims& offsets);
+
 /// Axis i becomes axis `permutation[i]`.
 Layout permuted(const Layout& layout, const std::vector<int>& permutation);
 

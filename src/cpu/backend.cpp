@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include <cstdlib>
+#include <mutex>
 
 #include "cpu/attention/schedule.hpp"
 #include "cpu/product/packed_layout.hpp"
@@ -107,5 +108,29 @@ const backend::Backend& the_backend() {
 }
 
 void check_processor() { x64::active_target(); }
+
+void cap_instruction_set(cpu_isa isa) {
+    const auto allows = [&](cpu_isa part) { return (static_cast<int>(part) & ~static_cast<int>(isa)) == 0; };
+    if (!allows(cpu_isa::avx2)) refuse_unimplemented("the instruction set is capped below AVX2");
+    static std::once_flag lowered;
+    x64::Target& target = x64::active_target();
+    std::call_once(lowered, [&] {
+        target.avx512 &= allows(cpu_isa::avx512_core);
+        if (!allows(target.avx512 ? cpu_isa::avx512_core_vnni : cpu_isa::avx2_vnni))
+            target.vnni = x64::Vnni::none;
+        target.bf16 &= allows(cpu_isa::avx512_core_bf16);
+        target.multiplies_bf16_pairs &= target.bf16;
+        target.amx &= allows(cpu_isa::avx512_core_amx);
+    });
+}
+
+cpu_isa instruction_set() {
+    const x64::Target& target = x64::active_target();
+    const bool has_vnni = target.vnni != x64::Vnni::none;
+    if (!target.avx512) return has_vnni ? cpu_isa::avx2_vnni : cpu_isa::avx2;
+    if (target.amx) return cpu_isa::avx512_core_amx;
+    if (target.bf16) return cpu_isa::avx512_core_bf16;
+    return has_vnni ? cpu_isa::avx512_core_vnni : cpu_isa::avx512_core;
+}
 
 }  // namespace epifuse::cpu

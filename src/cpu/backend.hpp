@@ -1,5 +1,7 @@
 #pragma once
 
+#include <epifuse/platform.hpp>
+
 #include "backend/backend.hpp"
 
 namespace epifuse::cpu {
@@ -8,5 +10,8 @@ namespace epifuse::cpu {
 const backend::Backend& the_backend();
 /// Refuses a processor without AVX2.
 void check_processor();
+cpu_isa instruction_set();
+/// See `detail::cap_instruction_set`.
+void cap_instruction_set(cpu_isa isa);
 
 }  // namespace epifuse::cpu

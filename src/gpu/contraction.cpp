@@ -12,7 +12,13 @@ namespace {
 
 /// Each sub-group loads src for its own few columns. So one that is not stored as the operand is converted
 /// first, unless that would take a new kernel for each number of rows.
-bool repays_converting_src(const Contraction& problem, const opencl::MatrixOperand& operand) {
+bool repays_converting_src(const Sequence& sequence, const Contraction& problem,
+                           const opencl::MatrixOperand& operand) {
+    double bytes = real(bytes_of(operand.type, problem.src_channels.size));
+    for (const Position& position : problem.positions)
+        bytes *= position.src.varies() ? real(position.src.size) : 1;
+    // The other temporaries must fit the same buffer.
+    if (bytes > real(sequence.target().largest_buffer) / 4) return false;
     const bool is_stored_so = problem.src_type == operand.type &&
                               (problem.k.size == 1 || problem.src_channels.simplified().step() == 1);
     return !is_stored_so && !operand.has_scale && !operand.has_zero_point &&
@@ -49,7 +55,7 @@ void add_product(Sequence& sequence, const Contraction& problem, const Epilogue&
     if (matrix && !sequence.device().matrix_check.passes(sequence.device(), *matrix)) matrix.reset();
     Contraction converted = problem;
     Sequence::Keys keys;
-    if (matrix && repays_converting_src(problem, matrix->src))
+    if (matrix && repays_converting_src(sequence, problem, matrix->src))
         keys[EPIFUSE_ARG_SRC] = convert_src(sequence, converted, matrix->src.type);
     sequence.with_keys(keys, [&] { add_product_kernel(sequence, converted, epilogue, matrix); });
 }

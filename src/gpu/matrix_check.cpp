@@ -33,13 +33,18 @@ bool agrees_with_portable_kernel(const Device& device, DataType src_type, DataTy
                                                  {.k = 0, .n = 1, .first_tap = 2});
     const Epilogue epilogue{
         row_major_layout({rows, columns}, is_integer(src_type) ? DataType::s32 : DataType::f32)};
-    const Contraction problem{.src_type = src_type,
-                              .weights_type = weights_type,
-                              .positions = {{rows, axis_bit(0), src.axes[0], {rows}}},
-                              .dst_channel_axis = 1,
-                              .src_channels = src.axes[1],
-                              .k = weights.axes[0],
-                              .n = weights.axes[1]};
+    Contraction problem{.src_type = src_type,
+                        .weights_type = weights_type,
+                        .positions = {{rows, axis_bit(0), src.axes[0], {rows}}},
+                        .dst_channel_axis = 1,
+                        .src_channels = src.axes[1],
+                        .k = weights.axes[0],
+                        .n = weights.axes[1]};
+    // With a zero point, the instruction for a single row runs too.
+    constexpr int zero_point_key = EPIFUSE_ARG_ATTR_ZERO_POINTS | EPIFUSE_ARG_WEIGHTS;
+    const Layout zero_point = row_major_layout({1, 1}, DataType::s32);
+    if (is_integer(src_type))
+        problem.weights_factors.zero_point = {{"zero point", zero_point_key, zero_point}, {}};
 
     // Both kernels are one program, which saves a run of the compiler.
     constexpr int portable_dst = EPIFUSE_ARG_SRC_1;
@@ -54,6 +59,7 @@ bool agrees_with_portable_kernel(const Device& device, DataType src_type, DataTy
     std::map<int, backend::Storage> tensors;
     tensors[EPIFUSE_ARG_SRC].buffer = random_buffer(device, src, random);
     tensors[EPIFUSE_ARG_WEIGHTS].buffer = random_buffer(device, weights, random);
+    tensors[zero_point_key].buffer = random_buffer(device, zero_point, random);
     for (const int key : {EPIFUSE_ARG_DST, portable_dst})
         tensors[key].buffer = random_buffer(device, epilogue.dst, random);
     std::vector<const backend::Storage*> arguments;

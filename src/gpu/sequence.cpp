@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/error.hpp"
+#include "core/listings.hpp"
 
 namespace epifuse::gpu {
 namespace {
@@ -150,11 +151,11 @@ std::string Sequence::explain() const {
                     matrix != 0               ? fmt::format("matrix engines for sub-groups of {}", matrix)
                     : target().has_sub_groups ? "Intel's sub-groups"
                                               : "portable kernels");
-    text += description_ + fmt::format("  scratch: {} bytes an execution\n", scratch_bytes_);
+    text += description_;
     for (const Launch& launch : launches_)
         text += fmt::format("  launch: {}, {} work-groups of {} items\n", launch.name, launch.kernel.groups,
                             launch.kernel.items);
-    return fmt::format("{}OpenCL C:\n{}// The end of the source.\n", text, source_);
+    return text + as_listing(fmt::format("OpenCL C:\n{}// The end of the source.\n", source_));
 }
 
 }  // namespace epifuse::gpu

@@ -35,6 +35,7 @@ public:
     void execute(const backend::Stream* stream, backend::Storages arguments) const override;
     const std::vector<int>& arguments() const override { return arguments_; }
     std::string name() const override { return name_; }
+    backend::ScratchSize scratch_size() const override { return {scratch_bytes_, 0}; }
     std::string explain() const override;
 
 private:

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "core/listings.hpp"
 #include "ir/hoist.hpp"
 #include "ir/print.hpp"
 #include "ir/restore_padding.hpp"
@@ -23,12 +24,11 @@ LoweredEpilogue::LoweredEpilogue(Graph built, Capabilities capabilities, bool wr
 
 std::string LoweredEpilogue::explain(const Layout& dst) const {
     std::string text =
-        fmt::format("IR as built:\n{}IR after the passes:\n{}", print(built_), print(lowered_));
+        as_listing(fmt::format("IR as built:\n{}IR after the passes:\n{}", print(built_), print(lowered_)));
     if (!dst.is_padded()) return text;
     if (padding_breaker_)
-        return text + fmt::format("padding: restored in the kernel, because {} may not keep zero: {}\n",
-                                  built_.origins[built_.origin_of[*padding_breaker_]],
-                                  print(built_, *padding_breaker_));
+        return text + fmt::format("padding: restored in the kernel, because {} may not keep zero\n",
+                                  built_.origins[built_.origin_of[*padding_breaker_]]);
     return text + (writes_padding_
                        ? "padding: the epilogue provably keeps zero\n"
                        : "padding: shares no vector with an element, so it is filled with zeros\n");

@@ -5,9 +5,6 @@
 namespace epifuse::request {
 
 Request reorder(const Setting& setting, const Layout& src, const Layout& dst) {
-    if (src.is_any || dst.is_any)
-        refuse_invalid("a reorder needs two layouts, but has src {} and dst {}", to_string(src),
-                       to_string(dst));
     if (src.dims() != dst.dims())
         refuse_invalid("a reorder keeps sizes, but src is {} and dst is {}", to_string(src.dims()),
                        to_string(dst.dims()));

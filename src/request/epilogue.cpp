@@ -11,17 +11,6 @@
 namespace epifuse::request {
 namespace {
 
-/// dst's order of axes, without its blocks and gaps, suits an operand that leaves its layout open.
-Layout layout_like(const Layout& operand, const Layout& dst) {
-    if (operand.rank() != dst.rank()) return row_major_layout(operand.dims(), operand.type);
-    std::vector<int> order = natural_order(dst.rank());
-    std::stable_sort(order.begin(), order.end(),
-                     [&](int a, int b) { return dst.axes[a].stride > dst.axes[b].stride; });
-    const bool is_whole = operand.dims() == dst.dims();
-    return dense_layout(operand.dims(), operand.type, order,
-                        is_whole ? blocks_of(dst) : std::vector<AxisBlock>());
-}
-
 void check_rows(const Epilogue& epilogue) {
     const Layout& dst = epilogue.dst;
     if (dst.packing || dst.rank() == 0)
@@ -60,11 +49,12 @@ void add_program(Request& request) {
         ++index;
     }
     epilogue.program = attributes.program.empty()
-                           ? as_program(attributes.post_ops, dst, epilogue.accumulators > 0)
+                           ? as_program(attributes.post_ops, dst, epilogue.accumulators > 0,
+                                        request.layer ? request.layer->program : Program())
                            : attributes.program;
     if (epilogue.program.empty()) return;
     for (const Program::Tensor& tensor : epilogue.program.tensors)
-        if (tensor.key != EPIFUSE_ARG_DST)
+        if (std::ranges::count(request.arguments, tensor.key, &Argument::key) == 0)
             request.arguments.push_back({tensor.key, tensor.describe(), tensor.layout,
                                          tensor.is_output ? Role::output : Role::epilogue_input,
                                          tensor.is_flat});
@@ -73,7 +63,9 @@ void add_program(Request& request) {
     for (const Program::Tensor& tensor : epilogue.program.tensors)
         if (tensor.gather) request.argument(tensor.key).role = Role::input;
     check_program(epilogue.program, dst, epilogue.accumulators);
-    epilogue.row_axis = request.contraction ? request.contraction->dst_channel_axis : dst.rank() - 1;
+    epilogue.row_axis = request.contraction ? request.contraction->dst_channel_axis
+                        : request.layer     ? request.layer->row_axis
+                                            : dst.rank() - 1;
     if (epilogue.program.reads_rows()) check_rows(epilogue);
     if (!epilogue.program.dst_step) leave_dst_unwritten(request);
 }
@@ -112,6 +104,17 @@ void add_rounding(Request& request) {
 
 }  // namespace
 
+Layout resolved_like(const Layout& layout, const Layout& model) {
+    if (!layout.is_any) return layout;
+    if (layout.rank() != model.rank()) return row_major_layout(layout.dims(), layout.type);
+    std::vector<int> order = natural_order(model.rank());
+    std::stable_sort(order.begin(), order.end(),
+                     [&](int a, int b) { return model.axes[a].stride > model.axes[b].stride; });
+    const bool is_whole = layout.dims() == model.dims();
+    return dense_layout(layout.dims(), layout.type, order,
+                        is_whole ? blocks_of(model) : std::vector<AxisBlock>());
+}
+
 void for_each_operand(Attributes& attributes, const std::function<void(const TensorSlot&)>& visit) {
     for (int index = 0; index < std::ssize(attributes.post_ops); ++index) {
         auto* const binary = std::get_if<BinaryOp>(&attributes.post_ops[index]);
@@ -127,7 +130,7 @@ void for_each_operand(Attributes& attributes, const std::function<void(const Ten
 void add_epilogue(Request& request) {
     for_each_operand(request.attributes, [&](const TensorSlot& operand) {
         check_known(operand.layout, operand.name);
-        if (operand.layout.is_any) operand.layout = layout_like(operand.layout, request.epilogue.dst);
+        operand.layout = resolved_like(operand.layout, request.epilogue.dst);
     });
     add_program(request);
     add_dst_quantization(request);

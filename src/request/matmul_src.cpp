@@ -60,8 +60,7 @@ Layout set_matmul_src(Request& request, const Layout& given, Dim rows, Experts* 
     const Layout stored = quantized ? quantized->layout : ordered;
     Layout read = attributes.gathers_src_rows ? row_major_layout(sizes, stored.type) : stored;
 
-    AxisRoles roles{natural_order(given.rank()), given.rank() - 1};
-    roles.in_dst.back() = AxisRoles::summed;
+    const AxisRoles roles = AxisRoles::of_factor(given.rank(), given.rank() - 1, request.epilogue.dst.rank());
     if (quantized) quantized->layout = read;
     quantized ? request.set_quantized_src(given, *quantized, roles) : request.set_src(read, roles);
     request.argument(EPIFUSE_ARG_SRC).layout = given;
@@ -81,7 +80,7 @@ Layout set_matmul_src(Request& request, const Layout& given, Dim rows, Experts* 
     if (quantized && !problem.src_quantizer)
         request.arguments.push_back({EPIFUSE_ARG_ATTR_SCALES | EPIFUSE_ARG_SRC, "src scales",
                                      row_major_layout({0}, DataType::f32), Role::input});
-    if (problem.src_quantizer) {
+    if (quantized) {
         const Dim bytes = sizes.back() / quantized->scales.groups.back() * bytes_of(DataType::f32);
         experts->gathered.push_back(
             {EPIFUSE_ARG_ATTR_SCALES | EPIFUSE_ARG_SRC, bytes, bytes, given.axes[0].size});

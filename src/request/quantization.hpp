@@ -18,6 +18,12 @@ struct AxisRoles {
     /// Where an axis of `experts` goes, under the operand's key.
     std::map<int, Axis>* expert_axes = nullptr;
 
+    /// Of a matmul's src or weights, which are summed along `k`. Their last axes line up with dst's.
+    static AxisRoles of_factor(int rank, int k, int dst_rank) {
+        AxisRoles roles{natural_order(rank), k};
+        for (int& axis : roles.in_dst) axis = axis == k ? summed : axis + dst_rank - rank;
+        return roles;
+    }
     static AxisRoles as_dst(const Layout& tensor) { return {natural_order(tensor.rank())}; }
 };
 

@@ -31,6 +31,9 @@ Request::Request(const Setting& setting, const Layout& dst)
     if ((attributes.gathers_src_rows || attributes.orders_src) && !is_matmul)
         refuse_unimplemented(
             "only a matmul or a gated_matmul has row indices or a channel order for its src");
+    if (attributes.second_src.zero_points ||
+        (attributes.second_src.scales && kind != primitive::kind::binary))
+        refuse_invalid("EPIFUSE_ARG_SRC_1 can have scales only in a binary, and zero points nowhere");
     check_distinct_elements("dst", dst);
     arguments.push_back({EPIFUSE_ARG_DST, "dst", dst, Role::output});
 }

@@ -56,6 +56,12 @@ public:
     std::optional<Attention> attention;
     Epilogue epilogue;
     std::optional<backend::TileSize> tile;
+    /// What a primitive without sums computes before its post-ops. Its tensors are among the arguments.
+    struct Layer {
+        Program program;
+        int row_axis;
+    };
+    std::optional<Layer> layer;
 
 private:
     void check_types(const Contraction& problem) const;
@@ -81,6 +87,9 @@ void for_each_operand(Attributes& attributes, const std::function<void(const Ten
 inline Layout resolved(const Layout& layout, Layout (*fallback)(const Dims&, DataType)) {
     return layout.is_any ? fallback(layout.dims(), layout.type) : layout;
 }
+
+/// The same, where the choice is `model`'s order of axes, with its blocks if both have the same sizes.
+Layout resolved_like(const Layout& layout, const Layout& model);
 
 /// Weights with `any` resolved, and whether they are packed as the back end would pack them.
 struct ResolvedWeights {

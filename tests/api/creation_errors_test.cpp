@@ -37,7 +37,8 @@ TEST(CreationErrors, MatmulShapes) {
                 is_refused("src has M = 3, but dst has M = 6"));
     EXPECT_THAT(matmul_of(plain({3, 2}), plain({2, 4}), plain({3, 7})),
                 is_refused("weights have N = 4, but dst has N = 7"));
-    EXPECT_THAT(matmul_of(plain({1, 3, 2}), plain({2, 4}), plain({3, 4})), is_refused("ranks must be equal"));
+    EXPECT_THAT(matmul_of(plain({1, 3, 2}), plain({2, 4}), plain({3, 4})),
+                is_refused("dst must have the higher"));
     EXPECT_THAT(matmul_of(plain({2, 3, 2}), plain({5, 2, 4}), plain({5, 3, 4})),
                 is_refused("batch axis 0 is 2 in src and 5 in weights, expected 5 or 1"));
     EXPECT_THAT(matmul_of(plain({3, 2}), plain({2, 4}), plain({3, 4}), plain({1, 3})),

@@ -42,8 +42,9 @@ TEST_F(ExecutionErrors, MismatchedArguments) {
     expect_refused(EPIFUSE_ARG_WEIGHTS, poisoned({{2, 4}, dt::f32, tag::ba}),
                    "weights is f32 2x4 (strides 1x2)");
     expect_refused(operand_key(0), poisoned(plain({1, 4}, dt::bf16)), "operand is bf16 1x4");
-    expect_refused(EPIFUSE_ARG_ATTR_SCALES | EPIFUSE_ARG_WEIGHTS, poisoned(plain({4})),
-                   "weights scales are 4 values, as f32 4 (strides 1), but expected 1 dense values of f32");
+    expect_refused(
+        EPIFUSE_ARG_ATTR_SCALES | EPIFUSE_ARG_WEIGHTS, poisoned(plain({2, 2})),
+        "weights scales are 4 values, as f32 2x2 (strides 2x1), but expected 1 dense values of f32");
     const memory roomy = poisoned(plain({8}));
     expect_refused(EPIFUSE_ARG_SRC, {plain({3, 2}), cpu(), static_cast<char*>(roomy.get_data_handle()) + 1},
                    "not aligned to 4 bytes");

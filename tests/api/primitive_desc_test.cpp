@@ -90,7 +90,8 @@ TEST(PrimitiveDesc, LongestChainRuns) {
 TEST(Explain, ShowsBothGraphsAndTheKernel) {
     const Chain chain = Chain().binary(algorithm::binary_div, filled(plain({4}), {1.f}));
     const std::string text =
-        matmul::primitive_desc(cpu(), plain({3, 2}), plain({2, 4}), plain({3, 4}), chain.attr).explain();
+        matmul::primitive_desc(cpu(), plain({3, 2}), plain({2, 4}), plain({3, 4}), chain.attr)
+            .explain_with_code();
     for (const char* part : {"IR as built", "IR after the passes", "add_axes", "stretch",
                              "post-op 0 (binary_div)", "tile of 3 rows"})
         EXPECT_THAT(text, HasSubstr(part));
@@ -101,7 +102,7 @@ TEST(Explain, NamesWhatBreaksThePadding) {
     const auto explain = [](dt src, dt weights, const Chain& chain) {
         return convolution_of(plain({1, 4, 3, 3}, src), plain({19, 4, 1, 1}, weights),
                               {{1, 19, 3, 3}, dt::f32, tag::nChw16c}, 0, chain.attr)
-            .explain();
+            .explain_with_code();
     };
     const auto relu = [] { return Chain().eltwise(algorithm::eltwise_relu); };
     EXPECT_THAT(explain(dt::u8, dt::s8, relu()),

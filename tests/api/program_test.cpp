@@ -49,7 +49,7 @@ TEST(Program, TwoScalarsAreAddedOnceAndStillFillADstOfRunTimeSize) {
     p.args[EPIFUSE_ARG_DST] = poisoned(plain({2, 2}));
     run(pd, p.args);
     EXPECT_THAT(values(p.args[EPIFUSE_ARG_DST]), ElementsAre(2, 2, 2, 2));
-    EXPECT_THAT(pd.explain(),
+    EXPECT_THAT(pd.explain_with_code(),
                 testing::ContainsRegex("after the passes.*= add %[0-9]+, %[0-9]+ : f32\\[1,1\\]\n"
                                        ".*= stretch %[0-9]+ : f32\\[\\*,\\*\\]\n  store"));
 }

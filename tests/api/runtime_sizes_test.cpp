@@ -16,7 +16,11 @@ TEST(RuntimeSizes, DescriptorsSayWhatIsUnknown) {
     EXPECT_EQ(desc, memory::desc({3, runtime, 5}, dt::f32, {runtime, 5, 1}));
     EXPECT_NE(desc, plain({3, 2, 5}));
     EXPECT_THAT([&] { memory(desc, cpu()); }, is_refused("f32 3x*x5 (strides *x5x1) has run-time sizes"));
-    EXPECT_THAT([&] { reorder::primitive_desc(cpu(), desc, cpu(), desc); }, is_refused("has run-time sizes"));
+    EXPECT_THAT(
+        [&] {
+            softmax_forward::primitive_desc(cpu(), prop_kind::forward, algorithm::softmax_log, desc, desc, 0);
+        },
+        is_refused("has run-time sizes"));
     EXPECT_THAT(
         [] {
             memory::desc({runtime, 16}, dt::f32, tag::aB16b);

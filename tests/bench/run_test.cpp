@@ -34,6 +34,12 @@ TEST(Run, FailsWhatTheLibraryCallsMeaningless) {
     EXPECT_TRUE(result.says("1:PASSED"));
 }
 
+TEST(Run, NamesADecimalComma) {
+    for (const std::string option :
+         {"--attr-post-ops=sum:0,5", "--attr-post-ops=linear:0,5:1+relu", "--attr-scales=src:common:0,5"})
+        EXPECT_TRUE(run_line("--matmul " + option + " 2x2:2x2").says("'0,5' has a decimal comma"));
+}
+
 TEST(Run, UsesTheGpuOrSkipsWithTheLibrarysReason) {
     std::string verdict = "0:PASSED";
     try {

@@ -23,8 +23,12 @@ target_link_libraries(epifuse_plugin PRIVATE epifuse_onednn_only)
 add_library(epifuse_other_version MODULE other_version.cpp)
 target_link_libraries(epifuse_other_version PRIVATE epifuse_onednn_only)
 target_link_options(epifuse_other_version PRIVATE LINKER:--no-as-needed)
+find_library(ONEDNN_2 libdnnl.so.2 REQUIRED)
+add_library(epifuse_old_plugin MODULE old_plugin.cpp)
+target_link_libraries(epifuse_old_plugin PRIVATE epifuse_warnings ${ONEDNN_2})
 add_test(NAME bridge.loading COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/loading_test.sh ${PROJECT_BINARY_DIR}
-    $<TARGET_FILE:epifuse_plugin_host> $<TARGET_FILE:epifuse_plugin> $<TARGET_FILE:epifuse_other_version>)
+    $<TARGET_FILE:epifuse_plugin_host> $<TARGET_FILE:epifuse_plugin> $<TARGET_FILE:epifuse_other_version>
+    $<TARGET_FILE:epifuse_old_plugin>)
 
 add_executable(epifuse_both_libraries_test both_libraries_test.cpp)
 target_link_libraries(epifuse_both_libraries_test PRIVATE epifuse::epifuse epifuse_onednn_only GTest::gtest_main)

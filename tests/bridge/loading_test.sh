@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
-# Usage: loading_test.sh BUILD_DIR HOST PLUGIN OTHER_VERSION
+# Usage: loading_test.sh BUILD_DIR HOST PLUGIN OTHER_VERSION OLD_PLUGIN
 # The installed bridge, in processes that have no oneDNN, load it late, or have one that it does not know.
 set -euo pipefail
 unset EPIFUSE_BRIDGE EPIFUSE_VERBOSE
-host=$2 plugin=$3 other_version=$4
+host=$2 plugin=$3 other_version=$4 old_plugin=$5
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
@@ -29,6 +29,15 @@ fi
 expect '' EPIFUSE_BRIDGE=all
 expect 'epifuse_verbose,exec,cpu,matmul,*' EPIFUSE_BRIDGE=all EPIFUSE_VERBOSE=1
 expect $'epifuse_verbose,bridge,matmul,*,2x2:2x2:2x2,oneDNN has tuned code for it\n' EPIFUSE_VERBOSE=1
+expect 'epifuse_verbose,exec,cpu,matmul,jit:avx2,*' EPIFUSE_BRIDGE=all EPIFUSE_VERBOSE=1 ONEDNN_MAX_CPU_ISA=AVX2
+expect $'epifuse_verbose,bridge,matmul,*capped below AVX2\n' EPIFUSE_BRIDGE=all EPIFUSE_VERBOSE=1 ONEDNN_MAX_CPU_ISA=SSE41
+
+output=$(LD_PRELOAD=$bridge EPIFUSE_VERBOSE=1 "$host" 2>&1)
+[[ $output == "epifuse: no call to oneDNN reached the bridge"*statically* ]] || fail "without oneDNN, got: $output"
+
+output=$(LD_PRELOAD=$bridge EPIFUSE_BRIDGE=all EPIFUSE_VERBOSE=1 "$host" "$plugin" "$old_plugin" 2>&1)
+[[ $output == *"oneDNN is 2."*$'\nzero point 7\ndestroyed 0\nepifuse_verbose,exec,cpu,matmul,'*"result 19 22 43 50" ]] ||
+    fail "with two copies of oneDNN, got: $output"
 
 # Usage: expect_off REASON [VARIABLE=VALUE]...
 expect_off() { expect "epifuse: the bridge is off: $1"$'\n' EPIFUSE_BRIDGE=all EPIFUSE_VERBOSE=1 "${@:2}"; }

@@ -88,7 +88,7 @@ TEST(GpuEngine, BuildsEachSourceOnce) {
 TEST(GpuEngine, ExplainsItsSource) {
     const matmul::primitive_desc pd(gpu(), plain({40, 24}), plain({24, 70}), plain({40, 70}));
     EXPECT_THAT(pd.impl_info_str(), testing::StartsWith("ocl:"));
-    EXPECT_THAT(pd.explain(), testing::HasSubstr("kernel void"));
+    EXPECT_THAT(pd.explain_with_code(), testing::HasSubstr("kernel void"));
 }
 
 TEST(GpuEngine, TakesMoreOperandsThanAKernelHasArguments) {

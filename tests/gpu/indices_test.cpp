@@ -1,5 +1,7 @@
 // Offsets, lengths and indices that are out of range. The host cannot check them, so no kernel may trust
 // them.
+#include <epifuse/ocl.hpp>
+
 #include "gpu_tensors.hpp"
 
 namespace epifuse::test {
@@ -37,6 +39,23 @@ TEST(GpuIndices, GroupsEndWithinDstAndMissingRowsAreZeros) {
     EXPECT_THAT(results({2, -7, INT32_MAX}, {0, 1, 2, -1, 1}), ElementsAre(10, 20, 0, 0, 2000));
     // The rows after the last group stay as they are.
     EXPECT_THAT(results({0, 1, 3}, {1, 1, 0, 0, 0}), ElementsAre(200, 2000, 1000, 0, 2000));
+}
+
+TEST(GpuIndices, FallingOffsetsGiveEachRowOneExpertAndNoTokensGiveZeros) {
+    const memory gains = uploaded(filled<float>(plain({3, 1, 1}), {1, 2, 3}));
+    const memory weights = uploaded(filled<std::int8_t>(plain({3, 1, 1}, dt::s8), {1}));
+    const memory dst(memory::desc::grouped({4, 1}, dt::f32, 0, 3), gpu());
+    const memory ends = integers({3}, {3, 1, 4});
+    ocl_interop::set_mem_object(dst, ocl_interop::get_mem_object(ends), 1);
+    EXPECT_EQ(ocl_interop::get_mem_object(dst, 1), ocl_interop::get_mem_object(ends));
+    Chain chain;
+    chain.binary(algorithm::binary_add, gains);
+    chain.attr.set_src_row_indices();
+    chain.attr.set_dynamic_src_quantization();
+    chain.attr.set_fpmath_mode(fpmath_mode::strict, true);
+    chain.args[EPIFUSE_ARG_SRC_ROWS] = integers({4}, {0});
+    const matmul layer({gpu(), plain({0, 1}), weights.get_desc(), dst.get_desc(), chain.attr});
+    EXPECT_THAT(results_of(layer, chain.with({}, weights, dst)), ElementsAre(1, 1, 1, 3));
 }
 
 TEST(GpuIndices, LengthsAreClampedAndMissingPagesAreLeftOut) {

@@ -52,6 +52,9 @@ add_library(epifuse_bench_core STATIC
     reference/reduction.cpp
     reference/sums.cpp
     reference/winograd.cpp
+    replay/logged_call.cpp
+    replay/replay.cpp
+    replay/verbose_log.cpp
     report/comparison_table.cpp
     report/crash_note.cpp
     report/help.cpp
@@ -69,6 +72,7 @@ target_compile_options(epifuse_bench_core PRIVATE -ffp-contract=off)
 
 if(dnnl_FOUND)
     target_sources(epifuse_bench_core PRIVATE backend/onednn_backend.cpp)
+    set_source_files_properties(backend/onednn_backend.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
     target_link_libraries(epifuse_bench_core PRIVATE DNNL::dnnl)
     # oneDNN may need a newer libstdc++ than the compiler's. The run path finds that one, beside oneDNN.
     target_link_options(epifuse_bench_core INTERFACE LINKER:--allow-shlib-undefined)
@@ -86,15 +90,25 @@ file(CREATE_LINK ${PROJECT_SOURCE_DIR}/benchdnn_cases ${PROJECT_BINARY_DIR}/shar
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/benchdnn_cases/ DESTINATION ${cases_destination}
     PATTERN CMakeLists.txt EXCLUDE)
 
-add_executable(epifuse-bench main.cpp)
-target_link_libraries(epifuse-bench PRIVATE epifuse_bench_core epifuse::epifuse epifuse_warnings)
 file(RELATIVE_PATH library_from_binary ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-set_target_properties(epifuse-bench PROPERTIES
-    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin
-    INSTALL_RPATH $ORIGIN/${library_from_binary})
+function(add_driver name)
+    add_executable(${name} main.cpp)
+    target_link_libraries(${name} PRIVATE epifuse_bench_core epifuse::epifuse epifuse_warnings)
+    set_target_properties(${name} PROPERTIES
+        RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin
+        INSTALL_RPATH $ORIGIN/${library_from_binary})
+    install(TARGETS ${name})
+endfunction()
+
+add_driver(epifuse-bench)
 if(dnnl_FOUND)
+    # With its own definitions, the linker takes nothing of oneDNN from the archive, and drops the library.
+    target_sources(epifuse-bench PRIVATE backend/onednn_elsewhere.cpp)
+    target_link_options(epifuse-bench PRIVATE LINKER:--as-needed)
+
+    add_driver(epifuse-bench-onednn)
+    add_dependencies(epifuse-bench epifuse-bench-onednn)
     get_target_property(dnnl_library DNNL::dnnl LOCATION)
     cmake_path(GET dnnl_library PARENT_PATH dnnl_folder)
-    set_property(TARGET epifuse-bench APPEND PROPERTY INSTALL_RPATH ${dnnl_folder})
+    set_property(TARGET epifuse-bench-onednn APPEND PROPERTY INSTALL_RPATH ${dnnl_folder})
 endif()
-install(TARGETS epifuse-bench)

@@ -9,6 +9,7 @@
 #include "bench/parse/command_line.hpp"
 #include "bench/perf/time_case.hpp"
 #include "bench/problem/errors.hpp"
+#include "bench/replay/replay.hpp"
 #include "bench/report/crash_note.hpp"
 #include "bench/report/help.hpp"
 #include "bench/report/progress_line.hpp"
@@ -83,9 +84,9 @@ Outcome run_case(const Case& current, const RunOptions& options, std::ostream& o
     }
 }
 
-int run_requests(const std::vector<Request>& requests, std::ostream& out, std::ostream* terminal) {
-    if (requests.empty())
-        throw UsageError("no cases to run: give a descriptor, or a batch file that has one");
+/// `observe` gets the number of each case's request.
+int run_requests(const std::vector<Request>& requests, std::ostream& out, std::ostream* terminal,
+                 const std::function<void(std::size_t, const Case&, const Outcome&)>& observe = nullptr) {
     Reporter reporter(out);
     std::int64_t number = 0;
     for (const Request& request : requests) {
@@ -104,10 +105,37 @@ int run_requests(const std::vector<Request>& requests, std::ostream& out, std::o
                     return run_case(current, options, out);
                 }();
                 reporter.report(number, current, outcome, stopwatch.milliseconds(), options);
+                if (observe) observe(&request - requests.data(), current, outcome);
             }
         });
     }
     return reporter.finish();
+}
+
+int replay(const std::string& file, std::span<const std::string> options, std::ostream& out,
+           std::ostream* terminal) {
+    Replay log(file, options);
+    const int status = log.requests().empty()
+                           ? 0
+                           : run_requests(log.requests(), out, terminal, std::bind_front(&Replay::add, &log));
+    log.print(out);
+    return status;
+}
+
+int run_command_line(std::vector<std::string> words, std::ostream& out, std::ostream* terminal) {
+    constexpr std::string_view option = "--replay=";
+    if (std::ranges::count(words, "--replay") > 0) throw UsageError("expected --replay=LOG");
+    const auto log =
+        std::ranges::find_if(words, [&](const std::string& word) { return word.starts_with(option); });
+    if (log != words.end()) {
+        const std::string file = log->substr(option.size());
+        words.erase(log);
+        return replay(file, words, out, terminal);
+    }
+    const std::vector<Request> requests = read_command_line(words);
+    if (requests.empty())
+        throw UsageError("no cases to run: give a descriptor, or a batch file that has one");
+    return run_requests(requests, out, terminal);
 }
 
 }  // namespace
@@ -119,7 +147,7 @@ int run(std::span<const std::string> args, std::ostream& out, std::ostream* term
         return args.empty() ? usage_error_status : 0;
     }
     try {
-        return run_requests(read_command_line(args), out, terminal);
+        return run_command_line({args.begin(), args.end()}, out, terminal);
     } catch (const UsageError& mistake) {
         out << "epifuse-bench: " << mistake.what() << std::endl;
         return usage_error_status;

@@ -14,7 +14,7 @@ if(dnnl_FOUND)
     target_link_options(epifuse_onednn_only INTERFACE LINKER:--allow-shlib-undefined)
     set_target_properties(epifuse_onednn_only PROPERTIES POSITION_INDEPENDENT_CODE ON)
 
-    target_sources(epifuse-speed PRIVATE bridge.cpp creation.cpp experts.cpp programs.cpp)
+    target_sources(epifuse-speed PRIVATE bridge.cpp creation.cpp experts.cpp layers.cpp programs.cpp)
     target_link_libraries(epifuse-speed PRIVATE epifuse_onednn_only)
     target_compile_definitions(epifuse-speed PRIVATE EPIFUSE_HAS_ONEDNN)
 endif()

@@ -18,6 +18,7 @@ void experts();
 void runtime_rows();
 void forms(const Arguments& driver_arguments);
 void programs();
+void layers();
 void creation(const Arguments& driver_arguments);
 void bridge();
 void default_clblast();

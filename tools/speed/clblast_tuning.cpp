@@ -72,8 +72,6 @@ void choose_fastest(cl_device_id device, const std::vector<Tuning>& tunings, con
         // The first run compiles.
         work();
         seconds.push_back(race({work}, 1, 3).front());
-        fprintf(stderr, "%s %zu %g\n", tuning.contains("Xgemm") ? "in" : "direct", seconds.size(),
-                seconds.back());  // TEMP
     }
     if (!tunings.empty()) apply(device, tunings[std::ranges::min_element(seconds) - seconds.begin()]);
 }

@@ -27,6 +27,7 @@ constexpr Benchmark benchmarks[] = {
      nullptr, speed::forms},
 #ifdef EPIFUSE_HAS_ONEDNN
     {"programs", "The example programs against sequences of oneDNN primitives", speed::programs},
+    {"layers", "Eltwise, binary, softmax and layer norm against oneDNN's", speed::layers},
     {"experts", "64 experts against a loop of oneDNN matmuls, and against one thread", speed::experts},
     {"bridge", "The cliff suites through oneDNN's API; run it with the bridge and without", speed::bridge},
     {"creation", "Creating primitives in both libraries; give it a command line of epifuse-bench", nullptr,

@@ -29,6 +29,8 @@ public:
     std::string name() const override { return fmt::format("jit:{}", target_.name()); }
     const std::vector<int>& arguments() const override { return arguments_; }
 
+    backend::ScratchSize scratch_size() const override { return {temporary_bytes(), scratch_bytes()}; }
+
     const x64::Target& target() const { return target_; }
     const x64::Code& code() const { return *code_; }
     /// For each thread, without the kernels' spills.

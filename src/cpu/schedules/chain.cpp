@@ -26,10 +26,17 @@ std::string Chain::name() const {
     return longest;
 }
 
+backend::ScratchSize Chain::scratch_size() const {
+    // The parts take turns with each thread's memory.
+    Dim most = 0;
+    for (const Part& part : parts_) most = std::max(most, part.plan->scratch_size().for_each_thread);
+    return {temporary_bytes(), most};
+}
+
 std::string Chain::explain() const {
     std::string text;
     for (const Part& part : parts_) text += part.plan->explain();
-    return text + fmt::format("temporaries: {} bytes in all\n", temporary_bytes());
+    return text;
 }
 
 void Chain::run(Buffers buffers) const {

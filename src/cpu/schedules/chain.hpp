@@ -16,6 +16,7 @@ public:
 
     void generate(const CodeSource& source) override;
     std::string name() const override;
+    backend::ScratchSize scratch_size() const override;
     std::string explain() const override;
 
 private:

@@ -23,9 +23,12 @@ AxisSet join_rows(std::vector<std::vector<View>>& lists, const std::vector<int>&
 Dim rows_in_a_strip(Dim columns) { return std::clamp<Dim>(round_down(16384 / columns, 4), 4, 256); }
 
 /// For each piece of a row, a kernel combines lanes, and computes what follows from the row values alone.
-/// That includes divisions and roots, so pieces are wide.
-Dim columns_in_a_piece(const x64::Target& target, Dim columns) {
-    constexpr Dim most_vectors = 16;
+/// That includes divisions and roots, so pieces are wide. Their vectors are unrolled, which limits those of
+/// long graphs.
+Dim columns_in_a_piece(const x64::Target& target, Dim columns, const std::vector<ir::BoundGraph>& graphs) {
+    Dim nodes = 1;
+    for (const ir::BoundGraph& each : graphs) nodes = std::max<Dim>(nodes, each.graph.size());
+    const Dim most_vectors = std::clamp<Dim>(3072 / nodes, 16, 512 / target.lanes());
     const Dim vectors = ceil_div(columns, target.lanes());
     return round_up(ceil_div(vectors, ceil_div(vectors, most_vectors)) * target.lanes(),
                     TileMap::piece_width);
@@ -57,7 +60,7 @@ RowPasses::RowPasses(const x64::Target& target, const RowStages& stages)
     rows_ = outer_.end()[-2];
     outer_.resize(outer_.size() - 2);
     strip_rows_ = rows_in_a_strip(columns_);
-    piece_columns_ = columns_in_a_piece(target, columns_);
+    piece_columns_ = columns_in_a_piece(target, columns_, graphs);
 
     const Dim padding_lanes = padding_in_last_vector(dst_.axes[order.back()], target.lanes());
     for (std::size_t pass = 0; pass < graphs.size(); ++pass) {

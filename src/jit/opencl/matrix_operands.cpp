@@ -107,7 +107,12 @@ std::string MatrixOperands::load_src(bool is_whole) const {
     for (int channel = 0; channel < arithmetic_.step(); channel += widest_vector) {
         pieces.push_back(kernel_.open_value(piece));
         terms_.define_channel(kernel_, fmt::format("first_channel + {}", channel));
-        const Vector bits = decoder.bits(kernel_, lanes);
+        Vector bits = decoder.bits(kernel_, lanes);
+        // One element that serves all channels would serve those past the end too.
+        if (bits.width == 1 && !is_whole)
+            bits = {fmt::format("convert_{}({})", vector_of(type, widest_vector),
+                                cleared_outside(kernel_, lanes, "uint", {"(uint)" + bits.text}).text),
+                    widest_vector};
         kernel_.close_value(pieces.back(),
                             fmt::format("as_{}({})", piece, bits.widened(type, widest_vector)));
     }

@@ -31,13 +31,11 @@ void copy_element(Kernel& kernel, const View& from, const std::string& exists, c
 
 Kernel row_groups_kernel(const Target& target, Dim rows, Dim groups) {
     Kernel kernel = begin_counting(target, rows);
-    kernel.line("int low = 0, high = {};", groups);
-    kernel.open("while (low < high)");
-    kernel.line("const int middle = low + (high - low) / 2;");
-    kernel.line("if ((int){}[middle] > number) high = middle; else low = middle + 1;",
+    // Not a bisection: where offsets fall, it must find the same group as the product's kernel.
+    kernel.line("int group = 0;");
+    kernel.line("while (group < {} && (int){}[group] <= number) ++group;", groups,
                 integers(kernel, group_ends_key, "the groups' offsets"));
-    kernel.close();
-    kernel.line("{}[number] = low;", integers(kernel, row_groups_key, "the group of each row", true));
+    kernel.line("{}[number] = group;", integers(kernel, row_groups_key, "the group of each row", true));
     return kernel;
 }
 

@@ -95,7 +95,7 @@ struct EpifuseApi {
     static Primitive make_primitive(const Problem& problem, const Descriptor& descriptor) {
         return {problem, descriptor};
     }
-    static std::string explain(const Descriptor& descriptor) { return descriptor.explain(); }
+    static std::string explain(const Descriptor& descriptor) { return descriptor.explain_with_code(); }
 };
 
 }  // namespace

@@ -43,6 +43,9 @@ public:
 
 std::unique_ptr<Operation> create_in_epifuse(const Problem& problem);
 
+/// Thrown while the command line is read, if another program must run it.
+struct NeedsOnednn {};
+
 /// Whether this build has oneDNN.
 bool has_onednn();
 /// Passes over the first `skipped` of oneDNN's implementations, and gives null if that leaves none.

@@ -47,6 +47,17 @@ std::string apply(const CaseOption& option, Problem& problem, std::string_view v
     }
 }
 
+/// For a `rest` of a list that means nothing by itself.
+void refuse_decimal_comma(std::string_view before, std::string_view rest) {
+    constexpr std::string_view digits = "0123456789";
+    const std::string_view whole = before.substr(before.find_last_not_of(digits) + 1);
+    const std::string_view fraction = rest.substr(0, rest.find_first_not_of(digits));
+    if (!whole.empty() && !fraction.empty() && before.find(':') != std::string_view::npos)
+        throw UsageError(fmt::format(
+            "'{0},{1}' has a decimal comma, but a comma separates the values of a list; write {0}.{1}", whole,
+            fraction));
+}
+
 }  // namespace
 
 std::string skip_reason(std::string_view message, std::string_view name, std::string_view value) {
@@ -66,7 +77,12 @@ void CaseSettings::set(const CaseOption& option, std::string_view list) {
         std::string value = on_one_line(without_quotes(entry));
         if (value.empty()) value = option.default_value;
         Problem sample = sample_problem(driver_);
-        apply(option, sample, value);
+        try {
+            apply(option, sample, value);
+        } catch (const UsageError&) {
+            if (!values.empty()) refuse_decimal_comma(values.back(), value);
+            throw;
+        }
         // Only now, so that a message counts the columns as they were typed.
         const auto both_spaces = [](char a, char b) { return a == ' ' && b == ' '; };
         value.erase(std::unique(value.begin(), value.end(), both_spaces), value.end());

@@ -67,8 +67,10 @@ void add_entry(Problem& problem, std::string_view entry, const Parameter& kind) 
     Quantization parsed;
     read_policy(parsed, fields[1], problem, tensor, kind);
     auto field = fields.begin() + 2;
-    const double value =
-        parsed.mask == 0 && field != fields.end() ? parse_value(*field++, kind) : kind.neutral;
+    // Older command lines have a value beside any mask, from which their driver made up the others.
+    const bool has_value =
+        field != fields.end() && (parsed.mask == 0 || field->find_first_of("-.0123456789") == 0);
+    const double value = has_value ? parse_value(*field++, kind) : kind.neutral;
     const DataType type = field != fields.end() ? parse_data_type(*field++) : kind.default_type;
     if (field != fields.end()) parsed.groups = parse_groups(*field++);
     if (field != fields.end())

@@ -46,6 +46,12 @@ void set_runtime_dims(Problem& problem, std::string_view text) {
     const int open = has_factors ? leave_factors_open(problem, mask(0), mask(1)) : mask(0);
     leave_open(problem.tensors.at(key::dst), open);
     if (!has_factors && problem.has(key::src)) leave_open(problem.tensors.at(key::src), open);
+    const auto has_blocks = [](const TensorSpec& tensor) {
+        return tensor.tag.find_first_of("0123456789") != std::string::npos;
+    };
+    if (problem.driver == Driver::reorder && open != 0 &&
+        (has_blocks(problem.src()) || has_blocks(problem.dst())))
+        throw NotCovered("run-time sizes in a blocked layout");
 
     const std::map<int, std::string> outputs = problem.outputs();
     for (auto& [tensor, spec] : problem.tensors) {

@@ -27,6 +27,9 @@ Drivers and their descriptors (any may end in nNAME):
 
   --batch=FILE
       Reads words from FILE: beside the including file, here, or among the installed cases.
+  --replay=LOG
+      In the place of a driver: takes the distinct problems from what a program printed under ONEDNN_VERBOSE=1.
+      With --mode=P --vs=onednn, ranks them by the time that Epifuse would save.
   --reset
       Restores the problem options, --match, --impl and --skip-impl.
   --help
