@@ -34,10 +34,13 @@ public:
 
     Kernel print() {
         define_place();
+        // Intel's CPU compiler loses a private vector that is alike in all items at a barrier, so the
+        // reference is local. A finite one gives a score of -infinity the weight 0.
+        kernel_.declare_local(vector_, "references", tile_.items);
+        kernel_.line("references[item] = -FLT_MAX;");
         stage_queries();
         kernel_.declare_local(vector_, "block", tile_.items);
-        // A finite reference gives a score of -infinity the weight 0.
-        kernel_.line("{} reference = -FLT_MAX, total = 0;", vector_);
+        kernel_.line("{} total = 0;", vector_);
         for (int column = 0; column < tile_.columns; ++column) kernel_.line("{} sum{} = 0;", vector_, column);
         kernel_.open("for (idx first_key = 0; first_key < keys; first_key += {})", tile_.items);
         score_key();
@@ -173,15 +176,16 @@ private:
 
     /// Each item keeps the total of its own keys' weights.
     void weigh_key() {
-        kernel_.line("const {} raised = fmax(reference, largest);", vector_);
+        kernel_.line("const {} reference = references[item], raised = fmax(reference, largest);", vector_);
         kernel_.line("const {} factor = {};", vector_, weight_of("reference"));
         kernel_.line("const {} weight = {};", vector_, weight_of("score"));
-        kernel_.line("reference = raised;");
+        kernel_.line("references[item] = raised;");
         kernel_.line("total = fma(total, factor, weight);");
         // A factor of 0 also clears the NaN that a masked key's value may have left.
         for (int column = 0; column < tile_.columns; ++column)
             kernel_.line("sum{0} = factor == 0 ? ({1})(0) : sum{0} * factor;", column, vector_);
         kernel_.line("block[item] = weight;");
+        kernel_.line("const bool is_live = {};", in_any_lane("largest > -INFINITY", tile_.lanes));
         barrier();
     }
 
@@ -196,7 +200,7 @@ private:
     void add_values() {
         const View values = view_along({EPIFUSE_ARG_VALUES, "values"}, problem_.values,
                                        {"page", "key_head", "slot", "column"});
-        kernel_.open_if(in_any_lane("largest > -INFINITY", tile_.lanes));
+        kernel_.open_if("is_live");
         kernel_.open("for (int at = 0; at < {}; ++at)", tile_.items);
         kernel_.line("const {} share = block[at];", vector_);
         // That leaves out the keys past the last, too.
@@ -251,7 +255,7 @@ private:
 
 Dim AttentionTile::local_bytes(const Attention& problem) const {
     // Each array may be padded to a cache line.
-    return bytes_of(DataType::f32, lanes * (problem.key_size() + items + most_leaders)) + 3 * cache_line;
+    return bytes_of(DataType::f32, lanes * (problem.key_size() + 2 * items + most_leaders)) + 4 * cache_line;
 }
 
 Kernel attention_kernel(const Attention& problem, const AttentionTile& tile, const Scores& scores) {
