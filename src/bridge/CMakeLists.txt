@@ -11,7 +11,7 @@ target_link_libraries(epifuse_dnnl PRIVATE ${CMAKE_DL_LIBS})
 add_dependencies(epifuse_dnnl epifuse_dnnl_core)
 
 # It holds a copy of the library, hidden, so it can never meet another version that the program links.
-add_library(epifuse_dnnl_core MODULE attributes.cpp bridge.cpp notebook.cpp takeover.cpp tensors.cpp)
+add_library(epifuse_dnnl_core MODULE attributes.cpp bridge.cpp notebook.cpp onednn_log.cpp takeover.cpp tensors.cpp)
 target_link_libraries(epifuse_dnnl_core PRIVATE epifuse_objects)
 
 foreach(part epifuse_dnnl epifuse_dnnl_core)

@@ -4,13 +4,13 @@
 #include <fmt/format.h>
 #include <strings.h>
 
-#include <cstdlib>
 #include <map>
 #include <mutex>
 #include <shared_mutex>
 
 #include "api/state.hpp"
 #include "bridge/takeover.hpp"
+#include "core/environment.hpp"
 
 namespace epifuse::bridge {
 namespace {
@@ -26,11 +26,6 @@ struct Decision {
     std::string subject;  ///< For the verbose line.
 };
 
-std::string_view setting(const char* name) {
-    const char* const value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe)
-    return value ? value : "";
-}
-
 void say_left(const char* subject, const char* reason) {
     std::printf("epifuse_verbose,bridge,%s,%s\n", subject, reason);
     std::fflush(stdout);
@@ -44,10 +39,8 @@ std::string subject_of(const RequestQueries& request) {
             sizes.push_back(size == DNNL_RUNTIME_DIM_VAL ? "*" : std::to_string(size));
         if (!sizes.empty()) shapes.push_back(fmt::format("{}", fmt::join(sizes, "x")));
     }
-    return fmt::format(
-        "{},{},{}",
-        request.onednn.prim_kind2str(request.get<dnnl_primitive_kind_t>(dnnl_query_primitive_kind)),
-        request.get<const char*>(dnnl_query_impl_info_str), fmt::join(shapes, ":"));
+    return fmt::format("{},{},{}", request.kind_name(), request.get<const char*>(dnnl_query_impl_info_str),
+                       fmt::join(shapes, ":"));
 }
 
 bool is_forward_layer(const RequestQueries& request) {
@@ -162,9 +155,9 @@ Bridge* open(const Onednn& onednn) noexcept try {
               newest_minor);
     // Under the others a call may return before its work is done, or the program may want no OpenMP threads.
     if (version.cpu_runtime != DNNL_RUNTIME_OMP) leave("this oneDNN was not built for OpenMP");
-    const std::string_view level = setting("EPIFUSE_VERBOSE");
+    if (!HostOpenmp(onednn.openmp).is_complete()) leave("this oneDNN's OpenMP runtime was not found");
     // Never destroyed: a program's own static objects may hold primitives until the very end.
-    return new Dispatcher(onednn, !scope.empty(), !level.empty() && level[0] != '0');
+    return new Dispatcher(onednn, !scope.empty(), is_switched_on("EPIFUSE_VERBOSE"));
 } catch (const std::exception& reason) {
     std::fprintf(stderr, "epifuse: the bridge is off: %s\n", reason.what());
     return nullptr;

@@ -14,6 +14,7 @@ namespace epifuse::bridge {
 namespace {
 
 constexpr const char* landmark = "dnnl_version";
+constexpr const char* openmp_landmark = "omp_get_max_threads";
 
 /// Whether `test` holds for any loaded file. It runs under the loader's lock.
 template <class Test>
@@ -35,33 +36,47 @@ bool holds(const dl_phdr_info& file, const void* address) {
 
 using Path = std::array<char, PATH_MAX>;
 
-/// The oneDNN among a loaded file's dependencies. The handle stays open, so that oneDNN outlives the plug-in
-/// as the bridge's pointers do.
-void* library_of(const Path& path) {
-    void* const file = dlopen(path.data(), RTLD_LAZY | RTLD_NOLOAD);
-    if (!file) return nullptr;
+/// The file that gives `symbol` to `scope`, or null. The handle stays open, so that the file outlives a
+/// plug-in as the bridge's pointers do.
+void* definer_of(void* scope, const char* symbol) {
     Dl_info definer;
-    const bool has_onednn = dladdr(dlsym(file, landmark), &definer) != 0;
-    void* const library = has_onednn ? dlopen(definer.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : nullptr;
+    const bool is_defined = dladdr(dlsym(scope, symbol), &definer) != 0;
+    return is_defined ? dlopen(definer.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : nullptr;
+}
+
+/// Handles for dlsym.
+struct Libraries {
+    void* onednn = nullptr;
+    void* openmp = nullptr;
+};
+
+/// Those among a loaded file's dependencies.
+Libraries libraries_of(const Path& path) {
+    void* const file = dlopen(path.data(), RTLD_LAZY | RTLD_NOLOAD);
+    if (!file) return {};
+    Libraries found{definer_of(file, landmark), RTLD_DEFAULT};
+    // As for any symbol, the program's runtime comes before the plug-in's, and that before oneDNN's own.
+    if (found.onednn && !dlsym(RTLD_DEFAULT, openmp_landmark))
+        found.openmp = definer_of(file, openmp_landmark);
     dlclose(file);
-    return library;
+    return found;
 }
 
 /// A plug-in, such as a Python module, brings its oneDNN in where `RTLD_NEXT` does not look, and yet its
 /// calls arrive here. After a tail call the caller may be a file without one, and then any serves.
-void* find_library(const void* caller) {
-    if (dlsym(RTLD_NEXT, landmark)) return RTLD_NEXT;
+Libraries find_libraries(const void* caller) {
+    if (dlsym(RTLD_NEXT, landmark)) return {RTLD_NEXT, RTLD_DEFAULT};
     Path path{};
     const auto copy_path = [&](const dl_phdr_info& file) {
         return std::snprintf(path.data(), path.size(), "%s", file.dlpi_name) >= 0;
     };
     if (any_file([&](const dl_phdr_info& file) { return holds(file, caller) && copy_path(file); }))
-        if (void* const library = library_of(path)) return library;
+        if (const Libraries found = libraries_of(path); found.onednn) return found;
     for (int wanted = 1;; ++wanted) {
         int index = 0;
         if (!any_file([&](const dl_phdr_info& file) { return index++ == wanted && copy_path(file); }))
-            return nullptr;
-        if (void* const library = library_of(path)) return library;
+            return {};
+        if (const Libraries found = libraries_of(path); found.onednn) return found;
     }
 }
 
@@ -77,13 +92,13 @@ std::atomic<const Connection*> latest;
 
 // Threads that come at once all do the work, and one result is kept. A lock could deadlock with the loader's,
 // which is held while a plug-in's constructors call oneDNN.
-const Connection* connection_to(void* library) {
+const Connection* connection_to(const Libraries& libraries) {
     for (const Connection* last = latest.load();;) {
         for (const Connection* known = last; known; known = known->earlier)
-            if (known->onednn.library == library) return known;
+            if (known->onednn.library == libraries.onednn) return known;
         void* const place = std::malloc(sizeof(Connection));
         if (!place) return nullptr;
-        const Onednn onednn{library};
+        const Onednn onednn{libraries.onednn, libraries.openmp};
         const Connection* const made = new (place) Connection{onednn, open_bridge(onednn), last};
         if (latest.compare_exchange_strong(last, made)) return made;
         std::free(place);
@@ -121,8 +136,8 @@ const Connection* connection(const void* caller) {
     CallSite& site = call_sites[reinterpret_cast<std::uintptr_t>(caller) % call_sites.size()];
     if (site.address == caller && site.files_unloaded == unloaded && site.connection) return site.connection;
 
-    void* const library = find_library(caller);
-    site = {caller, unloaded, library ? connection_to(library) : nullptr};
+    const Libraries libraries = find_libraries(caller);
+    site = {caller, unloaded, libraries.onednn ? connection_to(libraries) : nullptr};
     dlerror();  // The program must not take a failed search for its own.
     return site.connection;
 }

@@ -10,6 +10,7 @@ namespace epifuse::bridge {
 
 struct Onednn {
     void* library;  ///< A handle for dlsym.
+    void* openmp;   ///< And one for the OpenMP runtime that it runs on.
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `name` is a member's name.
 #define EPIFUSE_FIND(name) \
@@ -43,7 +44,10 @@ struct Onednn {
     EPIFUSE_FIND(version);
     EPIFUSE_FIND(get_effective_cpu_isa);
     EPIFUSE_FIND(dt2str);
+    EPIFUSE_FIND(alg_kind2str);
+    EPIFUSE_FIND(fpmath_mode2str);
     EPIFUSE_FIND(prim_kind2str);
+    EPIFUSE_FIND(prop_kind2str);
     EPIFUSE_FIND(engine_get_kind);
     EPIFUSE_FIND(stream_get_engine);
     EPIFUSE_FIND(memory_desc_query);

@@ -49,6 +49,9 @@ struct RequestQueries {
         check(onednn.primitive_desc_query(pd, what, index, &answer));
         return answer;
     }
+    const char* kind_name() const {
+        return onednn.prim_kind2str(get<dnnl_primitive_kind_t>(dnnl_query_primitive_kind));
+    }
     /// Its name is then one such as "ref:any", "ref_int8:any" or "ip:any+ref:any".
     bool has_reference_code() const { return std::strstr(get<const char*>(dnnl_query_impl_info_str), "ref"); }
     /// With `any` resolved. Of rank 0 if there is no such argument, and for scales, zero points and slopes.

@@ -3,6 +3,8 @@
 #include <xmmintrin.h>
 
 #include <algorithm>
+#include <chrono>
+#include <cstdio>
 
 #include <epifuse/convolution.hpp>
 #include <epifuse/deconvolution.hpp>
@@ -10,6 +12,7 @@
 #include <epifuse/matmul.hpp>
 
 #include "bridge/attributes.hpp"
+#include "bridge/onednn_log.hpp"
 #include "bridge/tensors.hpp"
 
 namespace epifuse::bridge {
@@ -43,7 +46,7 @@ primitive_desc plan(const RequestQueries& request, const engine& cpu, const prim
 }  // namespace
 
 Takeover::Takeover(const RequestQueries& request, const Notes& notes)
-    : onednn_(request.onednn),
+    : request_(request),
       given_engine_(request.get<dnnl_engine_t>(dnnl_query_engine)),
       replaces_reference_code_(request.has_reference_code()) {
     dnnl_engine_kind_t device{};
@@ -61,6 +64,7 @@ Takeover::Takeover(const RequestQueries& request, const Notes& notes)
                               start_of(tensor), tensor.get<int>(dnnl_query_ndims_s32) == 0});
     }
     primitive_ = pd;
+    if (is_logged(request)) notes_for_log_ = notes;
 }
 
 std::size_t Takeover::start_of(const TensorQueries& tensor) const {
@@ -110,7 +114,18 @@ void Takeover::execute(const_dnnl_stream_t given_stream, std::span<const dnnl_ex
         if (!views.emplace(given.arg, view(*argument, given.memory)).second)
             leave("argument {} comes twice", given.arg);
     }
-    primitive_.execute(stream(engine_), views);
+    const stream queue = threadpool_interop::make_stream(engine_, &threads_);
+    if (!notes_for_log_) return primitive_.execute(queue, views);
+
+    const auto start = std::chrono::steady_clock::now();
+    primitive_.execute(queue, views);
+    const std::chrono::duration<double, std::milli> time = std::chrono::steady_clock::now() - start;
+    try {
+        log_execution(request_, *notes_for_log_, args, time.count());
+    } catch (const std::exception& failure) {
+        // dst is written, so oneDNN must not run the call as well.
+        std::fprintf(stderr, "epifuse: a call is missing from oneDNN's log: %s\n", failure.what());
+    }
 }
 
 }  // namespace epifuse::bridge

@@ -3,6 +3,7 @@
 
 #include <span>
 
+#include "bridge/host_openmp.hpp"
 #include "bridge/notebook.hpp"
 #include "bridge/queries.hpp"
 
@@ -11,7 +12,8 @@ namespace epifuse::bridge {
 /// Immutable. Both functions throw, with nothing written, where the request or the call is for oneDNN.
 class Takeover {
 public:
-    /// `request` is a matmul, an inner product, a convolution or a deconvolution, and a forward one.
+    /// `request` is a matmul, an inner product, a convolution or a deconvolution, and a forward one. Its
+    /// descriptor must outlive this.
     Takeover(const RequestQueries& request, const Notes& notes);
 
     void execute(const_dnnl_stream_t given_stream, std::span<const dnnl_exec_arg_t> args) const;
@@ -27,10 +29,13 @@ private:
     std::size_t start_of(const TensorQueries& tensor) const;
     memory view(const Argument& argument, const_dnnl_memory_t given) const;
 
-    const Onednn& onednn_;
+    const RequestQueries request_;
+    const Onednn& onednn_ = request_.onednn;
+    std::optional<Notes> notes_for_log_;
     dnnl_engine_t given_engine_;
     bool replaces_reference_code_;
     engine engine_{engine::kind::cpu, 0};
+    mutable HostOpenmp threads_{onednn_.openmp};  ///< A pool's interface is not const.
     primitive primitive_;
     std::vector<Argument> arguments_;
 };

@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
-# Usage: loading_test.sh BUILD_DIR HOST PLUGIN OTHER_VERSION OLD_PLUGIN
+# Usage: loading_test.sh BUILD_DIR HOST PLUGIN OTHER_VERSION OLD_PLUGIN LLVM_PLUGIN
 # The installed bridge, in processes that have no oneDNN, load it late, or have one that it does not know.
 set -euo pipefail
 unset EPIFUSE_BRIDGE EPIFUSE_VERBOSE
-host=$2 plugin=$3 other_version=$4 old_plugin=$5
+host=$2 plugin=$3 other_version=$4 old_plugin=$5 llvm_plugin=$6
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
@@ -38,6 +38,11 @@ output=$(LD_PRELOAD=$bridge EPIFUSE_VERBOSE=1 "$host" 2>&1)
 output=$(LD_PRELOAD=$bridge EPIFUSE_BRIDGE=all EPIFUSE_VERBOSE=1 "$host" "$plugin" "$old_plugin" 2>&1)
 [[ $output == *"oneDNN is 2."*$'\nzero point 7\ndestroyed 0\nepifuse_verbose,exec,cpu,matmul,'*"result 19 22 43 50" ]] ||
     fail "with two copies of oneDNN, got: $output"
+
+output=$(LD_PRELOAD=$bridge EPIFUSE_BRIDGE=all EPIFUSE_VERBOSE=1 OMP_NUM_THREADS=4 "$host" "$llvm_plugin" 2>&1)
+taken=$'*epifuse_verbose,exec,cpu,matmul,*\n'
+# shellcheck disable=SC2053
+[[ $output == $taken$'asked for 1, has 1\n'$taken"asked for 3, has 3" ]] || fail "on LLVM's OpenMP, got: $output"
 
 # Usage: expect_off REASON [VARIABLE=VALUE]...
 expect_off() { expect "epifuse: the bridge is off: $1"$'\n' EPIFUSE_BRIDGE=all EPIFUSE_VERBOSE=1 "${@:2}"; }
