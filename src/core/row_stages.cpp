@@ -28,9 +28,9 @@ Epilogue with_two_axes(Epilogue epilogue) {
 
 class StageWriter {
 public:
-    explicit StageWriter(const Epilogue& whole)
+    StageWriter(const Epilogue& whole, CarriedOrder order)
         : whole_(whole),
-          order_(order_of_rows(whole)),
+          order_(order == CarriedOrder::natural ? natural_order(whole.dst.rank()) : order_of_rows(whole)),
           plans_(plan_steps(whole)),
           last_stage_(last_stage_of(plans_)) {}
 
@@ -58,7 +58,7 @@ public:
 private:
     static int row_key(int number) { return Program::first_unnamed_key + number; }
     static int carried_key(int slot) { return -row_key(max_row_values + slot); }
-    Dim row_length() const { return whole_.dst.axes[order_.back()].size; }
+    Dim row_length() const { return whole_.dst.axes[whole_.row_axis].size; }
     Layout carried_layout() const { return dense_layout(whole_.dst.dims(), DataType::f32, order_); }
 
     Epilogue write_stage() {
@@ -100,7 +100,7 @@ private:
         if (number >= max_row_values)
             refuse_invalid("the program is past the limit of {} row values", max_row_values);
         const auto kind = static_cast<reduction>(whole_.program.steps[step].number);
-        const Dims dims = masked(whole_.dst.dims(), ~axis_bit(order_.back()));
+        const Dims dims = masked(whole_.dst.dims(), ~axis_bit(whole_.row_axis));
         return {.name = {},
                 .layout = dense_layout(dims, kind == reduction::sum ? DataType::f32 : DataType::s32, order_),
                 .reduced_by = kind,
@@ -180,7 +180,7 @@ private:
     int add_rotation(int step, Dim half) {
         using enum algorithm;
         if (half >= row_length()) return add_constant(0);
-        const int column = add({.kind = StepKind::index, .number = order_.back()});
+        const int column = add({.kind = StepKind::index, .number = whole_.row_axis});
         // The middle of the column, in pairs of halves. In a first half, the nearest whole number is below
         // it.
         const int middle = add({.kind = StepKind::eltwise,
@@ -286,8 +286,8 @@ std::vector<int> order_of_rows(const Epilogue& epilogue) {
     return order;
 }
 
-RowStages split_into_row_stages(const Epilogue& epilogue) {
-    return StageWriter(with_two_axes(epilogue)).write();
+RowStages split_into_row_stages(const Epilogue& epilogue, CarriedOrder order) {
+    return StageWriter(with_two_axes(epilogue), order).write();
 }
 
 }  // namespace epifuse

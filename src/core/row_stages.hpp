@@ -27,9 +27,12 @@ struct RowStages {
     std::vector<ShiftedBuffer> shifted;
 };
 
-/// dst's axes with that of the rows last, which is the order of every tensor that the stages add.
+/// dst's axes with that of the rows last.
 std::vector<int> order_of_rows(const Epilogue& epilogue);
 
-RowStages split_into_row_stages(const Epilogue& epilogue);
+/// Of the axes of every tensor that the stages add. Rotations need the rows last.
+enum class CarriedOrder { rows_last, natural };
+
+RowStages split_into_row_stages(const Epilogue& epilogue, CarriedOrder order = CarriedOrder::rows_last);
 
 }  // namespace epifuse

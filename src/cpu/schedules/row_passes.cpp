@@ -5,20 +5,6 @@
 namespace epifuse::cpu {
 namespace {
 
-/// The views of all passes, with their leading axes joined wherever all allow it. It gives the axes of dst
-/// that the rows then walk.
-AxisSet join_rows(std::vector<std::vector<View>>& lists, const std::vector<int>& order) {
-    std::vector<View> all;
-    for (const std::vector<View>& list : lists) all.insert(all.end(), list.begin(), list.end());
-    const auto rank = static_cast<int>(order.size());
-    AxisSet row_axes = axis_bit(order[rank - 2]);
-    for (int axis = rank - 3; axis >= 0 && join_axes(all, axis); --axis) row_axes |= axis_bit(order[axis]);
-    auto next = all.begin();
-    for (std::vector<View>& list : lists)
-        for (View& view : list) view = std::move(*next++);
-    return row_axes;
-}
-
 /// Enough to spread the cost of a call, and few enough for the level-2 cache.
 Dim rows_in_a_strip(Dim columns) { return std::clamp<Dim>(round_down(16384 / columns, 4), 4, 256); }
 
@@ -36,26 +22,14 @@ Dim columns_in_a_piece(const x64::Target& target, Dim columns, const std::vector
 
 }  // namespace
 
-RowPasses::Pass::Pass(Executable& owner, const ir::BoundGraph& graph, std::vector<Partials> placed,
-                      std::vector<View> views, const TileMap::Shape& shape)
-    : partials(std::move(placed)),
-      epilogue(graph.graph, owner.target(), shape.widths[0].stored > shape.widths[0].columns),
-      map(owner, epilogue.graph(), std::move(views), shape) {
-    for (const Partials& each : partials) partials_buffers.push_back(owner.buffer_of(each.one.argument));
-}
-
 RowPasses::RowPasses(const x64::Target& target, const RowStages& stages)
     : Executable(target), dst_(stages.passes.back().dst) {
     const std::vector<int> order = order_of_rows(stages.passes.back());
-    std::vector<ir::BoundGraph> graphs;
-    std::vector<std::vector<View>> views;
-    for (const Epilogue& pass : stages.passes) {
-        views.push_back(views_of(*this, graphs.emplace_back(ir::build_epilogue(pass, std::nullopt)), order));
-        if (&pass != &stages.passes.back() && pass.program.dst_step)
-            views.back().front().buffer = buffer_of(stages.first_carried);
-    }
-    const AxisSet row_axes = join_rows(views, order);
-    outer_ = views.back().front().layout.dims();
+    PassViews all(*this, stages, order);
+    auto& [graphs, views] = all;
+    AxisSet row_axes = axis_bit(order.end()[-2]);
+    for (int axis = dst_.rank() - 3; axis >= 0 && all.join(axis); --axis) row_axes |= axis_bit(order[axis]);
+    outer_ = all.sizes();
     columns_ = outer_.back();
     rows_ = outer_.end()[-2];
     outer_.resize(outer_.size() - 2);
@@ -81,24 +55,16 @@ RowPasses::RowPasses(const x64::Target& target, const RowStages& stages)
 }
 
 void RowPasses::add_kernels(x64::Module& module) {
-    for (Pass& pass : passes_) pass.map.add_kernels(module);
+    for (RowPass& pass : passes_) pass.map.add_kernels(module);
     reductions_.value().add_kernels(module);
 }
 
 std::string RowPasses::explain() const {
-    std::string text;
-    for (int number = 0; const Pass& pass : passes_)
-        text += fmt::format("pass {} over rows of {}, {} at a time:\n{}{}", ++number, columns_, strip_rows_,
-                            pass.epilogue.explain(&pass == &passes_.back() ? dst_ : Layout{}),
-                            explain_staging(pass.map.operands(), pass.epilogue.graph()));
-    return text;
+    return explain_passes(passes_, dst_, fmt::format("rows of {}, {} at a time", columns_, strip_rows_));
 }
 
 int RowPasses::threads_worth_waking() const {
-    double cycles_per_vector = 0;
-    for (const Pass& pass : passes_) cycles_per_vector += 1 + pass.epilogue.graph().size() / 2.;
-    return threads_for(real(product(outer_) * rows_) * real(columns_) / target().lanes() * cycles_per_vector,
-                       available_threads());
+    return threads_for_passes(passes_, real(product(outer_) * rows_) * real(columns_) / target().lanes());
 }
 
 Dim RowPasses::strips() const { return product(outer_) * ceil_div(rows_, strip_rows_); }
@@ -108,25 +74,23 @@ Range RowPasses::rows_of(Dim strip) const {
     return {first, std::min(first + strip_rows_, rows_)};
 }
 
-void RowPasses::run_pass(const Pass& pass, Dim strip, Range columns, const Workspace& workspace) const {
+void RowPasses::run_pass(const RowPass& pass, Dim strip, Range columns, const Workspace& workspace) const {
     const auto outer = unravel(strip / ceil_div(rows_, strip_rows_), outer_);
     pass.map.run(workspace.buffers, std::span(outer).first(outer_.size()), rows_of(strip), columns,
                  workspace);
 }
 
-void RowPasses::fold_rows(const Pass& pass, Dim strip, Buffers buffers) const {
+void RowPasses::fold_rows(const RowPass& pass, Dim strip, Buffers buffers) const {
     const Dim matrix = strip / ceil_div(rows_, strip_rows_) * rows_;
     const Range rows = rows_of(strip);
-    for (std::size_t i = 0; &pass != &passes_.back() && i < pass.partials.size(); ++i)
-        fold_part(pass.partials[i], buffers[pass.partials_buffers[i]],
-                  {matrix + rows.begin, matrix + rows.end});
+    if (&pass != &passes_.back()) pass.fold(buffers, {matrix + rows.begin, matrix + rows.end});
 }
 
 void RowPasses::run_by_strips(Buffers buffers, int parts) const {
     run_parts(buffers, parts, [&](int part, const Workspace& workspace) {
         const Range mine = share(strips(), parts, part);
         for (Dim strip = mine.begin; strip < mine.end; ++strip)
-            for (const Pass& pass : passes_) {
+            for (const RowPass& pass : passes_) {
                 run_pass(pass, strip, {0, columns_}, workspace);
                 fold_rows(pass, strip, buffers);
             }
@@ -135,7 +99,7 @@ void RowPasses::run_by_strips(Buffers buffers, int parts) const {
 }
 
 void RowPasses::run_by_columns(Buffers buffers, int parts) const {
-    for (const Pass& pass : passes_) {
+    for (const RowPass& pass : passes_) {
         run_parts(buffers, parts, [&](int part, const Workspace& workspace) {
             const Range pieces = share(ceil_div(columns_, piece_columns_), parts, part);
             const Range columns{pieces.begin * piece_columns_,

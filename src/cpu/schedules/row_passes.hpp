@@ -2,10 +2,7 @@
 // cache.
 #pragma once
 
-#include <list>
-
-#include "core/row_stages.hpp"
-#include "cpu/finish/reductions.hpp"
+#include "cpu/schedules/row_pass.hpp"
 
 namespace epifuse::cpu {
 
@@ -17,25 +14,15 @@ public:
     void claim_scratch() const override { get_scratch(threads_worth_waking()); }
 
 private:
-    struct Pass {
-        Pass(Executable& owner, const ir::BoundGraph& graph, std::vector<Partials> placed,
-             std::vector<View> views, const TileMap::Shape& shape);
-
-        std::vector<Partials> partials;
-        std::vector<int> partials_buffers;
-        LoweredEpilogue epilogue;
-        TileMap map;
-    };
-
     void add_kernels(x64::Module& module) override;
     void run(Buffers buffers) const override;
     int threads_worth_waking() const;
     /// A strip is some neighbouring rows of one matrix.
     Dim strips() const;
     Range rows_of(Dim strip) const;
-    void run_pass(const Pass& pass, Dim strip, Range columns, const Workspace& workspace) const;
+    void run_pass(const RowPass& pass, Dim strip, Range columns, const Workspace& workspace) const;
     /// Combines the partial results of each row into its first.
-    void fold_rows(const Pass& pass, Dim strip, Buffers buffers) const;
+    void fold_rows(const RowPass& pass, Dim strip, Buffers buffers) const;
     void run_by_strips(Buffers buffers, int parts) const;
     void run_by_columns(Buffers buffers, int parts) const;
 
@@ -45,7 +32,7 @@ private:
     Dim columns_ = 1;
     Dim strip_rows_ = 1;
     Dim piece_columns_ = 1;
-    std::list<Pass> passes_;
+    std::list<RowPass> passes_;
     std::optional<PaddingFill> padding_;
     std::optional<Reductions> reductions_;
 };

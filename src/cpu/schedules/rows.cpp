@@ -3,6 +3,7 @@
 #include "cpu/schedules/chain.hpp"
 #include "cpu/schedules/contraction.hpp"
 #include "cpu/schedules/row_passes.hpp"
+#include "cpu/schedules/strided_rows.hpp"
 
 namespace epifuse::cpu {
 namespace {
@@ -25,13 +26,18 @@ void reserve_carried_values(Chain& chain, const RowStages& stages) {
 
 std::unique_ptr<Executable> plan_rows(const x64::Target& target, const Contraction* problem,
                                       const Epilogue& epilogue) {
-    const RowStages stages = split_into_row_stages(epilogue);
+    const bool is_strided = StridedRows::suits(target, epilogue);
+    const RowStages stages =
+        split_into_row_stages(epilogue, is_strided ? CarriedOrder::natural : CarriedOrder::rows_last);
     auto chain = std::make_unique<Chain>(target);
     reserve_carried_values(*chain, stages);
     if (stages.product)
         chain->add(plan_contraction(target, *problem, *stages.product),
                    {{EPIFUSE_ARG_DST, stages.first_carried}});
-    chain->add(std::make_unique<RowPasses>(target, stages));
+    if (is_strided)
+        chain->add(std::make_unique<StridedRows>(target, stages));
+    else
+        chain->add(std::make_unique<RowPasses>(target, stages));
     return chain;
 }
 
