@@ -17,9 +17,9 @@ struct post_ops_state;
 struct attr_state;
 }  // namespace detail
 
-/// How far the inputs of a floating-point product may be rounded. It matters on processors with AMX, whose
-/// tiles multiply bf16: each input is split into one to three bf16 terms, and more terms take longer.
-/// Without `apply_to_int`, floating-point src cannot be multiplied by integer weights.
+/// How far the inputs of a floating-point product may be rounded. It matters to matrix units, which
+/// multiply narrow types. On AMX, each input is split into one to three bf16 terms, and more terms take
+/// longer. Without `apply_to_int`, floating-point src cannot be multiplied by integer weights.
 enum class fpmath_mode {
     strict,  ///< Not at all.
     bf16,    ///< To 8 bits: one term.

@@ -158,6 +158,7 @@ TEST(RuntimeSizes, ReachDstAndTheOperandsThatVaryAlongThem) {
 TEST(Mistakes, NameTheCauseAndRunNothing) {
     const std::vector<std::pair<std::string, std::string>> mistakes = {
         {"2x2:2x2", "name a driver first"},
+        {"--softmax 2x2", "there is no driver --softmax; that primitive is a program"},
         {"--matmul 2x2:2x2 --attr-postops=relu", "did you mean '--attr-post-ops'?"},
         {"--matmul --attr-post-ops=gelu_efr", "did you mean 'gelu_erf'?"},
         {"--matmul \u2013attr-post-ops=relu", "not all ASCII; did you mean '--attr-post-ops'?"},

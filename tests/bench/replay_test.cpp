@@ -70,11 +70,10 @@ TEST(Replay, ChecksEachProblemOnceAndSaysWhatItLeavesOut) {
         "reorder,ref:any,undef,src:f32::blocked:ab::f0 dst:f32::blocked:ab::f0,,,--batch=tour,0\n" + start +
         "matmul,ref");
     EXPECT_EQ(result.status, 0);
-    for (const char* text :
-         {"tests:2 passed:1 skipped:1 ", "The log has 8 calls, which took 63.500 ms",
-          "1 calls, 4.000 ms: the driver has no pooling", "8.000 ms: it is a backward pass",
-          "16.000 ms: it packs weights", "32.000 ms: not covered: data type f64", "its sizes cannot be read",
-          "its line is cut short"})
+    for (const char* text : {"tests:2 passed:1 skipped:1 ", "The log has 8 calls, which took 63.500 ms",
+                             "1 call, 4.000 ms: the driver has no pooling", "8.000 ms: it is a backward pass",
+                             "16.000 ms: it packs weights", "32.000 ms: not covered: data type f64",
+                             "its sizes cannot be read", "its line is cut short"})
         EXPECT_TRUE(result.says(text));
 }
 

@@ -1,4 +1,4 @@
-// The tile code against hand-written loops that beat oneDNN on Emerald Rapids: it must execute no more than
+// The tile code against trial loops that beat oneDNN on Emerald Rapids: it must execute no more than
 // they do.
 #include <fmt/core.h>
 #include <gtest/gtest.h>

@@ -1,6 +1,5 @@
 """The section on the bridge."""
 
-import re
 from dataclasses import replace
 
 from markdown import table

@@ -1,4 +1,4 @@
-"""The picture in the README: each case's ratio, by suite and type."""
+"""The picture on a processor's page: each case's ratio, by suite and type."""
 
 from pathlib import Path
 

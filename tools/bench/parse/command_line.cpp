@@ -150,6 +150,10 @@ private:
     }
 
     [[noreturn]] static void refuse_option(std::string_view word) {
+        if (contains({"--eltwise", "--binary", "--softmax", "--lnorm"}, word))
+            throw UsageError(fmt::format(
+                "there is no driver {}; that primitive is a program, which --standalone runs with --epilogue",
+                word));
         std::vector<std::string> names = {"--batch", "--reset", "--help"};
         for (const Driver driver : all_drivers()) names.push_back(fmt::format("--{}", driver_name(driver)));
         for (const CaseOption& option : case_options()) names.push_back(fmt::format("--{}", option.name));

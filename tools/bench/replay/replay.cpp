@@ -18,6 +18,10 @@ std::vector<std::pair<Key, Calls>> longest_first(const std::map<Key, Calls>& tal
     return sorted;
 }
 
+std::string counted(auto count, std::string_view noun) {
+    return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
 }  // namespace
 
 Replay::Replay(const std::string& file, std::span<const std::string> options) {
@@ -86,11 +90,12 @@ void Replay::print_ranking(std::ostream& out) const {
 
 void Replay::print(std::ostream& out) const {
     if (!savings_.empty()) print_ranking(out);
-    out << fmt::format(
-        "\nThe log has {} calls, which took {:.3f} ms. The driver read {} distinct problems.\n", all_.count,
-        all_.milliseconds, requests_.size());
+    out << fmt::format("\nThe log has {}, which took {:.3f} ms. The driver read {}.\n",
+                       counted(all_.count, "call"), all_.milliseconds,
+                       counted(requests_.size(), "distinct problem"));
     for (const auto& [reason, calls] : longest_first(left_out_))
-        out << fmt::format("Left out: {} calls, {:.3f} ms: {}\n", calls.count, calls.milliseconds, reason);
+        out << fmt::format("Left out: {}, {:.3f} ms: {}\n", counted(calls.count, "call"), calls.milliseconds,
+                           reason);
     out.flush();
 }
 

@@ -73,6 +73,7 @@ Values:
   Template fields: %alg% %attr% %cfg% %ddt% %desc% %dir% %driver% %dt% %dtag% %engine% %flags% %idx% %impl%
            %mb% %name% %prb% %sdt% %stag% %wtag%; and, after an optional - 0 + (best, mean, worst) and K M G,
            %time% %clocks% %freq% %ops% %flops% %ibytes% %obytes% %iobytes% %bw% %ctime% %cpdtime% %cptime%.
+           With --vs=onednn, %medians% is the ratio of the median times.
 
 Environment:
   EPIFUSE_MAX_CPU_ISA  Caps the instruction set, of oneDNN too unless ONEDNN_MAX_CPU_ISA is set.
