@@ -3,9 +3,13 @@
 #include <utility>
 
 namespace epifuse {
+namespace {
+
+using Kind = Program::Step::Kind;
+
+}  // namespace
 
 Epilogue storing_scaled_sums(const Epilogue& whole, const Layout& sums) {
-    using Kind = Program::Step::Kind;
     Epilogue first{.dst = sums,
                    .accumulators = whole.accumulators,
                    .src_zero_point = whole.src_zero_point,
@@ -25,7 +29,6 @@ Epilogue storing_scaled_sums(const Epilogue& whole, const Layout& sums) {
 }
 
 Epilogue reading_scaled_sums(Epilogue rest, const Layout& sums) {
-    using Kind = Program::Step::Kind;
     rest.source = {"the sums", scaled_sums_keys[0], sums};
     rest.src_zero_point = rest.weights_zero_point = rest.src_scale = rest.weights_scale = rest.bias =
         std::nullopt;

@@ -12,9 +12,9 @@ namespace epifuse::gpu {
 namespace {
 
 /// Each has whole tiles or steps, and a rest.
-constexpr Dim rows = 70;
-constexpr Dim channels = 72;
-constexpr Dim columns = 24;
+constexpr Dim check_rows = 70;
+constexpr Dim check_channels = 72;
+constexpr Dim check_columns = 24;
 
 /// Any bytes, or floats with three bits of fraction, so that every sum is exact in any order.
 SharedBuffer random_buffer(const Device& device, const Layout& layout, std::minstd_rand& random) {
@@ -28,14 +28,14 @@ SharedBuffer random_buffer(const Device& device, const Layout& layout, std::mins
 }
 
 bool agrees_with_portable_kernel(const Device& device, DataType src_type, DataType weights_type) {
-    const Layout src = row_major_layout({rows, channels}, src_type);
-    const Layout weights = device.weights_layout(any_layout({channels, columns}, weights_type),
+    const Layout src = row_major_layout({check_rows, check_channels}, src_type);
+    const Layout weights = device.weights_layout(any_layout({check_channels, check_columns}, weights_type),
                                                  {.k = 0, .n = 1, .first_tap = 2});
     const Epilogue epilogue{
-        row_major_layout({rows, columns}, is_integer(src_type) ? DataType::s32 : DataType::f32)};
+        row_major_layout({check_rows, check_columns}, is_integer(src_type) ? DataType::s32 : DataType::f32)};
     Contraction problem{.src_type = src_type,
                         .weights_type = weights_type,
-                        .positions = {{rows, axis_bit(0), src.axes[0], {rows}}},
+                        .positions = {{check_rows, axis_bit(0), src.axes[0], {check_rows}}},
                         .dst_channel_axis = 1,
                         .src_channels = src.axes[1],
                         .k = weights.axes[0],

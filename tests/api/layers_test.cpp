@@ -104,8 +104,8 @@ TEST(Layers, LayerNormGivesOrTakesItsStatistics) {
               {EPIFUSE_ARG_MEAN, poisoned(plain({1, 2}))},
               {EPIFUSE_ARG_VARIANCE, poisoned(plain({1, 2}))}};
     const auto normalise = [&](prop_kind direction, float epsilon, flags options) {
-        const layer_normalization_forward::primitive_desc pd(cpu(), direction, x.get_desc(), x.get_desc(),
-                                                             epsilon, options);
+        layer_normalization_forward::primitive_desc pd(cpu(), direction, x.get_desc(), x.get_desc(), epsilon,
+                                                       options);
         run(layer_normalization_forward(pd), args);
         return pd;
     };

@@ -5,12 +5,12 @@
 namespace epifuse::cpu {
 namespace {
 
-constexpr Dim piece = TileMap::piece_width;
+constexpr Dim rows_in_a_piece = TileMap::piece_width;
 /// A lane adds that many elements one after the other, which bounds the error of a sum.
 constexpr Dim elements_in_a_call = 64;
 
 /// Few enough for the level-2 cache.
-Dim pieces_in_a_strip(Dim row_length) { return std::max<Dim>(16384 / (row_length * piece), 1); }
+Dim pieces_in_a_strip(Dim row_length) { return std::max<Dim>(16384 / (row_length * rows_in_a_piece), 1); }
 
 }  // namespace
 
@@ -45,13 +45,13 @@ StridedRows::StridedRows(const x64::Target& target, const RowStages& stages)
     for (std::size_t pass = 0; pass < all.graphs.size(); ++pass) {
         std::vector<Partials> partials =
             place_partials(*this, all.graphs[pass], order, all.views[pass], {row_length_, elements_in_a_call},
-                           {side_by_side_, piece});
+                           {side_by_side_, rows_in_a_piece});
         passes_.emplace_back(*this, all.graphs[pass], std::move(partials), std::move(all.views[pass]),
                              TileMap::Shape{axis_bit(row_axis),
                                             lane_axes,
                                             {{side_by_side_, side_by_side_}},
-                                            piece,
-                                            elements_in_a_call * piece,
+                                            rows_in_a_piece,
+                                            elements_in_a_call * rows_in_a_piece,
                                             elements_in_a_call});
     }
     padding_.emplace(*this, all.graphs.back(), order.back(), 0);
@@ -86,14 +86,15 @@ void StridedRows::run(Buffers buffers) const {
     const int threads = threads_worth_waking();
     // The reductions may take more threads than the passes.
     get_scratch(threads);
-    const Dim across = ceil_div(side_by_side_, piece);
+    const Dim across = ceil_div(side_by_side_, rows_in_a_piece);
     const Dim pieces = product(outer_) * across;
     const auto parts = static_cast<int>(std::min<Dim>(threads, pieces));
     run_parts(buffers, parts, [&](int part, const Workspace& workspace) {
         for (Range left = share(pieces, parts, part); !left.empty();) {
             const Dim first = left.begin % across;
             const Dim count = std::min({pieces_in_a_strip(row_length_), left.size(), across - first});
-            run_strip(left.begin / across, {first * piece, std::min((first + count) * piece, side_by_side_)},
+            run_strip(left.begin / across,
+                      {first * rows_in_a_piece, std::min((first + count) * rows_in_a_piece, side_by_side_)},
                       workspace);
             left.begin += count;
         }

@@ -172,8 +172,9 @@ private:
     }
 
     void multiply(const std::string& weights, const std::string& src, const std::string& sum) {
-        for (const std::string half : {"lo", "hi"})
-            print_instruction(columns_at_once, weights + '.' + half, src, sum + '_' + half);
+        for (const char* half : {"lo", "hi"})
+            print_instruction(columns_at_once, fmt::format("{}.{}", weights, half), src,
+                              fmt::format("{}_{}", sum, half));
     }
 
     void print_instruction(int columns, const std::string& weights, const std::string& src,

@@ -91,7 +91,7 @@ std::string Taps::define_inputs(Kernel& kernel) const {
             may_be_before = read.begin < 0;
             may_be_after = read.end > position.src.size;
         }
-        inside = all_of({inside, may_be_before ? input + " >= 0" : "",
+        inside = all_of({inside, may_be_before ? fmt::format("{} >= 0", input) : "",
                          may_be_after ? fmt::format("{} < {}", input, position.src.size) : ""});
     }
     return inside;
