@@ -34,6 +34,8 @@ double run_count(const Problem& problem) {
         if (found != problem.quantization.end() && found->second.dims[k_axis] > 1)
             run = std::gcd(run, found->second.group_along(k_axis));
     }
+    // The manual promises integer sums only for groups of 8. Other elements are dequantised one by one.
+    if (run < length && run % 8 != 0) run = 1;
     return static_cast<double>(length) / static_cast<double>(run);
 }
 
