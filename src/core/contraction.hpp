@@ -137,7 +137,9 @@ struct Contraction {
     fpmath_mode fpmath = fpmath_mode::strict;
     /// Unless null, it runs first. Its dst and its scales are this contraction's src and src scales.
     std::shared_ptr<const Epilogue> src_quantizer{};
-    /// Unless null, it runs even before that.
+    /// Unless null, it copies a src in blocks to row-major order, where the quantizer can cut K into groups.
+    std::shared_ptr<const Epilogue> src_unblocker{};
+    /// Unless null, it runs even before those.
     std::shared_ptr<const SrcOrder> src_order{};
     /// Unless null, the first position walks the experts, and each has only its own group of the rows.
     std::shared_ptr<const Experts> experts{};

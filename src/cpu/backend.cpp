@@ -12,6 +12,7 @@
 #include "cpu/schedules/elementwise.hpp"
 #include "cpu/schedules/experts.hpp"
 #include "cpu/schedules/reorder.hpp"
+#include "cpu/schedules/reordered_input.hpp"
 #include "cpu/schedules/rows.hpp"
 #include "cpu/schedules/src_order.hpp"
 #include "cpu/tiles/blocking.hpp"
@@ -45,6 +46,9 @@ public:
                                                 ? plan_rows(target, &problem, epilogue)
                                                 : plan_contraction(target, problem, epilogue);
         if (problem.src_quantizer) whole = after_quantizing_src(*problem.src_quantizer, std::move(whole));
+        if (const auto& copy = problem.src_unblocker)
+            whole =
+                after_reordering(EPIFUSE_ARG_SRC, copy->source.value().layout, copy->dst, std::move(whole));
         if (problem.src_order) whole = after_ordering_src(*problem.src_order, std::move(whole));
         return whole;
     }

@@ -93,6 +93,12 @@ Sequence::Keys prepare_src(Sequence& sequence, const Contraction& problem, const
     if (const auto& order = problem.src_order)
         replace(EPIFUSE_ARG_SRC, bytes_of(order->from.type, product(order->sizes)), "order",
                 [&](const opencl::Storage& copy) { return order_kernel(target, *order, copy); });
+    if (const auto& copy = problem.src_unblocker) {
+        Sequence::Keys own = keys;
+        own[EPIFUSE_ARG_DST] = sequence.add_temporary("row-major src", copy->dst.span_bytes()).key;
+        sequence.with_keys(own, [&] { add_elementwise(sequence, *copy); });
+        keys[EPIFUSE_ARG_SRC] = own[EPIFUSE_ARG_DST];
+    }
     if (const auto& quantizer = problem.src_quantizer) {
         const Program::Tensor& scales = quantizer->program.tensors.front();
         keys[scales.key] = sequence.add_temporary(scales.name, scales.layout.span_bytes()).key;

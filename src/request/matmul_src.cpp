@@ -66,7 +66,10 @@ Layout set_matmul_src(Request& request, const Layout& given, Dim rows, Experts* 
     request.argument(EPIFUSE_ARG_SRC).layout = given;
     problem.src_type = read.type;
     problem.src_channels = read.axes.back();
-    if (quantized) problem.src_quantizer = quantized->quantizer;
+    if (quantized) {
+        problem.src_quantizer = quantized->quantizer;
+        problem.src_unblocker = quantized->unblocker;
+    }
     if (attributes.orders_src)
         problem.src_order = add_order(request, given, sizes, experts ? experts->count : 0);
     if (!attributes.gathers_src_rows) return read;

@@ -64,8 +64,14 @@ std::optional<QuantizedSrc> quantize_src(const Layout& src, DataType weights, co
         groups.back() /= group;
         groups.push_back(group);
     }
+    Layout read = src;
+    if (group < k && !blocks_of(src).empty()) {
+        read = row_major_layout(src.dims(), src.type);
+        quantized.unblocker = std::make_shared<const Epilogue>(
+            Epilogue{.dst = read, .source = Operand{"src", EPIFUSE_ARG_SRC, src}});
+    }
     Epilogue quantizer{.dst = row_major_layout(groups, DataType::s8),
-                       .source = Operand{"src", EPIFUSE_ARG_SRC, reshaped(src, groups)}};
+                       .source = Operand{"src", EPIFUSE_ARG_SRC, reshaped(read, groups)}};
     quantizer.program = quantizing_program(groups);
     quantizer.row_axis = quantizer.dst.rank() - 1;
     quantized.quantizer = std::make_shared<const Epilogue>(std::move(quantizer));

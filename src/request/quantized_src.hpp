@@ -12,6 +12,7 @@ struct QuantizedSrc {
     QuantizationParameter scales;
     /// A program that writes both. Its rows are the groups that share a scale. Null if src has no elements.
     std::shared_ptr<const Epilogue> quantizer;
+    std::shared_ptr<const Epilogue> unblocker{};
 };
 
 /// Nothing unless the attributes ask for it. K is src's last axis.

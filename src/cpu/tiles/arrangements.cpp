@@ -129,6 +129,8 @@ std::unique_ptr<CanonicalContraction> turned(Executable& owner, const CanonicalC
         position.weights_vary = position.weights.varies();
     }
     p.n = old.rows().src;
+    // A negative padding leaves the end of src unread.
+    p.n.size = old.rows().size;
     p.positions.back() = {
         old.n.size, std::exchange(turn->lane_axes, old.rows().dst_axes), old.n, {old.n.size}};
     for (View& view : turn->epilogue_views) std::swap(view.layout.axes.back(), view.layout.axes.end()[-2]);
