@@ -85,6 +85,7 @@ def write_suites(bench: Bench, folder: Path, commit: str, pytorch: Path, seed: i
         megabytes=sections.stripped_megabytes(bench),
         programs=sections.programs(bench),
         rows=sections.rows(bench),
+        short_primitives=sections.short_primitives(bench),
         attention=attention.against_pytorch(bench, pytorch),
         decoding=attention.decoding(bench),
         tokens=language_models.tokens(bench),

@@ -117,6 +117,13 @@ def rows(bench: Bench) -> str:
     return table(head, ([shape, *(f"{x:.2f}" for x in figures)] for shape, figures in costs.items()))
 
 
+def short_primitives(bench: Bench) -> str:
+    outputs = bench.run("short", THREADS[-1], SPEED, "layers")
+    ratios = medians_of(r"^(\S.*?) +[\d.]+ +[\d.]+ +([\d.]+)$", outputs)
+    ratios["**Geometric mean**"] = [statistics.geometric_mean(ratio for (ratio,) in ratios.values())]
+    return table(["Work", "Ratio"], ([name, f"{ratio:.2f}"] for name, (ratio,) in ratios.items()))
+
+
 def runtime_rows(bench: Bench) -> str:
     outputs = bench.run("runtime_rows", THREADS[-1], SPEED, "runtime-rows", processes=1)
     results = medians_of(r"^(\S+): creation (\S+) ms; code generated later (\d+) .* mean (\S+)$", outputs)
