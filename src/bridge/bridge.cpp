@@ -9,8 +9,8 @@
 #include <shared_mutex>
 
 #include "api/state.hpp"
+#include "bridge/environment.hpp"
 #include "bridge/takeover.hpp"
-#include "core/environment.hpp"
 
 namespace epifuse::bridge {
 namespace {
@@ -157,7 +157,7 @@ Bridge* open(const Onednn& onednn) noexcept try {
     if (version.cpu_runtime != DNNL_RUNTIME_OMP) leave("this oneDNN was not built for OpenMP");
     if (!HostOpenmp(onednn.openmp).is_complete()) leave("this oneDNN's OpenMP runtime was not found");
     // Never destroyed: a program's own static objects may hold primitives until the very end.
-    return new Dispatcher(onednn, !scope.empty(), is_switched_on("EPIFUSE_VERBOSE"));
+    return new Dispatcher(onednn, !scope.empty(), is_verbose());
 } catch (const std::exception& reason) {
     std::fprintf(stderr, "epifuse: the bridge is off: %s\n", reason.what());
     return nullptr;

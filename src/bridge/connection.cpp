@@ -10,6 +10,8 @@
 #include <cstdlib>
 #include <new>
 
+#include "bridge/environment.hpp"
+
 namespace epifuse::bridge {
 namespace {
 
@@ -115,8 +117,7 @@ struct CallSite {
 thread_local std::array<CallSite, 31> call_sites;
 
 [[gnu::destructor]] void say_if_unused() {
-    const char* const level = std::getenv("EPIFUSE_VERBOSE");  // NOLINT(concurrency-mt-unsafe)
-    if (latest.load() || !level || level[0] == '\0' || level[0] == '0') return;
+    if (latest.load() || !is_verbose()) return;
     std::fprintf(
         stderr,
         "epifuse: no call to oneDNN reached the bridge in %s. It may use none, or link it statically, as "

@@ -8,7 +8,7 @@
 #include <numeric>
 #include <sstream>
 
-#include "core/environment.hpp"
+#include "bridge/environment.hpp"
 
 namespace epifuse::bridge {
 namespace {
