@@ -3,7 +3,9 @@ add_library(epifuse_interpreter OBJECT
     tile_unit.cpp)
 target_include_directories(epifuse_interpreter PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(epifuse_interpreter PUBLIC Zydis::Zydis fmt::fmt PRIVATE epifuse_warnings)
-target_compile_options(epifuse_interpreter PRIVATE -O3 -mavx2 -mfma -mf16c -ffp-contract=off -fno-math-errno -fno-trapping-math)
+# With generic tuning, a register is copied in 16-byte pieces, and each 32-byte load of it then stalls.
+target_compile_options(epifuse_interpreter PRIVATE
+    -O3 -mavx2 -mfma -mf16c -mtune=skylake-avx512 -ffp-contract=off -fno-math-errno -fno-trapping-math)
 set_target_properties(epifuse_interpreter PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
 
 # A second libepifuse, of the same objects but for the one that asks about the host. A program that finds it first

@@ -23,6 +23,18 @@ constexpr Vector rubbish = [] {
     return std::bit_cast<Vector>(lanes);
 }();
 
+/// A copy whose size the compiler knows is a move or two, and any other is a call.
+[[gnu::always_inline]] inline void copy_bytes(void* to, const void* from, int bytes) {
+    switch (bytes) {
+        case 4: return void(std::memcpy(to, from, 4));
+        case 8: return void(std::memcpy(to, from, 8));
+        case 16: return void(std::memcpy(to, from, 16));
+        case 32: return void(std::memcpy(to, from, 32));
+        case 64: return void(std::memcpy(to, from, 64));
+        default: std::memcpy(to, from, bytes);
+    }
+}
+
 class Machine {
 public:
     explicit Machine(const std::array<uint64_t, 3>& arguments) {
@@ -62,13 +74,19 @@ private:
     std::uint8_t* pointer(const Operand& x) const { return std::bit_cast<std::uint8_t*>(address(x)); }
     static uint64_t truncated(uint64_t value, int bytes) { return value & ~uint64_t{0} >> (64 - 8 * bytes); }
 
+    template <class T>
+    T load(const Operand& x) const {
+        T value;
+        std::memcpy(&value, pointer(x), sizeof(T));
+        return value;
+    }
+
     uint64_t read(const Operand& x) const {
         if (x.kind == constant) return x.value;
         if (x.kind != memory)
             return truncated(x.kind == mask ? masks_[x.number] : general_[x.number], x.bytes);
-        uint64_t value = 0;
-        std::memcpy(&value, pointer(x), x.bytes);
-        return value;
+        if (x.bytes == 8) return load<uint64_t>(x);
+        return x.bytes == 4 ? load<std::uint32_t>(x) : x.bytes == 2 ? load<std::uint16_t>(x) : *pointer(x);
     }
 
     void write(const Operand& x, uint64_t value) {
@@ -134,10 +152,10 @@ private:
     /// Copies those of `x`'s elements that the instruction's mask chooses, and touches no others.
     void copy(std::uint8_t* to, const std::uint8_t* from, const Instruction& instruction,
               const Operand& x) const {
-        if (instruction.mask == 0) return void(std::memcpy(to, from, x.bytes));
+        if (instruction.mask == 0) return copy_bytes(to, from, x.bytes);
         for (int element = 0, at = 0; at < x.bytes; ++element, at += x.element_bytes)
             if ((masks_[instruction.mask] >> element & 1) != 0)
-                std::memcpy(to + at, from + at, x.element_bytes);
+                copy_bytes(to + at, from + at, x.element_bytes);
     }
 
     /// A register in place, or else `loaded` after filling it.
@@ -151,11 +169,11 @@ private:
             return loaded = from_lanes<std::uint32_t>([value = read(x)](unsigned) { return value; });
         loaded = rubbish;
         // Only loads are spared the elements that are masked off, which is stricter than a processor.
-        if (place == 1 &&
+        if (instruction.mask != 0 && place == 1 &&
             x.bytes / x.element_bytes == instruction.bytes / instruction.operands[0].element_bytes)
             copy(loaded.data(), pointer(x), instruction, x);
         else
-            std::memcpy(loaded.data(), pointer(x), x.bytes);
+            copy_bytes(loaded.data(), pointer(x), x.bytes);
         return loaded;
     }
 
@@ -198,7 +216,10 @@ private:
                                                                          : in.old;
             copy(written.data(), result.data(), instruction, to);
         }
-        std::fill(written.begin() + to.bytes, written.end(), 0);
+        if (to.bytes == 32)
+            std::memset(written.data() + 32, 0, 32);
+        else if (to.bytes < 64)
+            std::fill(written.begin() + to.bytes, written.end(), 0);
     }
 
     alignas(64) std::array<Vector, 32> vectors_;

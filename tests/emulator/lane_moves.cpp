@@ -1,12 +1,14 @@
 // Instructions that copy elements from one place to another.
+#include <type_traits>
+
 #include "operations.hpp"
 
 namespace epifuse::emulator {
 namespace {
 
-/// An element of that many bytes.
+/// An element of that many bytes. The commonest is a number, so that the compiler moves them in vectors.
 template <unsigned bytes>
-using Piece = std::array<std::uint8_t, bytes>;
+using Piece = std::conditional_t<bytes == 4, std::uint32_t, std::array<std::uint8_t, bytes>>;
 
 /// Element i of the result is `choose(i, elements of a, elements of b)`.
 template <unsigned bytes, class Choose>
@@ -71,14 +73,16 @@ Vector permute_halves(const Inputs& in) {
 
 template <unsigned bytes>
 Vector look_up(const Inputs& in) {
-    return gather<bytes>(in, [&](unsigned i, auto& a, auto& b) { return b[a[i][0] % (in.bytes / bytes)]; });
+    return gather<bytes>(in,
+                         [&](unsigned i, auto&, auto& b) { return b[in.a[i * bytes] % (in.bytes / bytes)]; });
 }
 
 Vector look_up_in_two(const Inputs& in) {
     const unsigned count = in.bytes / 4;
     const auto old = as<Piece<4>>(in.old);
-    return gather<4>(in, [&](unsigned i, auto& a, auto& b) {
-        return ((a[i][0] & count) != 0 ? b : old)[a[i][0] % count];
+    return gather<4>(in, [&](unsigned i, auto&, auto& b) {
+        const unsigned index = in.a[4 * i];
+        return ((index & count) != 0 ? b : old)[index % count];
     });
 }
 
