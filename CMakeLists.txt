@@ -38,17 +38,17 @@ add_library(epifuse_openmp INTERFACE)
 target_compile_options(epifuse_openmp INTERFACE ${openmp_flags})
 target_link_options(epifuse_openmp INTERFACE ${openmp_flags})
 
+# Most of the compile time goes into the same headers and templates, so files are compiled in batches.
+if(NOT DEFINED CMAKE_UNITY_BUILD)
+    set(CMAKE_UNITY_BUILD ON)
+    set(CMAKE_UNITY_BUILD_BATCH_SIZE 16)
+endif()
+
 add_subdirectory(src)
 if(EPIFUSE_PYTHON)
     add_subdirectory(python)
 elseif(PROJECT_IS_TOP_LEVEL)
     include(cmake/package.cmake)
-endif()
-
-# Tools and tests spend most of their compile time on the same headers, so their files are compiled in batches.
-if(NOT DEFINED CMAKE_UNITY_BUILD)
-    set(CMAKE_UNITY_BUILD ON)
-    set(CMAKE_UNITY_BUILD_BATCH_SIZE 16)
 endif()
 
 if(EPIFUSE_BUILD_TOOLS)
