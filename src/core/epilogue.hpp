@@ -26,6 +26,8 @@ struct Epilogue {
     Program program{};  ///< The user's, or the post-ops as one.
     int row_axis = 0;   ///< Of dst, along which the program's row values are taken.
     std::optional<Operand> dst_scale{};
+    /// Even by a single one, since that is all that a phase of a deconvolution may see of many.
+    bool divides_by_dst_scale = false;
     std::optional<Operand> dst_zero_point{};
 
     /// A dynamic mode makes `dst_scale` an output, with one value for each `scale_block` columns.
@@ -37,6 +39,7 @@ struct Epilogue {
     bool narrows_as_onednn = false;
 
     bool has_dynamic_scales() const { return dst_scale_mode != quantization_mode::static_sazp; }
+    bool has_many_dst_scales() const { return dst_scale && varying_axes(dst_scale->layout.dims()) != 0; }
     /// dst gets the bits of the source.
     bool only_copies() const {
         return source && source->layout.type == dst.type && program.empty() && !src_zero_point &&

@@ -95,6 +95,7 @@ PhaseProblem::PhaseProblem(Contraction transposed, Epilogue whole, const std::ve
     problem.is_transposed = false;
     // These are found by the number of a tap among all.
     if (problem.packed) problem.packed->sums_offset.reset();
+    epilogue.divides_by_dst_scale = epilogue.has_many_dst_scales();
     const int rank = epilogue.dst.rank();
     for (std::size_t i = 0; i < axes.size(); ++i) {
         const PhaseKind& kind = *kinds[i];

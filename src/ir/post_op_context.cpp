@@ -109,7 +109,7 @@ private:
         b_.begin_origin("dst scale and zero point");
         const Value scale = load_or(epilogue_.dst_scale, 1.f);
         const Value zero_point = load_or(epilogue_.dst_zero_point, -0.f);
-        if (epilogue_.dst_scale && varying_axes(epilogue_.dst_scale->layout.dims()) != 0)
+        if (epilogue_.divides_by_dst_scale || epilogue_.has_many_dst_scales())
             return to_float(x) / scale + zero_point;
         return fma(to_float(x), 1.f / scale, zero_point);
     }
